@@ -1,0 +1,1 @@
+"""Claims, the evidence that checks return, and the verdicts drawn from it."""

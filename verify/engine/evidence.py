@@ -1,0 +1,41 @@
+"""What a check returns. Evidence says what was seen and how; `verdicts` decides what it earns."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
+from enum import StrEnum
+from typing import Any
+
+
+class Finding(StrEnum):
+    AGREES = "agrees"
+    CONTRADICTS = "contradicts"
+    EMPTY = "empty"  # the statement says nothing here
+    UNDECIDED = "undecided"
+    CONTEXT = "context"  # shown in the report, with no bearing on the verdict
+
+
+class Basis(StrEnum):
+    PROOF = "proof"  # symbolic, exhaustive or interval, over the whole stated domain
+    EXACT = "exact"  # at single points, in exact or high-precision arithmetic
+    BOUNDED = "bounded"  # in floating point, beyond a stated bound on the numerical error
+    FLOAT = "float"  # in floating point, with no such bound: a contradiction needs confirming
+    STATISTICAL = "statistical"
+
+
+@dataclass(frozen=True, kw_only=True)
+class Evidence:
+    """One observation about a claim.
+
+    `summary` is a sentence of plain text, with LaTeX between dollar signs. `values` are the
+    numbers behind it. `slack` is a scale-free distance from failure, which searches minimise.
+    `point` holds the values of the variables at which it was seen, and `steps` a derivation as
+    pairs of a rule's name and the LaTeX that it gave.
+    """
+
+    finding: Finding
+    basis: Basis
+    summary: str
+    values: Mapping[str, Any] = field(default_factory=dict)
+    slack: float | None = None
+    point: Mapping[str, Any] = field(default_factory=dict)
+    steps: Sequence[tuple[str, str]] = ()

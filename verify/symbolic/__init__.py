@@ -1,0 +1,1 @@
+"""Special functions, the formula language and Gaussian calculus, all in sympy."""
