@@ -22,6 +22,15 @@ class Basis(StrEnum):
     STATISTICAL = "statistical"
 
 
+@dataclass(frozen=True)
+class Gap:
+    """How far an estimate at size `n` lies from its claimed limit, and how far it may at most."""
+
+    n: int
+    observed: float
+    at_most: float
+
+
 @dataclass(frozen=True, kw_only=True)
 class Evidence:
     """One observation about a claim.
@@ -39,3 +48,25 @@ class Evidence:
     slack: float | None = None
     point: Mapping[str, Any] = field(default_factory=dict)
     steps: Sequence[tuple[str, str]] = ()
+    gap: Gap | None = None
+
+
+def context(summary: str, /, **values: Any) -> Evidence:
+    """Something for the report to show, with no bearing on the verdict."""
+    return Evidence(finding=Finding.CONTEXT, basis=Basis.FLOAT, summary=summary, values=values)
+
+
+def undecided(summary: str, /, **values: Any) -> Evidence:
+    """The check could not tell, as when a solver did not converge."""
+    return Evidence(finding=Finding.UNDECIDED, basis=Basis.BOUNDED, summary=summary, values=values)
+
+
+def says_nothing(summary: str, /, **values: Any) -> Evidence:
+    """The statement is trivial at these values, as a bound above the trivial one is."""
+    return Evidence(finding=Finding.EMPTY, basis=Basis.BOUNDED, summary=summary, values=values)
+
+
+def exactly(condition: bool, summary: str, /, **values: Any) -> Evidence:
+    """A condition that was decided without rounding: by counting, or from a certificate."""
+    finding = Finding.AGREES if condition else Finding.CONTRADICTS
+    return Evidence(finding=finding, basis=Basis.EXACT, summary=summary, values=values)

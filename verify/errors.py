@@ -1,0 +1,37 @@
+"""Errors that every layer shares."""
+
+import difflib
+import math
+from collections.abc import Iterable
+from numbers import Integral, Real
+
+
+class Refusal(ValueError):
+    """The input is valid, but the answer cannot be computed to the promised accuracy."""
+
+
+def unknown(kind: str, name: str, known: Iterable[str]) -> ValueError:
+    """The error for a name that does not exist, with the nearest one that does."""
+    known = list(known)
+    nearest = difflib.get_close_matches(str(name), known, n=1)
+    if nearest:
+        return ValueError(f"unknown {kind} {name!r}; did you mean {nearest[0]!r}?")
+    choices = f"; choose from {', '.join(known)}" if 0 < len(known) <= 12 else ""
+    return ValueError(f"unknown {kind} {name!r}{choices}")
+
+
+def require_real(name: str, value: object, *, least: float | None = None) -> float:
+    """`value` as a finite float: at least `least`, or else positive."""
+    if isinstance(value, Real) and not isinstance(value, bool) and math.isfinite(value):
+        number = float(value)
+        if number > 0 if least is None else number >= least:
+            return number
+    wanted = "a positive, finite number" if least is None else f"finite and at least {least:g}"
+    raise ValueError(f"{name} must be {wanted}, not {value!r}")
+
+
+def require_whole(name: str, value: object, *, least: int = 1) -> int:
+    """`value` as an int of at least `least`."""
+    if isinstance(value, Integral) and not isinstance(value, bool) and int(value) >= least:
+        return int(value)
+    raise ValueError(f"{name} must be a whole number of at least {least}, not {value!r}")

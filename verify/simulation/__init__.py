@@ -1,0 +1,1 @@
+"""Seeded Monte Carlo trials. Torch is imported only when one runs."""

@@ -1,0 +1,87 @@
+"""The random numbers of a trial: a function of the seed, the setting, its number and the device."""
+
+from __future__ import annotations
+
+import dataclasses
+import hashlib
+from collections.abc import Mapping
+from functools import cached_property
+from numbers import Integral, Real
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+
+if TYPE_CHECKING:
+    import torch
+
+
+def describe(value: Any) -> str:
+    """Text that names a setting, and is the same for equal values however they were typed."""
+    if value is None or isinstance(value, str | bool):
+        return repr(value)
+    if isinstance(value, Integral) or (isinstance(value, Real) and float(value).is_integer()):
+        return str(int(value))  # type: ignore[call-overload]
+    if isinstance(value, Real):
+        return repr(float(value))
+    if isinstance(value, np.ndarray | np.generic):
+        return describe(value.tolist())
+    if isinstance(value, list | tuple):
+        return f"[{', '.join(map(describe, value))}]"
+    if isinstance(value, Mapping):
+        return "{" + ", ".join(f"{key!r}: {describe(value[key])}" for key in sorted(value)) + "}"
+    if dataclasses.is_dataclass(value) and not isinstance(value, type):
+        fields = {field.name: getattr(value, field.name) for field in dataclasses.fields(value)}
+        return type(value).__name__ + describe(fields)
+    raise ValueError(
+        "a setting holds numbers, strings, arrays, and lists or dataclasses of them, "
+        f"not {type(value).__name__}"
+    )
+
+
+def entropy(seed: int, repeat: int, setting: Mapping[str, Any]) -> int:
+    return int.from_bytes(hashlib.sha256(describe([seed, repeat, setting]).encode()).digest())
+
+
+class Draws:
+    """Random tensors for a range of trials, which form the first axis.
+
+    Each trial has a generator of its own, so its draws do not depend on the rest of the range.
+    """
+
+    def __init__(self, entropy: int, trials: range, device: str) -> None:
+        self.device = device
+        self._seeds = [np.random.SeedSequence(entropy, spawn_key=(trial,)) for trial in trials]
+
+    def __len__(self) -> int:
+        return len(self._seeds)
+
+    @cached_property
+    def generators(self) -> list[np.random.Generator]:
+        """One numpy generator a trial. Torch's CPU generator would keep only 32 bits of a seed."""
+        return [np.random.Generator(np.random.SFC64(seed)) for seed in self._seeds]
+
+    @cached_property
+    def _device_generators(self) -> list[torch.Generator]:
+        import torch
+
+        states = (int(seed.generate_state(1, np.uint64)[0]) for seed in self._seeds)
+        return [torch.Generator(self.device).manual_seed(state) for state in states]
+
+    def normal(self, *shape: int) -> torch.Tensor:
+        return self._fill(shape, np.random.Generator.standard_normal, "normal_")
+
+    def uniform(self, *shape: int) -> torch.Tensor:
+        return self._fill(shape, np.random.Generator.random, "uniform_")
+
+    def _fill(self, shape: tuple[int, ...], on_cpu: Any, on_device: str) -> torch.Tensor:
+        import torch
+
+        tensor = torch.empty(len(self), *shape, dtype=torch.float64, device=self.device)
+        rows = tensor.view(len(self), -1)
+        if self.device == "cpu":
+            for generator, row in zip(self.generators, rows.numpy(), strict=True):
+                on_cpu(generator, out=row)
+        else:
+            for device_generator, row in zip(self._device_generators, rows, strict=True):
+                getattr(row, on_device)(generator=device_generator)
+        return tensor
