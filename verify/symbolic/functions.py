@@ -4,6 +4,7 @@ Each stays whole under differentiation, so derived code keeps its numerically st
 `elementary` unfolds them into sympy's own functions.
 """
 
+import mpmath
 import sympy as sp
 from sympy.printing.latex import LatexPrinter
 
@@ -18,7 +19,11 @@ class SpecialFunction(sp.Function):
         raise NotImplementedError
 
     def _eval_evalf(self, prec: int) -> sp.Expr | None:
-        return self.definition()._eval_evalf(prec) if self.is_number else None
+        if not self.is_number:
+            return None
+        # exp(-x^2 / 2) loses twice as many bits as x has before the point.
+        size = max(mpmath.mag(self.args[0]._to_mpmath(20)), 0)
+        return self.definition().evalf(mpmath.libmp.prec_to_dps(prec + 2 * size + 10))
 
     def _latex(self, printer: LatexPrinter, exp: str | None = None) -> str:
         arguments = ", ".join(printer._print(argument) for argument in self.args)
@@ -29,10 +34,13 @@ class SpecialFunction(sp.Function):
 class phi(SpecialFunction):
     """The standard normal density."""
 
+    is_positive = True
     tex = r"\varphi"
 
     @classmethod
     def eval(cls, x: sp.Expr) -> sp.Expr | None:
+        if x.is_zero:
+            return 1 / sp.sqrt(2 * sp.pi)
         return cls(-x) if x.could_extract_minus_sign() else None
 
     def definition(self) -> sp.Expr:
@@ -45,6 +53,7 @@ class phi(SpecialFunction):
 class Q(SpecialFunction):
     """The standard normal tail."""
 
+    is_positive = True
     tex = "Q"
 
     @classmethod
@@ -66,6 +75,7 @@ def Phi(x: sp.Expr) -> sp.Expr:
 class sigmoid(SpecialFunction):
     """1 / (1 + exp(-x))."""
 
+    is_positive = True
     tex = r"\mathrm{sigmoid}"
 
     def definition(self) -> sp.Expr:
@@ -78,6 +88,7 @@ class sigmoid(SpecialFunction):
 class softplus(SpecialFunction):
     """log(1 + exp(x))."""
 
+    is_positive = True
     tex = r"\mathrm{softplus}"
 
     def definition(self) -> sp.Expr:
@@ -85,6 +96,43 @@ class softplus(SpecialFunction):
 
     def fdiff(self, argindex: int = 1) -> sp.Expr:
         return sigmoid(self.args[0])
+
+
+class owens_t(SpecialFunction):
+    """Owen's T(h, a): the integral of exp(-h^2 (1 + x^2) / 2) / (2 pi (1 + x^2)) over [0, a]."""
+
+    tex = "T"
+
+    @classmethod
+    def eval(cls, h: sp.Expr, a: sp.Expr) -> sp.Expr | None:
+        if a.is_zero or h.is_zero:
+            return sp.atan(a) / (2 * sp.pi)
+        if a.could_extract_minus_sign():
+            return -cls(h, -a)
+        return cls(-h, a) if h.could_extract_minus_sign() else None
+
+    def definition(self) -> sp.Expr:
+        """It has none in sympy's own functions, and so stays whole."""
+        return self
+
+    def fdiff(self, argindex: int = 1) -> sp.Expr:
+        h, a = self.args
+        if argindex == 1:
+            return phi(h) * (Q(a * h) - sp.S.Half)
+        return phi(h) * phi(a * h) / (1 + a**2)
+
+    def _eval_evalf(self, prec: int) -> sp.Expr | None:
+        if not self.is_number:
+            return None
+        with mpmath.workprec(prec + 30):
+            h, a = (argument._to_mpmath(prec + 30) for argument in self.args)
+            # The integrand changes at the scales 1 and 1/h, so panels double from the smaller.
+            edges = [mpmath.mpf(0), min(abs(a), 1 / max(1, abs(h)))]
+            while edges[-1] < abs(a):
+                edges.append(min(abs(a), 2 * edges[-1]))
+            area = mpmath.quad(lambda x: mpmath.exp(-((h * x) ** 2) / 2) / (1 + x * x), edges)
+            value = mpmath.sign(a) * area * mpmath.exp(-h * h / 2) / (2 * mpmath.pi)
+        return sp.Float(value, precision=prec)
 
 
 def pos(x: sp.Expr) -> sp.Expr:

@@ -1,0 +1,57 @@
+"""Showing that an expression is identically zero."""
+
+from collections.abc import Iterator
+
+import sympy as sp
+
+from hdverify.symbolic.functions import elementary
+from hdverify.symbolic.timeouts import time_limit
+
+
+def is_zero(expression: sp.Expr, *, seconds: float = 10) -> bool:
+    """Whether sympy shows that the expression is zero wherever it is defined.
+
+    False means only that no proof was found within `seconds` of processor time.
+    """
+    try:
+        with time_limit(seconds):
+            return any(form == 0 for form in _forms(sp.sympify(expression, strict=True)))
+    except TimeoutError:
+        return False
+
+
+def _forms(expression: sp.Expr) -> Iterator[sp.Expr]:
+    """Expressions that vanish only if this one does, the cheapest first."""
+    yield expression
+    yield sp.expand(expression)
+    unfolded = _canonical(elementary(expression))
+    yield unfolded
+    numerator = sp.expand(sp.together(unfolded).as_numer_denom()[0])
+    yield numerator
+    # A sum over error functions vanishes if the coefficient of each does.
+    parts = sp.collect(numerator, list(numerator.atoms(sp.erf)), evaluate=False)
+    if len(parts) > 1:
+        yield sp.Add(*(key * sp.simplify(part) for key, part in parts.items()))
+    yield sp.simplify(unfolded)
+
+
+def _canonical(expression: sp.Expr) -> sp.Expr:
+    """One spelling for each function, and for equal arguments and radicands."""
+    if expression.is_Atom:
+        return expression
+    arguments = [_canonical(argument) for argument in expression.args]
+    if isinstance(expression, sp.Max | sp.Min):
+        side = 1 if isinstance(expression, sp.Max) else -1
+        result = arguments[0]
+        for other in arguments[1:]:
+            result = (result + other + side * sp.Abs(sp.factor(result - other))) / 2
+        return result
+    if isinstance(expression, sp.erfc):
+        return 1 - sp.erf(sp.factor(arguments[0]))
+    if isinstance(expression, sp.log):
+        return sp.expand_log(sp.log(sp.factor(arguments[0])), factor=True)
+    if isinstance(expression, sp.Function):
+        return expression.func(*map(sp.factor, arguments))
+    if expression.is_Pow and not expression.exp.is_Integer:
+        return sp.factor(arguments[0]) ** arguments[1]
+    return expression.func(*arguments)

@@ -1,0 +1,47 @@
+"""LaTeX that GitHub renders, in a table cell too."""
+
+import sympy as sp
+from sympy.printing.latex import LatexPrinter
+
+# A pipe ends a table cell, angle brackets open HTML, and Markdown eats a backslash before
+# punctuation. GitHub also refuses \operatorname.
+_SAFE = {
+    r"\operatorname": r"\mathrm",
+    r"\left|": r"\left\lvert ",
+    r"\right|": r"\right\rvert ",
+    r"\|": r"\Vert ",
+    "|": r"\vert ",
+    "<": r"\lt ",
+    ">": r"\gt ",
+    "\\\\": r"\cr ",
+    r"\{": r"\lbrace ",
+    r"\}": r"\rbrace ",
+    r"\,": " ",
+    r"\;": " ",
+    r"\:": " ",
+    r"\!": "",
+}
+
+
+class _Printer(LatexPrinter):
+    def _print_Heaviside(self, step: sp.Heaviside, exp: str | None = None) -> str:
+        text = rf"\mathbf{{1}}\left\{{{self._print(step.args[0])} > 0\right\}}"
+        return text if exp is None else f"{text}^{{{exp}}}"
+
+    def _print_Max(self, extreme: sp.Expr, exp: str | None = None) -> str:
+        others = [argument for argument in extreme.args if argument != 0]
+        if len(others) != 1:
+            return self._hprint_variadic_function(extreme, exp)
+        part = "+" if isinstance(extreme, sp.Max) else "-"
+        text = rf"\left({self._print(others[0])}\right)_{{{part}}}"
+        return text if exp is None else f"{text}^{{{exp}}}"
+
+    _print_Min = _print_Max
+
+
+def latex(expression: sp.Basic) -> str:
+    """The LaTeX of an expression or relation, without dollar signs."""
+    text = _Printer().doprint(expression)
+    for unsafe, safe in _SAFE.items():
+        text = text.replace(unsafe, safe)
+    return " ".join(text.split())
