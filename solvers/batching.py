@@ -1,0 +1,129 @@
+"""From a caller's batch to cache-sized groups of signed rows, and the loop that runs a group."""
+
+import math
+from collections.abc import Callable
+from dataclasses import fields, replace
+from typing import Any, TypeVar
+
+import torch
+from torch import Tensor
+
+from hdverify.solvers.inputs import Array, as_real_tensor, check_shapes, signs
+from hdverify.solvers.memory import require_memory
+
+Record = TypeVar("Record", bound=Any)
+"""A dataclass of tensors that all have the batch as their first axis."""
+
+CPU_GROUP_BYTES = 8 * 2**20
+GPU_GROUP_BYTES = 2**30
+_MATRIX_COPIES = 8
+_VECTOR_COPIES = 64
+
+
+def solve_in_groups(
+    X: Array,
+    y: Array,
+    solve: Callable[[Tensor, Tensor], Record],
+    *,
+    cpu_group_bytes: int = CPU_GROUP_BYTES,
+    extra_outputs: int = 0,
+) -> Record:
+    """Check X and y, call `solve(Z, scale)` on each group, and restore the batch axes.
+
+    Z has shape (group, n, p) and is the solver's to overwrite. Its rows are y_i x_i / scale, where
+    `scale`, of shape (group, 1), is a power of two that brings the largest entry near 1 without
+    rounding. `extra_outputs` counts the result's vectors of length p besides the weights.
+    """
+    X, y = as_real_tensor(X, "X"), as_real_tensor(y, "y")
+    check_shapes(X, y)
+    *batch, n, p = X.shape
+    total = math.prod(batch)
+    if total == 0:
+        raise ValueError(f"the batch is empty: X has shape {tuple(X.shape)}")
+    budget = cpu_group_bytes if X.device.type == "cpu" else GPU_GROUP_BYTES
+    size = min(total, max(1, budget // (8 * (n * p + 8 * (n + p)))))
+    working = size * (_MATRIX_COPIES * n * p + _VECTOR_COPIES * (n + p))
+    outputs = total * (3 * n + 2 * (1 + extra_outputs) * p)
+    flattening = 0 if X.ndim <= 3 or X.is_contiguous() else X.numel()
+    require_memory(
+        8 * (working + outputs + flattening), X.device, f"fitting X of shape {(*X.shape,)}"
+    )
+
+    groups = X.reshape(total, n, p).split(size)
+    labels = signs(y.to(X.device)).reshape(total, n).split(size)
+    scales = [_scale(group.double()) for group in groups]
+    results = [
+        solve((group.double() * (sign / scale)[..., None]).contiguous(), scale)
+        for group, sign, scale in zip(groups, labels, scales, strict=True)
+    ]
+    joined = {name: torch.cat([getattr(r, name) for r in results]) for name in _names(results[0])}
+    return replace(results[0], **{k: v.reshape((*batch, *v.shape[1:])) for k, v in joined.items()})
+
+
+def _scale(X: Tensor) -> Tensor:
+    largest = torch.maximum(X.amax((1, 2)), -X.amin((1, 2)))
+    if not largest.isfinite().all():
+        raise ValueError("X holds NaN or infinite values")
+    return torch.exp2(torch.frexp(largest).exponent.clamp(-1000, 1000).double())[:, None]
+
+
+def _names(record: Any) -> list[str]:
+    return [field.name for field in fields(record)]
+
+
+def take(record: Record, index: Tensor) -> Record:
+    """The instances at `index`."""
+    return replace(record, **{k: getattr(record, k).index_select(0, index) for k in _names(record)})
+
+
+def put(record: Record, index: Tensor, part: Record) -> Record:
+    """A copy of `record` in which `part` replaces the instances at `index`."""
+    merged = {k: getattr(record, k).index_copy(0, index, getattr(part, k)) for k in _names(record)}
+    return replace(record, **merged)
+
+
+def where_true(mask: Tensor) -> Tensor:
+    return mask.nonzero()[:, 0]
+
+
+def rows_at(Z: Tensor, index: Tensor) -> Tensor:
+    """Z[index] for an increasing index, without a copy when that is all of Z."""
+    return Z if len(index) == len(Z) else Z.index_select(0, index)
+
+
+def retry(record: Record, failed: Tensor, solve: Callable[[Tensor], Record]) -> Record:
+    """Replace the failed instances by `solve(their indices)`."""
+    index = where_true(failed)
+    return put(record, index, solve(index)) if len(index) else record
+
+
+def iterate(
+    Z: Tensor,
+    state: Record,
+    advance: Callable[[Tensor, Record], tuple[Record, Tensor]],
+    *,
+    limit: int,
+    keep: tuple[str, ...],
+) -> tuple[Tensor, ...]:
+    """Repeat `state, done = advance(Z, state)`, and return the fields `keep` of each last state.
+
+    A finished instance leaves the batch, so it neither waits for the slower ones nor delays them.
+    """
+    index = torch.arange(len(Z), device=Z.device)
+    kept = tuple(torch.empty_like(getattr(state, name)) for name in keep)
+
+    def store(rows: Tensor | slice) -> None:
+        for name, values in zip(keep, kept, strict=True):
+            values[index[rows]] = getattr(state, name)[rows]
+
+    for _ in range(limit):
+        state, done = advance(Z, state)
+        leaving = where_true(done)
+        if len(leaving) == len(Z):
+            break
+        if len(leaving):
+            store(leaving)
+            staying = where_true(~done)
+            Z, index, state = Z.index_select(0, staying), index[staying], take(state, staying)
+    store(slice(None))
+    return kept

@@ -1,0 +1,79 @@
+"""Checks, in float64, of a returned point. None depends on how the point was found."""
+
+import torch
+from torch import Tensor
+
+from hdverify.solvers.batching import rows_at, where_true
+from hdverify.solvers.linalg import EPS, TINY, combine, diagonal, gather_rows, gram, margins, norm
+
+WITNESS_TOL = 1e-12
+
+
+def separates(Z: Tensor, w: Tensor) -> Tensor:
+    """Whether every margin is positive by more than its rounding error can be."""
+    return (margins(Z, w) > Z.shape[2] * EPS * margins(Z.abs(), w.abs())).all(-1)
+
+
+def balances(Z: Tensor, dual: Tensor, tol: float = WITNESS_TOL) -> Tensor:
+    """Whether a nonzero dual >= 0 has Z^T dual = 0, which rules out separation.
+
+    The test is entrywise: it holds exactly once each entry of Z is moved by at most `tol` of
+    itself (Oettli and Prager), so no scaling of rows or columns can fool it.
+    """
+    cancels = (combine(dual, Z).abs() <= tol * combine(dual, Z.abs())).all(-1)
+    return cancels & (dual.amin(-1) >= 0) & (dual.amax(-1) > 0) & dual.isfinite().all(-1)
+
+
+def margin_gap(Z: Tensor, w: Tensor, dual: Tensor) -> Tensor:
+    """The relative duality gap of min |w|^2 / 2 subject to Z w >= 1, at the best multiples of both.
+
+    The margin of w is at most the best margin, and |Z^T dual| / sum(dual) is at least it.
+    """
+    dual = dual.clamp(min=0)
+    lower = margins(Z, w).amin(-1).clamp(min=0) / norm(w)[:, 0]
+    upper = norm(combine(dual, Z))[:, 0] / dual.sum(-1)
+    return (1 - (lower / upper).square()).abs().nan_to_num(nan=torch.inf, posinf=torch.inf)
+
+
+def attains_minimum(Z: Tensor, columns: Tensor, slopes: Tensor, slack: Tensor) -> Tensor:
+    """Whether the loss grows in every direction that moves a margin, so that a minimiser exists.
+
+    `slack` >= 0 is each slope's distance from the limiting slopes of the loss, and `columns` holds
+    the column norms. Far along d, the loss has slope at least <Z^T slopes, d> + |slack * Z d|_1.
+    That is positive if the least singular value of diag(slack) Z exceeds |Z^T slopes|.
+    """
+    n, p = Z.shape[1:]
+    rounding = n * p**0.5 * EPS * norm(slopes)
+    residual = norm(combine(slopes, Z) / columns) + rounding
+    attained = _least_singular_value_exceeds(Z, columns, slack, residual)
+    if len(index := where_true(~attained)):
+        attained[index] = _attains_on_range(
+            rows_at(Z, index) / columns[index, None], slopes[index], slack[index]
+        )
+    return attained
+
+
+def _least_singular_value_exceeds(Z: Tensor, columns: Tensor, slack: Tensor, bar: Tensor) -> Tensor:
+    """A quick sufficient test: one shifted Cholesky factorisation, on the rows with most slack."""
+    n, p = Z.shape[1:]
+    k = min(n, p + p // 4 + 4)
+    slack, index = slack.topk(k, sorted=False)
+    A = gather_rows(Z, index)
+    H = gram(A.mul_(slack[..., None]).div_(columns[:, None]))
+    entries = diagonal(H)
+    entries -= bar.square() + 2 * (k + p) * EPS * entries.sum(-1, keepdim=True) + TINY
+    return (torch.linalg.cholesky_ex(H.mT).info == 0) & entries.isfinite().all(-1)
+
+
+def _attains_on_range(Z: Tensor, slopes: Tensor, slack: Tensor) -> Tensor:
+    """The same test in an orthonormal basis of the range of Z, for dependent columns."""
+    n, p = Z.shape[1:]
+    finite = (slopes + slack).isfinite().all(-1, keepdim=True)
+    U, sizes, _ = torch.linalg.svd(Z, full_matrices=False)
+    kept = sizes > (max(n, p) ** 0.5 + 4) * EPS * sizes[:, :1]
+    U = U * kept[:, None]
+    values = torch.linalg.svdvals(U * torch.where(finite, slack, 0)[..., None])
+    least = values.masked_fill(~kept, torch.inf).amin(-1, keepdim=True)
+    condition = sizes[:, :1] / sizes.masked_fill(~kept, torch.inf).amin(-1, keepdim=True)
+    rounding = (n + p) * EPS * condition * (norm(slopes) + norm(slack))
+    return (finite & (least > norm(combine(slopes, U)) + rounding))[:, 0]

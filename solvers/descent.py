@@ -1,0 +1,89 @@
+"""Gradient descent on the logistic loss: Section 2.3 of Deng, Kammoun and Thrampoulidis."""
+
+from collections.abc import Sequence
+from typing import Literal
+
+import torch
+from torch import Tensor
+
+from hdverify.solvers.batching import solve_in_groups
+from hdverify.solvers.certificates import margin_gap
+from hdverify.solvers.empirical_risk import certified_fit
+from hdverify.solvers.inputs import Array, count, positive, tolerance
+from hdverify.solvers.linalg import TINY, column_norms, combine, gram, margins, norm
+from hdverify.solvers.losses import LogisticLoss, outline
+from hdverify.solvers.objective import Objective
+from hdverify.solvers.results import DescentFit, Status
+
+_LOSS = LogisticLoss()
+
+
+def gradient_descent(
+    X: Array,
+    y: Array,
+    *,
+    steps: int,
+    step: Literal["fixed", "normalised"] = "fixed",
+    step_size: float | None = None,
+    record: Sequence[int] | None = None,
+    tol: float = 1e-6,
+) -> DescentFit:
+    """Take exactly `steps` steps from zero on the mean logistic loss R.
+
+    A fixed step is `step_size` times the gradient, by default 1/L with L = |X|_2^2 / (4 n). A
+    normalised step is `step_size` / R(w) times the gradient, by default with 1 / max |x_i|^2, for
+    which R falls at every step. `path` holds the iterates numbered in `record`, 0 being the start.
+
+    `solved` means that the last iterate passes the certificate of `logistic_ml` at `tol`, so it is
+    never true for separable data. If the last iterate separates, the status is SEPARABLE, and
+    `gap` is the duality gap of its direction as a hard-margin SVM.
+    """
+    steps = count(steps, "steps")
+    if step not in ("fixed", "normalised"):
+        raise ValueError(f"step must be 'fixed' or 'normalised', not {step!r}")
+    if step_size is not None:
+        step_size = positive(step_size, "step_size")
+    numbers = [] if record is None else [count(k, "each entry of record") for k in record]
+    if max(numbers, default=0) > steps:
+        raise ValueError(f"record asks for iterate {max(numbers)}, but there are {steps} steps")
+    objective = Objective(_LOSS, outline(_LOSS), False, tolerance(tol))
+    normalised = step == "normalised"
+
+    def descend(Z: Tensor, scale: Tensor) -> DescentFit:
+        rate = _safe_rate(Z, normalised) if step_size is None else step_size * scale * scale
+        w = torch.zeros_like(Z[:, 0])
+        kept = dict.fromkeys(numbers, w)
+        for k in range(1, steps + 1):
+            w = torch.addcmul(w, rate, combine(_pull(margins(Z, w), normalised), Z))
+            if k in kept:
+                kept[k] = w
+        path = torch.stack([*(kept[k] for k in numbers), w], 1)[:, :-1]
+
+        no_kinks, no_ridge = Z.new_zeros(len(Z), 0, Z.shape[1]), torch.zeros_like(scale)
+        fit = certified_fit(Z, w, no_kinks, no_ridge, column_norms(Z), objective)
+        as_svm = margin_gap(Z, w, _pull(margins(Z, w), True))
+        gap = torch.where(fit.status == Status.SEPARABLE, as_svm, fit.gap)
+        return DescentFit(
+            w / scale, fit.status, gap, fit.objective, fit.dual, path / scale[..., None]
+        )
+
+    return solve_in_groups(X, y, descend, extra_outputs=len(numbers))
+
+
+def _safe_rate(Z: Tensor, normalised: bool) -> Tensor:
+    n, p = Z.shape[1:]
+    if normalised:
+        smoothness = norm(Z).amax(1).square()
+    else:
+        smoothness = torch.linalg.eigvalsh(gram(Z if n >= p else Z.mT))[:, -1:] / (4 * n)
+    return 1 / smoothness.clamp(min=TINY)
+
+
+def _pull(t: Tensor, normalised: bool) -> Tensor:
+    """Each sample's weight in minus the gradient of R, or of log R."""
+    if not normalised:
+        return torch.sigmoid(-t) / t.shape[-1]
+    # Beyond 40 the loss and its slope are both exp(-t) to the last digit, so a common shift
+    # cancels in their ratio and keeps them from underflowing.
+    t = t - (t.amin(-1, keepdim=True) - 40).clamp(min=0)
+    return torch.sigmoid(-t) / _LOSS.value(t).sum(-1, keepdim=True)

@@ -1,0 +1,95 @@
+"""The estimators of Kolleck and Vybiral."""
+
+from typing import Literal
+
+import torch
+from torch import Tensor
+
+from hdverify.solvers.ball import Ball, Solution, certify
+from hdverify.solvers.ball_interior import interior_point
+from hdverify.solvers.batching import solve_in_groups
+from hdverify.solvers.inputs import Array, non_negative, tolerance
+from hdverify.solvers.linalg import TINY, RowSpace, dot
+from hdverify.solvers.projected import projected
+from hdverify.solvers.projections import maximise_on_l1l2
+from hdverify.solvers.results import Fit, status_of
+from hdverify.solvers.working_set import working_set
+
+Method = Literal["interior", "projected"]
+
+# The interior-point method works on a small part of each matrix, so larger groups suit it.
+_GROUP_BYTES = 2**26
+
+
+def l1_svm(
+    X: Array, y: Array, *, radius: float, method: Method = "interior", tol: float = 1e-7
+) -> Fit:
+    """Minimise the mean hinge loss subject to |w|_1 <= radius: (II.5).
+
+    `gap` is the relative duality gap, and `dual` in [0, 1] is minus the hinge's slope at each
+    sample. Where the minimiser is not unique, as at zero loss, any one may be returned.
+    """
+    return _svm(X, y, Ball(1.0, False), non_negative(radius, "radius"), method, tol)
+
+
+def l2_svm(
+    X: Array, y: Array, *, radius: float, method: Method = "interior", tol: float = 1e-7
+) -> Fit:
+    """Minimise the mean hinge loss subject to |w|_2 <= radius: (I.2). Otherwise as `l1_svm`."""
+    return _svm(X, y, Ball(None, True), non_negative(radius, "radius"), method, tol)
+
+
+def l1l2_svm(
+    X: Array, y: Array, *, radius: float, method: Method = "interior", tol: float = 1e-7
+) -> Fit:
+    """Minimise the mean hinge loss subject to |w|_1 <= radius and |w|_2 <= 1: (IV.1).
+
+    Otherwise as `l1_svm`.
+    """
+    if (radius := non_negative(radius, "radius")) <= 1:
+        return l1_svm(X, y, radius=radius, method=method, tol=tol)
+    return _svm(X, y, Ball(radius, True), 1.0, method, tol)
+
+
+def _svm(X: Array, y: Array, ball: Ball, size: float, method: Method, tol: float) -> Fit:
+    """Minimise over `size` times the ball."""
+    if method not in ("interior", "projected"):
+        raise ValueError(f"method must be 'interior' or 'projected', not {method!r}")
+    solve, tol = _interior if method == "interior" else projected, tolerance(tol)
+
+    def fit(Z: Tensor, scale: Tensor) -> Fit:
+        m, d = Z.shape[1:]
+        # |w|_1 <= sqrt(d) |w|_2, so a large l1 ball holds the l2 ball.
+        redundant = ball.l1 is not None and ball.l2 and ball.l1 >= d**0.5
+        found = solve(Z.mul_(size * scale[..., None]), Ball(None, True) if redundant else ball, tol)
+        return Fit(
+            size * found.w, status_of(found.gap, tol), found.gap, found.loss / m, found.alpha
+        )
+
+    return solve_in_groups(X, y, fit, cpu_group_bytes=_GROUP_BYTES)
+
+
+def _interior(Z: Tensor, ball: Ball, tol: float) -> Solution:
+    if ball.l1 is not None:
+        return working_set(Z, ball, tol)
+    space = RowSpace(Z)
+    w, alpha = interior_point(space.rows, ball, tol / 2)
+    return certify(Z, space.lift(w), alpha, ball)
+
+
+def one_bit_cs(X: Array, y: Array, *, radius: float, tol: float = 1e-9) -> Fit:
+    """Maximise the mean margin subject to |w|_1 <= radius and |w|_2 <= 1: (V.1).
+
+    The solution is a soft-thresholded mean of the rows y_i x_i. `gap` is the relative duality gap.
+    Every sample has the same slope, so `dual` is all ones.
+    """
+    radius, tol = non_negative(radius, "radius"), tolerance(tol)
+
+    def fit(Z: Tensor, scale: Tensor) -> Fit:
+        mean = Z.mean(1)
+        w, bound = maximise_on_l1l2(mean, radius)
+        value = dot(mean, w)
+        gap = ((bound - value).abs() / bound.clamp(min=TINY))[:, 0]
+        return Fit(w, status_of(gap, tol), gap, (value * scale)[:, 0], torch.ones_like(Z[..., 0]))
+
+    return solve_in_groups(X, y, fit)
