@@ -14,7 +14,7 @@ from hdverify.engine.balls import Ball, enclose
 from hdverify.engine.estimates import Estimate
 from hdverify.engine.evidence import Basis, Evidence, Finding, Gap
 
-_TEX = {"<=": r"\le", "<": r"\lt", "==": "=", ">=": r"\ge", ">": r"\gt"}
+_SIGNS = {"<=": "≤", "<": "<", "==": "=", ">=": "≥", ">": ">"}
 
 
 def at_most(
@@ -92,7 +92,7 @@ def _compare(
         basis, sign = _sign_of_difference(small, large, error)
         finding = _decide(sign, relation, basis)
         slack = _slack(_float(small), relation, _float(large))
-    summary = f"{_show(left)} ${_TEX[relation]}$ {_show(right)}"
+    summary = f"{_show(left)} {_SIGNS[relation]} {_show(right)}"
     if tolerance:
         summary += f" (tolerance {tolerance:.3g})"
     return Evidence(
@@ -175,7 +175,12 @@ def _show(number: Any) -> str:
         interval = f"[{number.low:.4g}, {number.high:.4g}]"
         return f"{number.value:.4g} {interval} in {number.trials} trials{failed}"
     if isinstance(number, Ball):
-        return str(number.value.mid().str(10, radius=False))
+        rounded = _float(number)  # 0 or inf beyond the range of floats
+        return (
+            f"{rounded:.10g}"
+            if 0 < abs(rounded) < math.inf
+            else number.value.mid().str(10, radius=False)
+        )
     if isinstance(number, Rational) and len(str(number)) <= 20:
         return str(number)
     return f"{float(number):.10g}"

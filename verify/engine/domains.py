@@ -4,7 +4,10 @@ Each maps [0, 1] onto its values, so the search can visit corners and minimise t
 well as sample. Values are short decimals, which keeps counterexamples easy to read and type.
 """
 
+import decimal
+import itertools
 import math
+from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import Any
 
@@ -44,6 +47,17 @@ class Interval:
                 if short in self and abs(self.position(short) - position) <= resolution:
                     return short
         return float(exact)
+
+    def rounder(self, value: float) -> Iterator[float]:
+        """Values on both sides of this one with fewer digits, the shortest first."""
+        for digits, rounding in itertools.product(
+            (1, 2, 3), (decimal.ROUND_UP, decimal.ROUND_DOWN)
+        ):
+            short = type(value)(decimal.Context(digits, rounding).create_decimal(repr(value)))
+            if short == value:
+                return
+            if short in self:
+                yield short
 
     def __contains__(self, value: Any) -> bool:
         kinds = int if self.whole else int | float

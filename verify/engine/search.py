@@ -39,7 +39,7 @@ def search(claim: Claim, run: Run, change: Point) -> list[Evidence]:
         hunt.visit_corners()
         hunt.minimise_slack()
     except _Counterexample as found:
-        return found.evidence
+        return found.evidence if change else hunt.rounded(found.evidence)
     return list(hunt.account())
 
 
@@ -115,6 +115,18 @@ class _Hunt:
             bounds=[(0, 1)] * len(origin),
             options={"maxfev": self.budget, "initial_simplex": simplex, "xatol": 1e-8},
         )
+
+    def rounded(self, evidence: list[Evidence]) -> list[Evidence]:
+        """A counterexample nearby with fewer digits, if there is one: it is easier to confirm."""
+        self.shrinks_left = SHRINKS
+        for name, domain in self.ranges.items():
+            point = {key: evidence[0].point[key] for key in self.claim.over}
+            try:
+                for value in domain.rounder(point[name]):
+                    self.visit(point | {name: value})
+            except _Counterexample as found:
+                evidence = found.evidence
+        return evidence
 
     def moved(self, start: Point, values: Sequence[float]) -> Point:
         point = {name: start[name] for name in self.claim.over}

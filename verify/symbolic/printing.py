@@ -41,7 +41,11 @@ class _Printer(LatexPrinter):
 
 def latex(expression: sp.Basic) -> str:
     """The LaTeX of an expression or relation, without dollar signs."""
-    text = _Printer().doprint(expression)
+    return for_github(_Printer().doprint(expression))
+
+
+def for_github(text: str) -> str:
+    """LaTeX with the same look, in commands that survive Markdown."""
     for unsafe, safe in _SAFE.items():
         text = text.replace(unsafe, safe)
     return " ".join(text.split())

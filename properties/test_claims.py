@@ -1,0 +1,5 @@
+"""The property suite: hdverify's pytest plugin makes one test of each claim."""
+
+import hdverify as hv
+
+CLAIMS = hv.discover().claims

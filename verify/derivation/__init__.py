@@ -1,0 +1,1 @@
+"""From the symbolic definitions to formulas, their derivations and their numeric code."""

@@ -1,0 +1,1 @@
+"""Numeric code written by `hdverify derive`. Do not edit."""

@@ -1,0 +1,1 @@
+"""The symbolic definitions that everything else is derived from."""

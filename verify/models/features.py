@@ -1,0 +1,57 @@
+"""Feature rules: the share s^2 / r^2 of the signal that lies in the first p = kappa n features."""
+
+import math
+from dataclasses import dataclass
+from typing import ClassVar
+
+import sympy as sp
+
+from hdverify.errors import require_real
+from hdverify.models.symbols import gamma, kappa, zeta
+
+
+@dataclass(frozen=True)
+class FeatureRule:
+    """A rule's fields are the parameters of its `share`."""
+
+    share: ClassVar[sp.Expr]
+
+    @property
+    def largest_kappa(self) -> float:
+        return math.inf
+
+
+@dataclass(frozen=True)
+class AllFeatures(FeatureRule):
+    """The features hold the whole signal, whatever their number."""
+
+    share = sp.Integer(1)
+
+
+@dataclass(frozen=True)
+class Linear(FeatureRule):
+    """Each of d = zeta n features holds the same share: Deng et al. (21)."""
+
+    zeta: float
+    share = kappa / zeta
+
+    def __post_init__(self) -> None:
+        require_real("zeta", self.zeta, least=1)
+
+    @property
+    def largest_kappa(self) -> float:
+        return self.zeta
+
+
+@dataclass(frozen=True)
+class Polynomial(FeatureRule):
+    """Later features hold less and less: Deng et al. (22)."""
+
+    gamma: float
+    share = 1 - (1 + kappa) ** -gamma
+
+    def __post_init__(self) -> None:
+        require_real("gamma", self.gamma)
+
+
+RULES = (AllFeatures, Linear, Polynomial)

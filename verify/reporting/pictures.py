@@ -1,0 +1,48 @@
+"""Figures as PNG."""
+
+import io
+import traceback
+from dataclasses import dataclass
+
+import matplotlib as mpl
+from matplotlib import figure as canvas
+
+from hdverify.engine.claim import Figure
+from hdverify.engine.run import Run
+
+STYLE = {
+    "axes.prop_cycle": mpl.cycler(  # the Okabe-Ito colours, which colour-blind readers tell apart
+        color=["#0072B2", "#D55E00", "#009E73", "#CC79A7", "#E69F00", "#56B4E9", "#000000"]
+    ),
+    "axes.grid": True,
+    "axes.spines.right": False,
+    "axes.spines.top": False,
+    "figure.constrained_layout.use": True,
+    "font.size": 9.5,
+    "grid.alpha": 0.25,
+    "legend.fontsize": 8.5,
+    "legend.frameon": False,
+    "lines.linewidth": 1.3,
+    "savefig.dpi": 130,
+}
+
+
+@dataclass(frozen=True)
+class Picture:
+    """A drawn figure, or the error that drawing it raised."""
+
+    png: bytes = b""
+    note: str = ""
+    error: str | None = None
+
+
+def draw(figure: Figure, run: Run) -> Picture:
+    png = io.BytesIO()
+    try:
+        with mpl.rc_context(STYLE):
+            drawing = canvas.Figure(figsize=figure.size)
+            note = figure.draw(run, drawing)
+            drawing.savefig(png, format="png", metadata={"Software": None})
+    except Exception:
+        return Picture(error=traceback.format_exc())
+    return Picture(png.getvalue(), note or "")

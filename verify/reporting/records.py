@@ -1,0 +1,137 @@
+"""The results of a run as plain data: what `--json` prints and `results.json` stores."""
+
+import json
+import math
+import platform
+import shlex
+from collections.abc import Mapping, Sequence
+from importlib import metadata
+from typing import Any
+
+import numpy as np
+
+from hdverify.engine.claim import Claim, Control, Point
+from hdverify.engine.evidence import Evidence
+from hdverify.engine.run import Run
+from hdverify.engine.verdicts import Outcome, Result, Verdict
+
+SCHEMA = 1
+PACKAGES = ("hdverify", "sympy", "numpy", "scipy", "torch", "hypothesis", "python-flint")
+
+Record = dict[str, Any]
+Origins = Mapping[str, Sequence[str]]
+
+
+def run_record(run: Run, mode: str, claims: Sequence[Record]) -> Record:
+    versions = {name: metadata.version(name) for name in PACKAGES}
+    return {
+        "schema": SCHEMA,
+        "mode": mode,
+        "seed": run.seed,
+        "profile": run.profile,
+        "device": run.runner.device,
+        "versions": {"python": platform.python_version(), **versions},
+        "claims": list(claims),
+    }
+
+
+def claim_record(result: Result, run: Run, origins: Origins) -> Record:
+    claim, outcome = result.claim, result.outcome
+    record = _statement(claim) | _outcome(outcome)
+    if outcome.counterexample is not None:
+        record["replay"] = _replay(claim, outcome.counterexample, run, origins.get(claim.id, ()))
+    return record | {"controls": _controls(result.controls), "as_expected": result.as_expected}
+
+
+def controls_record(claim: Claim, controls: Sequence[tuple[Control, Outcome]]) -> Record:
+    """A claim's planted errors. The verdict is that of the first one missed, if any was."""
+    outcomes = [outcome for _, outcome in controls]
+    worst = next((o for o in outcomes if o.verdict != Verdict.REFUTED), outcomes[0])
+    return (_statement(claim) | _outcome(worst)) | {
+        "expected": "refuted",
+        "seconds": round(sum(outcome.seconds for outcome in outcomes), 2),
+        "controls": _controls(controls),
+        "as_expected": worst.verdict == Verdict.REFUTED,
+    }
+
+
+def dumps(data: Any) -> str:
+    return json.dumps(plain(data), indent=1, allow_nan=False, ensure_ascii=False) + "\n"
+
+
+def plain(value: Any) -> Any:
+    """`value` in the types of strict JSON. Infinities, NaN and fractions become strings."""
+    if isinstance(value, np.ndarray | np.generic):
+        value = value.tolist()
+    if isinstance(value, Mapping):
+        return {str(key): plain(item) for key, item in value.items()}
+    if isinstance(value, list | tuple):
+        return [plain(item) for item in value]
+    if isinstance(value, float):
+        return value if math.isfinite(value) else str(value)
+    return value if value is None or isinstance(value, int) else str(value)
+
+
+def assignments(point: Point) -> list[str]:
+    """NAME=VALUE for each variable, as `--at` reads it."""
+    return [
+        f"{name}={value if isinstance(value, str) else json.dumps(value, separators=(',', ':'))}"
+        for name, value in plain(point).items()
+    ]
+
+
+def _statement(claim: Claim) -> Record:
+    return {
+        "id": claim.id,
+        "paper": claim.paper.key if claim.paper else None,
+        "source": claim.source,
+        "kind": claim.kind,
+        "statement": claim.statement,
+        "searched": {
+            name: str(domain)
+            for name, domain in claim.over.items()
+            if hasattr(domain, "__contains__")
+        },
+        "expected": claim.expect,
+        "note": claim.note,
+    }
+
+
+def _outcome(outcome: Outcome) -> Record:
+    return {
+        "verdict": str(outcome.verdict),
+        "counterexample": plain(outcome.counterexample),
+        "replay": None,
+        "seconds": round(outcome.seconds, 2),
+        "error": outcome.error,
+        "evidence": [_evidence(item) for item in outcome.evidence],
+    }
+
+
+def _evidence(item: Evidence) -> Record:
+    names = ("finding", "basis", "summary", "point", "values", "steps")
+    return {name: plain(getattr(item, name)) for name in names}
+
+
+def _controls(controls: Sequence[tuple[Control, Outcome]]) -> list[Record]:
+    return [
+        {
+            "description": control.description,
+            "change": plain(control.change),
+            "verdict": str(outcome.verdict),
+            "counterexample": plain(outcome.counterexample),
+            "seconds": round(outcome.seconds, 2),
+        }
+        for control, outcome in controls
+    ]
+
+
+def _replay(claim: Claim, point: Point, run: Run, origin: Sequence[str]) -> str:
+    variables = {*claim.over, *claim.replays, *(name for case in claim.cases for name in case)}
+    values = assignments({name: value for name, value in point.items() if name in variables})
+    options = [word for value in values for word in ("--at", value)]
+    options += ["--seed", str(run.seed)] if run.seed else []
+    options += ["--profile", run.profile] if run.profile != "quick" else []
+    options += ["--device", run.runner.device] if run.runner.device != "cpu" else []
+    words = [*options, "--", claim.id] if claim.id.startswith("-") else [claim.id, *options]
+    return shlex.join(["hdverify", "check", *origin, *words])

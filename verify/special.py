@@ -1,0 +1,52 @@
+"""The functions that generated code calls, for floats, numpy arrays and torch tensors alike."""
+
+import math
+from collections.abc import Callable
+from typing import Any
+
+import numpy as np
+from scipy import special
+
+Array = Any  # a float, a numpy array or a torch tensor
+pi = math.pi
+owens_t = special.owens_t
+
+
+def _either(for_numpy: Callable[..., Array], method: str) -> Callable[[Array], Array]:
+    return lambda x: getattr(x, method)() if _is_tensor(x) else for_numpy(x)
+
+
+def _is_tensor(x: Array) -> bool:
+    return hasattr(x, "new_full")
+
+
+exp = _either(np.exp, "exp")
+expm1 = _either(np.expm1, "expm1")
+log = _either(np.log, "log")
+log1p = _either(np.log1p, "log1p")
+sqrt = _either(np.sqrt, "sqrt")
+erf = _either(special.erf, "erf")
+erfc = _either(special.erfc, "erfc")
+sigmoid = _either(special.expit, "sigmoid")
+
+
+def phi(x: Array) -> Array:
+    return exp(-0.5 * x * x) / math.sqrt(2 * pi)
+
+
+def Q(x: Array) -> Array:
+    return erfc(x / math.sqrt(2)) / 2  # torch's ndtr cancels in the tail
+
+
+def softplus(x: Array) -> Array:
+    return x.logaddexp(x.new_zeros(())) if _is_tensor(x) else np.logaddexp(x, 0)
+
+
+def constant(value: float, like: Array) -> Array:
+    return like.new_full(like.shape, value) if _is_tensor(like) else np.full(np.shape(like), value)
+
+
+def where(condition: Array, then: Array, otherwise: Array) -> Array:
+    if _is_tensor(then):
+        return then.where(condition, otherwise)
+    return np.where(condition, then, otherwise)

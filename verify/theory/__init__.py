@@ -1,0 +1,1 @@
+"""What the papers predict, computed from the generated formulas."""

@@ -1,0 +1,98 @@
+"""The explicit bounds of Kolleck and Vybíral, with their hypotheses."""
+
+import math
+from dataclasses import dataclass
+
+from hdverify.errors import require_real, require_whole
+from hdverify.generated import hinge
+
+
+@dataclass(frozen=True)
+class SparseBound:
+    """With `samples` or more, the error is at most `error` with at least this `probability`.
+
+    That is a theorem only if `unmet`, the hypotheses that fail, is empty.
+    """
+
+    error: float
+    samples: float
+    probability: float
+    unmet: tuple[str, ...]
+
+    @property
+    def admissible(self) -> bool:
+        return not self.unmet
+
+
+def expected_hinge(c: float, c_perp: float, r: float) -> float:
+    """E f_a(w), Lemma III.11, where c = <a, w> and `c_perp` is the norm of the rest of w."""
+    require_real("the size of c", abs(c), least=0)
+    require_real("r", r)
+    if require_real("c_perp", c_perp, least=0) > 0:
+        return float(hinge.expected_hinge(c, c_perp, r))
+    if c > 0:
+        return float(hinge.expected_hinge_at_signal(c * r))
+    return 1 - c * r * math.sqrt(2 / math.pi)  # the loss is never clipped
+
+
+def deviation_bound(*, d: int, radius: float, r: float, m: int, u: float) -> SparseBound:
+    """Theorem II.1: the error is the supremum over K of |f_a(w) - E f_a(w)|."""
+    _require(d, radius=radius, r=r, m=m, u=u)
+    return SparseBound(
+        error=_width(d, radius, r, 18) / math.sqrt(m) + u,
+        samples=m,
+        probability=_probability(m * u**2 / 32, m * u**2 / (32 * r**2 * radius**2)),
+        unmet=_unmet({"R >= 1": radius >= 1}),
+    )
+
+
+def l1_bound(*, d: int, radius: float, r: float, eps: float, t: float = 1.0) -> SparseBound:
+    """Theorem II.3, as in Remark II.4: the error is |a - u| / <a, u>, u the normalised estimate."""
+    _require(d, radius=radius, r=r, eps=eps, t=t)
+    hypotheses = {
+        "eps < 0.18": eps < 0.18,
+        "r > sqrt(2 pi) / (0.57 - pi eps)": r * (0.57 - math.pi * eps) > math.sqrt(2 * math.pi),
+    }
+    error = 2 * math.exp(0.5) * (math.pi * eps + math.sqrt(2 * math.pi) / r)
+    return _explicit(error, hypotheses, d, radius, r, eps, t)
+
+
+def l1l2_bound(*, d: int, radius: float, r: float, eps: float, t: float = 1.0) -> SparseBound:
+    """Theorem IV.1, as in Remark IV.2: the error is the squared distance of the estimate from a."""
+    _require(d, radius=radius, r=r, eps=eps, t=t)
+    hypotheses = {
+        "eps < 1/2": eps < 0.5,
+        "r > 2 sqrt(2 pi) / (1 - 2 eps)": r * (1 - 2 * eps) > 2 * math.sqrt(2 * math.pi),
+    }
+    error = math.sqrt(math.pi / 2) * eps / (r * -math.expm1(-1 / (2 * r**2)))
+    return _explicit(error, hypotheses, d, radius, r, eps, t)
+
+
+def _explicit(
+    error: float, hypotheses: dict[str, bool], d: int, radius: float, r: float, eps: float, t: float
+) -> SparseBound:
+    exponent = t**2 * math.log(2 * d) / 16
+    return SparseBound(
+        error=error,
+        samples=4 * (_width(d, radius, r, 18 + t) / eps) ** 2,
+        probability=_probability(exponent * r**2 * radius**2, exponent),
+        unmet=_unmet({"d >= 2": d >= 2, "R >= 1": radius >= 1, **hypotheses}),
+    )
+
+
+def _width(d: int, radius: float, r: float, factor: float) -> float:
+    return 8 * math.sqrt(8 * math.pi) + factor * r * radius * math.sqrt(2 * math.log(2 * d))
+
+
+def _probability(first: float, second: float) -> float:
+    return 1 - 8 * (math.exp(-first) + math.exp(-second))
+
+
+def _unmet(hypotheses: dict[str, bool]) -> tuple[str, ...]:
+    return tuple(text for text, holds in hypotheses.items() if not holds)
+
+
+def _require(d: int, **positive: float) -> None:
+    require_whole("d", d)
+    for name, value in positive.items():
+        require_real(name, value)
