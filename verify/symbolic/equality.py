@@ -7,6 +7,8 @@ import sympy as sp
 from hdverify.symbolic.functions import elementary
 from hdverify.symbolic.timeouts import time_limit
 
+MAX_DEGREE = 200
+
 
 def is_zero(expression: sp.Expr, *, seconds: float = 10) -> bool:
     """Whether sympy shows that the expression is zero wherever it is defined.
@@ -24,7 +26,7 @@ def _forms(expression: sp.Expr) -> Iterator[sp.Expr]:
     """Expressions that vanish only if this one does, the cheapest first."""
     yield expression
     yield sp.expand(expression)
-    unfolded = _canonical(elementary(expression))
+    unfolded = _canonical(_without_high_powers(elementary(expression)))
     yield unfolded
     numerator = sp.expand(sp.together(unfolded).as_numer_denom()[0])
     yield numerator
@@ -33,6 +35,25 @@ def _forms(expression: sp.Expr) -> Iterator[sp.Expr]:
     if len(parts) > 1:
         yield sp.Add(*(key * sp.simplify(part) for key, part in parts.items()))
     yield sp.simplify(unfolded)
+
+
+def _without_high_powers(expression: sp.Expr) -> sp.Expr:
+    """Rename large coefficients in exponents: sympy reads exp(k x) as a polynomial of degree k."""
+    names: dict[sp.Rational, sp.Dummy] = {}
+
+    def renamed(term: sp.Expr) -> sp.Expr:
+        k, rest = term.as_coeff_Mul()
+        if not k.is_Rational or abs(k.p) <= MAX_DEGREE:
+            return term
+        return sp.sign(k) * names.setdefault(abs(k), sp.Dummy(positive=True)) * rest
+
+    def rebuilt(power: sp.Expr) -> sp.Expr:
+        base, exponent = power.as_base_exp()
+        return base ** sp.Add(*map(renamed, sp.Add.make_args(sp.expand(exponent))))
+
+    return expression.replace(
+        lambda e: isinstance(e, sp.exp) or (e.is_Pow and not e.exp.is_Integer), rebuilt
+    )
 
 
 def _canonical(expression: sp.Expr) -> sp.Expr:

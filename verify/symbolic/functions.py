@@ -97,6 +97,13 @@ class softplus(SpecialFunction):
     def fdiff(self, argindex: int = 1) -> sp.Expr:
         return sigmoid(self.args[0])
 
+    def _eval_evalf(self, prec: int) -> sp.Expr | None:
+        if not self.is_number:
+            return None
+        with mpmath.workprec(prec + 30):  # the definition rounds to log(1) far to the left
+            value = mpmath.log1p(sp.exp(self.args[0])._to_mpmath(prec + 30))
+        return sp.Float(value, precision=prec)
+
 
 class owens_t(SpecialFunction):
     """Owen's T(h, a): the integral of exp(-h^2 (1 + x^2) / 2) / (2 pi (1 + x^2)) over [0, a]."""

@@ -121,10 +121,12 @@ def _short(expression: sp.Expr) -> sp.Expr:
 
 
 def _shortest(expression: sp.Expr) -> sp.Expr:
-    """The shortest of three spellings, with every square root left as it stands."""
+    """The shortest of three spellings, with every square root and exponential left as it stands."""
     roots = [p for p in expression.atoms(sp.Pow) if p.exp.is_Rational and p.exp.q == 2]
     names = {root.base: sp.Dummy() for root in sp.ordered(roots)}
-    masked = expression.xreplace({root: names[root.base] ** root.exp.p for root in roots})
+    powers = {power: sp.Dummy() for power in sp.ordered(expression.atoms(sp.exp))}
+    masked = expression.xreplace(powers | {root: names[root.base] ** root.exp.p for root in roots})
     unmask = {name: sp.sqrt(base) for base, name in names.items()}
+    unmask |= {name: power for power, name in powers.items()}
     forms = [form(masked).xreplace(unmask) for form in (sp.factor, sp.expand)]
     return min(expression, *forms, key=sp.count_ops)

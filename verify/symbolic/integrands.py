@@ -5,10 +5,11 @@ from collections.abc import Sequence
 import sympy as sp
 
 from hdverify.symbolic.functions import Q, owens_t, phi, sigmoid, softplus
-from hdverify.symbolic.operators import Indicator
+from hdverify.symbolic.operators import E, Indicator
 
 MAX_TERMS = 500
-KINKS = (sp.Max, sp.Min, sp.Abs, sp.sign, sp.Heaviside)
+JUMPS = (sp.sign, sp.Heaviside)
+KINKS = (sp.Max, sp.Min, sp.Abs, *JUMPS)
 _BOUNDED = (Q, phi, sigmoid, owens_t, sp.erf, sp.erfc, sp.atan, sp.sign, sp.Heaviside, Indicator)
 
 
@@ -44,13 +45,22 @@ def branches(kink: sp.Expr) -> tuple[sp.Expr, sp.Expr, sp.Expr]:
     return first, sp.S.One, sp.S.NegativeOne if isinstance(kink, sp.sign) else sp.S.Zero
 
 
+def outer_kinks(expression: sp.Expr) -> list[sp.Expr]:
+    """The kinks that stand outside every expectation, innermost first."""
+    inside = {kink for mean in expression.atoms(E) for kink in mean.atoms(*KINKS)}
+    nodes = sp.postorder_traversal(expression)
+    return list(dict.fromkeys(n for n in nodes if isinstance(n, KINKS) and n not in inside))
+
+
 def known_sign(factor: sp.Expr) -> int | None:
     """The sign of a real expression wherever it is not zero, if its form shows it."""
     if factor.is_nonnegative or (factor.is_Pow and factor.exp.is_Rational and factor.exp.q > 1):
         return 1
     if factor.is_nonpositive:
         return -1
-    if factor.is_Pow and known_sign(factor.base) == 1:
+    if factor.is_Pow and (factor.exp.is_even or known_sign(factor.base) == 1):
+        return 1
+    if isinstance(factor, sp.exp):
         return 1
     if factor.is_Mul:
         signs = [known_sign(part) for part in factor.args]
@@ -113,24 +123,31 @@ def is_tame(expression: sp.Expr, normals: Sequence[sp.Symbol]) -> bool:
         return True
     if isinstance(expression, sp.exp):
         exponents = sp.Add.make_args(expression.args[0])
-        return all(term.is_nonpositive or growth(term, normals) < 2 for term in exponents)
+        return all(known_sign(term) == -1 or growth(term, normals) < 2 for term in exponents)
     if isinstance(expression, sp.log):
         argument = expression.args[0]
-        return _stays_positive(argument, normals) and is_tame(argument, normals)
+        if isinstance(argument, Q | phi | sigmoid | sp.erfc):
+            return is_tame(argument.args[0], normals)
+        return _stays_off_zero(argument, normals) and is_tame(argument, normals)
     if expression.is_Pow:
         base, exponent = expression.args
         if depends(exponent, normals):
             return not depends(base, normals) and bool(growth(exponent, normals) < 2)
-        if exponent.is_negative:
-            return _stays_positive(base, normals)
-        return is_tame(base, normals) and (
-            bool(exponent.is_nonnegative) or _stays_positive(base, normals)
+        return (bool(exponent.is_nonpositive) or is_tame(base, normals)) and (
+            bool(exponent.is_nonnegative) or _stays_off_zero(base, normals)
         )
     return isinstance(expression, sp.Add | sp.Mul | sp.Max | sp.Min | sp.Abs | softplus) and all(
         is_tame(argument, normals) for argument in expression.args
     )
 
 
-def _stays_positive(expression: sp.Expr, normals: Sequence[sp.Symbol]) -> bool:
-    constant, rest = expression.as_independent(*normals, as_Add=True)
-    return bool(constant.is_positive and rest.is_nonnegative)
+def _stays_off_zero(expression: sp.Expr, normals: Sequence[sp.Symbol]) -> bool:
+    """Whether the expression is positive, with a tame reciprocal."""
+    if not depends(expression, normals):
+        return bool(expression.is_positive)
+    if isinstance(expression, sp.exp | sigmoid | softplus):
+        return bool(growth(expression.args[0], normals) < 2)
+    parts = [_stays_off_zero(argument, normals) for argument in expression.args]
+    if expression.is_Add:
+        return any(parts) and all(known_sign(term) == 1 for term in expression.args)
+    return (expression.is_Mul and all(parts)) or (isinstance(expression, sp.Max) and any(parts))

@@ -64,7 +64,10 @@ def suggestion(word: str, known: Iterable[str]) -> str:
 
 
 class Translator:
-    """Builds sympy expressions from trees, and gathers their `requirements`, innermost first."""
+    """Builds sympy expressions from trees, and gathers their `requirements`, innermost first.
+
+    It also keeps every expectation and derivative in `operators`, even one that then cancels.
+    """
 
     def __init__(
         self,
@@ -77,6 +80,7 @@ class Translator:
         self.normals = normals
         self.let = let or {}
         self.requirements: list[Requirement] = []
+        self.operators: list[sp.Expr] = []
         self._unfolding: list[str] = []
         self._nodes = 0
 
@@ -160,10 +164,12 @@ class Translator:
 
     def _call(self, node: Node, arguments: list[sp.Expr]) -> sp.Expr:
         name, first = node.function, arguments[0]
-        if name == "E":
-            return E(first, *self.normals)
-        if name == "diff":
-            return _slope(node, *arguments)
+        if name in ("E", "diff"):
+            operator = E(first, *self.normals) if name == "E" else _slope(node, *arguments)
+            self.operators.append(operator)
+            return operator
+        if name == "abs" and not first.is_real:  # sympy's Abs would allow for a complex argument
+            return sp.Max(first, -first)
         if name == "log":
             self._require(f"the argument of {node.text} is not positive", (first, ">"))
         elif name == "sqrt":

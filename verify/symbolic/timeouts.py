@@ -1,6 +1,7 @@
 """A limit on the processor time of a block, for sympy calls that may never return."""
 
 import signal
+import threading
 import time
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -17,12 +18,12 @@ def time_limit(seconds: float) -> Iterator[None]:
     """Raise `TimeoutError` once the block has used `seconds` of processor time.
 
     Processor time, unlike the clock, does not run faster on a busy machine. Limits nest. It
-    relies on a POSIX interval timer, and so works in the main thread of a process.
+    relies on a POSIX timer, whose signal reaches only the main thread: others run unlimited.
     """
     if not seconds > 0:
         raise ValueError(f"a time limit must be positive, not {seconds}")
     outer = signal.getitimer(signal.ITIMER_PROF)[0]
-    if 0 < outer <= seconds:
+    if 0 < outer <= seconds or threading.current_thread() is not threading.main_thread():
         yield
         return
 
