@@ -48,15 +48,23 @@ class Solution:
     gap: Tensor
 
 
+def hinge_loss(t: Tensor, counts: Tensor | float = 1) -> Tensor:
+    return (1 - t).clamp_(min=0).mul_(counts).sum(-1)
+
+
+def gap_scale(loss: Tensor, m: int) -> Tensor:
+    return loss.clamp(min=OBJECTIVE_FLOOR * m)
+
+
 def relative_gap(loss: Tensor, bound: Tensor, m: int) -> Tensor:
     """The gap between a summed hinge loss and a lower bound. Zero is a lower bound too."""
-    gap = (loss - bound.clamp(min=0)).abs() / loss.clamp(min=OBJECTIVE_FLOOR * m)
+    gap = (loss - bound.clamp(min=0)).abs() / gap_scale(loss, m)
     return gap.nan_to_num(torch.inf, torch.inf)
 
 
 def certify(Z: Tensor, w: Tensor, alpha: Tensor, ball: Ball) -> Solution:
     """For alpha in [0, 1], the loss on the ball is at least sum(alpha) - max <Z^T alpha, w>."""
     w, alpha = w / ball.excess(w), alpha.clamp(0, 1)
-    loss = (1 - margins(Z, w)).clamp(min=0).sum(-1)
+    loss = hinge_loss(margins(Z, w))
     bound = alpha.sum(-1) - ball.support(combine(alpha, Z))[:, 0]
     return Solution(w, alpha * (loss > 0)[:, None], loss, relative_gap(loss, bound, Z.shape[1]))

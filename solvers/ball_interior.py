@@ -4,13 +4,13 @@ The slacks x and multipliers z hold the hinges' first, then those of each constr
 a constraint adds a diagonal and a rank-one term to the p by p Newton system.
 """
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import partial
 
 import torch
 from torch import Tensor
 
-from hdverify.solvers.ball import Ball, relative_gap
+from hdverify.solvers.ball import Ball, gap_scale, hinge_loss, relative_gap
 from hdverify.solvers.batching import iterate
 from hdverify.solvers.interior import Direction, Hinges, mehrotra
 from hdverify.solvers.linalg import (
@@ -42,7 +42,7 @@ class _L1:
         self.vector = (self.A - self.B) * self.compliance
         self.weight = 1 / (1 / stiffness + self.compliance.sum(-1, keepdim=True))
 
-    def force(self, target: Tensor, predictor: Direction | None) -> Tensor:
+    def force(self, target: Tensor) -> Tensor:
         """The change in the gradient if w does not move."""
         self.a, self.b, _ = (target / self.x).split(self.sizes, -1)
         self.room = target[:, -1:] / self.price
@@ -70,50 +70,60 @@ class _L2:
         self.vector = w
         self.weight = price / room
 
-    def force(self, target: Tensor, predictor: Direction | None) -> Tensor:
+    def force(self, target: Tensor) -> Tensor:
         """The change in the gradient if w does not move."""
-        self.shift = self.residual
-        self.rise = target / self.room - self.weight * self.shift
+        self.rise = target / self.room - self.weight * self.residual
         return self.rise * self.vector
 
     def recover(self, dw: Tensor) -> Parts:
         outward = dot(self.vector, dw)
-        return [self.shift - outward], [self.rise + self.weight * outward]
+        return [self.residual - outward], [self.rise + self.weight * outward]
 
 
 @dataclass(frozen=True)
-class _Point:
+class Point:
     w: Tensor
     x: Tensor
     z: Tensor
     margins: Tensor
+    counts: Tensor
+    """How many samples each row stands for."""
+
+    @property
+    def alpha(self) -> Tensor:
+        return self.z[:, : self.counts.shape[1]]
+
+    @property
+    def l1_price(self) -> Tensor:
+        return self.z[:, 2 * (self.counts.shape[1] + self.w.shape[1]), None]
 
 
-def interior_point(Z: Tensor, ball: Ball, tol: float) -> tuple[Tensor, Tensor]:
-    """Weights, and the multipliers of the margins."""
+def interior_point(Z: Tensor, ball: Ball, tol: float, start: Point | None = None) -> Point:
+    """Advance from `start` until the relative duality gap is at most `tol`."""
+    start = start or first_point(Z, ball, torch.ones_like(Z[..., 0]))
     advance = partial(_advance, ball=ball, tol=tol)
-    w, z = iterate(Z, _start(Z, ball), advance, limit=150, keep=("w", "z"))
-    return w, z[:, : Z.shape[1]]
+    end = iterate(Z, start, advance, limit=150, keep=("w", "x", "z", "margins"))
+    return replace(start, w=end[0], x=end[1], z=end[2], margins=end[3])
 
 
-def _start(Z: Tensor, ball: Ball) -> _Point:
-    """A point at w = 0 whose products x * z are all of one size."""
+def first_point(Z: Tensor, ball: Ball, counts: Tensor) -> Point:
+    """A point at w = 0 that meets the linear equations and lies well inside the bounds."""
     p = Z.shape[2]
-    half = torch.full_like(Z[..., 0], 0.5)
+    half = counts / 2
     g = combine(half, Z)
-    one = torch.ones_like(g[:, :1])
-    x, z = [2 * half, 4 * half], [half, half]
+    largest = g.abs().amax(-1, keepdim=True)
+    x, z = [1 / counts, 1 + 1 / counts], [half, half]
     if ball.l1 is not None:
-        price = 1.5 * g.abs().amax(-1, keepdim=True) + p / ball.l1
-        x += [(ball.l1 / (p + 1) * one).expand(-1, 2 * p + 1)]
+        price = 1.5 * largest + p / ball.l1
+        x += [g.new_full((len(Z), 2 * p + 1), ball.l1 / (p + 1))]
         z += [(price + g) / 2, (price - g) / 2, price]
     if ball.l2:
-        x += [one / 2]
-        z += [1 + (norm(g) if ball.l1 is None else g.abs().amax(-1, keepdim=True))]
-    return _Point(torch.zeros_like(g), torch.cat(x, -1), torch.cat(z, -1), 0 * half)
+        x += [torch.full_like(largest, 0.5)]
+        z += [1 + (norm(g) if ball.l1 is None else largest)]
+    return Point(torch.zeros_like(g), torch.cat(x, -1), torch.cat(z, -1), 0 * counts, counts)
 
 
-def _advance(Z: Tensor, s: _Point, ball: Ball, tol: float) -> tuple[_Point, Tensor]:
+def _advance(Z: Tensor, s: Point, ball: Ball, tol: float) -> tuple[Point, Tensor]:
     m, p = Z.shape[1:]
     hinges = Hinges(1 - s.margins, s.x[:, : 2 * m], s.z[:, : 2 * m])
     constraints: list[tuple[_L1 | _L2, slice]] = []
@@ -128,11 +138,11 @@ def _advance(Z: Tensor, s: _Point, ball: Ball, tol: float) -> tuple[_Point, Tens
         H.addcmul_((constraint.weight * constraint.vector)[:, :, None], constraint.vector[:, None])
     factor = cholesky(H)
 
-    def direction(target: Tensor, predictor: Direction | None) -> Direction:
+    def direction(target: Tensor) -> Direction:
         force = hinges.force(target[:, : 2 * m])
         pull = combine(hinges.alpha + force, Z)
         for constraint, part in constraints:
-            pull -= constraint.gradient + constraint.force(target[:, part], predictor)
+            pull -= constraint.gradient + constraint.force(target[:, part])
         dw = solve(factor, pull)
         dx, dz = hinges.recover(target[:, : 2 * m], force, margins(Z, dw))
         for constraint, _ in constraints:
@@ -140,12 +150,13 @@ def _advance(Z: Tensor, s: _Point, ball: Ball, tol: float) -> tuple[_Point, Tens
             dx, dz = dx + more_x, dz + more_z
         return Direction(dw, torch.cat(dx, -1), torch.cat(dz, -1))
 
-    d, step = mehrotra(s.x, s.z, direction)
+    d, step = mehrotra(
+        s.x, s.z, direction, tol / 10 * gap_scale(hinge_loss(s.margins, s.counts), m)[:, None]
+    )
     w, x, z = (torch.addcmul(v, step, dv) for v, dv in zip((s.w, s.x, s.z), d, strict=True))
     t = margins(Z, w)
 
-    feasible = t / ball.excess(w)
-    loss = (1 - feasible).clamp(min=0).sum(-1)
+    loss = hinge_loss(t / ball.excess(w), s.counts)
     alpha = z[:, :m]
     gap = relative_gap(loss, alpha.sum(-1) - ball.support(combine(alpha, Z))[:, 0], m)
-    return _Point(w, x, z, t), (gap <= tol) | ~(dot(x, z)[:, 0] > 1e-18 * m)
+    return Point(w, x, z, t, s.counts), (gap <= tol) | gap.isinf()

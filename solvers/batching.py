@@ -49,6 +49,10 @@ def solve_in_groups(
         8 * (working + outputs + flattening), X.device, f"fitting X of shape {(*X.shape,)}"
     )
 
+    # Once it has freed a block this large, glibc's allocator keeps the pages of the solvers'
+    # temporaries (see M_MMAP_THRESHOLD in mallopt(3)). Faulting them in anew doubles the time.
+    torch.empty(31 * 2**20, dtype=torch.uint8)
+
     groups = X.reshape(total, n, p).split(size)
     labels = signs(y.to(X.device)).reshape(total, n).split(size)
     scales = [_scale(group.double()) for group in groups]

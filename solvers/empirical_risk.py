@@ -10,11 +10,12 @@ from hdverify.solvers.batching import retry, rows_at, solve_in_groups, take, whe
 from hdverify.solvers.certificates import attains_minimum, separates
 from hdverify.solvers.inputs import Array, non_negative, tolerance
 from hdverify.solvers.kinked import minimise_kinked
-from hdverify.solvers.linalg import RowSpace, column_norms
+from hdverify.solvers.linalg import column_norms
 from hdverify.solvers.losses import LogisticLoss, Loss, outline
-from hdverify.solvers.newton import newton
+from hdverify.solvers.newton import minimise_carefully, minimise_quickly
 from hdverify.solvers.objective import Objective
 from hdverify.solvers.results import Fit, Status, status_of
+from hdverify.solvers.row_space import RowSpace
 from hdverify.solvers.separation import decide, quasi_separation
 
 
@@ -38,12 +39,12 @@ def minimize_loss(X: Array, y: Array, loss: Loss, *, ridge: float = 0.0, tol: fl
 
 def _fit(Z: Tensor, scale: Tensor, ridge: float, objective: Objective) -> Fit:
     penalty = Z.shape[1] * ridge / scale / scale
-    fit = _attempt(Z, penalty, objective, None)
+    fit = _attempt(Z, penalty, objective, careful=False)
     if not objective.loss.kinks:
         fit = retry(
             fit,
             fit.status == Status.NOT_CONVERGED,
-            lambda i: _attempt(rows_at(Z, i), penalty[i], objective, fit.weights[i]),
+            lambda i: _attempt(rows_at(Z, i), penalty[i], objective, careful=True),
         )
     if objective.outline.strictly_decreasing and not objective.ridged:
         fit = retry(
@@ -52,19 +53,15 @@ def _fit(Z: Tensor, scale: Tensor, ridge: float, objective: Objective) -> Fit:
     return replace(fit, weights=fit.weights / scale)
 
 
-def _attempt(Z: Tensor, ridge: Tensor, objective: Objective, start: Tensor | None) -> Fit:
+def _attempt(Z: Tensor, ridge: Tensor, objective: Objective, *, careful: bool) -> Fit:
     space = RowSpace(Z)
     columns = column_norms(Z)
     reduced = columns if space.rows is Z else column_norms(space.rows)
     if objective.loss.kinks:
         w, alpha = minimise_kinked(space.rows, ridge, reduced, objective)
     else:
-        w = (
-            torch.zeros_like(reduced)
-            if start is None
-            else space.restrict(start.nan_to_num(0, 0, 0))
-        )
-        w = newton(space.rows, w, ridge, reduced, objective, rough=start is None)
+        minimise = minimise_carefully if careful else minimise_quickly
+        w = minimise(space.rows, ridge, reduced, objective)
         alpha = Z.new_zeros(len(Z), 0, Z.shape[1])
     return certified_fit(Z, space.lift(w), alpha, ridge, columns, objective)
 
@@ -76,7 +73,7 @@ def certified_fit(
     gap, slopes, t = objective.certify(Z, w, alpha, ridge, columns)
     status = status_of(gap, objective.tol)
     shape = objective.outline
-    if not objective.ridged and not shape.has_minimum:
+    if not objective.ridged and shape.minimum is None:
         slack = shape.highest_slope - slopes
         if shape.highest_slope != 0:
             slack = torch.minimum(slack, slopes - shape.lowest_slope)

@@ -10,8 +10,9 @@ from hdverify.solvers.batching import iterate, retry, rows_at, solve_in_groups, 
 from hdverify.solvers.certificates import margin_gap
 from hdverify.solvers.inputs import Array, tolerance
 from hdverify.solvers.interior import Margins, mehrotra
-from hdverify.solvers.linalg import RowSpace, dot, gram, margins
+from hdverify.solvers.linalg import dot, gram, margins
 from hdverify.solvers.results import Fit, Status, status_of
+from hdverify.solvers.row_space import RowSpace
 from hdverify.solvers.separation import decide
 from hdverify.solvers.support import Candidate, guess_dual, pivot
 
@@ -69,21 +70,37 @@ def _from_witness(Z: Tensor, witness: Tensor, tol: float) -> Candidate:
     x = margins(space.rows, w) - 1
     start = _Point(w, x, dot(w, w) / Z.shape[1] / x)
 
-    def attempt(index: Tensor, dtype: torch.dtype, target: float) -> Candidate:
-        point = _Point(*(v[index].to(dtype) for v in (start.w, start.x, start.z)))
-        advance = partial(_advance, target=target)
-        reduced, rows = rows_at(space.rows, index).to(dtype), rows_at(Z, index)
-        end = iterate(reduced, point, advance, limit=80, keep=("w", "x", "z"))
-        w, x, z = (v.double() for v in end)
-        score = (z / z.mean(-1, keepdim=True) / x - 1).nan_to_num(0)
-        exact = pivot(rows, None, score, tol, rounds=3)
+    # A few float32 steps usually show the support, and otherwise give float64 steps a start.
+    rough = _descend(space.rows.float(), start, 1e-4)
+    found = _on_support(Z, rough, tol)
+    inside = torch.minimum(rough.x, rough.z).amin(-1) > 0
+    sound = inside & (margins(space.rows, rough.w).amin(-1) > 0.5)
+    start = retry(start, sound, partial(take, rough))
+
+    def finish(index: Tensor) -> Candidate:
+        rows = rows_at(Z, index)
+        point = _descend(rows_at(space.rows, index), take(start, index), tol / 10)
+        exact = _on_support(rows, point, tol)
         # With dependent support vectors pivoting can fail, and the interior point is the answer.
-        w = space.lift(w, index)
-        inner = Candidate(w, z, margin_gap(rows, w, z))
+        w = space.lift(start.w.index_copy(0, index, point.w))[index]
+        inner = Candidate(w, point.z, margin_gap(rows, w, point.z))
         return retry(exact, (exact.gap > tol) & (inner.gap < exact.gap), partial(take, inner))
 
-    found = attempt(torch.arange(len(Z), device=Z.device), torch.float32, 1e-3)
-    return retry(found, found.gap > tol, lambda i: attempt(i, torch.float64, tol / 100))
+    return retry(found, found.gap > tol, finish)
+
+
+def _descend(Z: Tensor, start: _Point, target: float) -> _Point:
+    """Interior-point steps in the precision of Z, down to a relative gap near `target`."""
+    start = _Point(*(v.to(Z.dtype) for v in (start.w, start.x, start.z)))
+    limit = 25 if Z.dtype == torch.float32 else 80
+    end = iterate(Z, start, partial(_advance, target=target), limit=limit, keep=("w", "x", "z"))
+    return _Point(*(v.double() for v in end))
+
+
+def _on_support(Z: Tensor, point: _Point, tol: float) -> Candidate:
+    """Pivot from the rows whose multiplier outweighs their slack."""
+    score = point.z / point.z.mean(-1, keepdim=True) / point.x - 1
+    return pivot(Z, None, score.nan_to_num(0), tol, rounds=2)
 
 
 def _advance(Z: Tensor, point: _Point, target: float) -> tuple[_Point, Tensor]:

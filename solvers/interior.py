@@ -25,17 +25,21 @@ def _reach(x: Tensor, z: Tensor, d: Direction) -> Tensor:
 
 
 def mehrotra(
-    x: Tensor, z: Tensor, direction: Callable[[Tensor, Direction | None], Direction]
+    x: Tensor, z: Tensor, direction: Callable[[Tensor], Direction], floor: Tensor | float = 0
 ) -> tuple[Direction, Tensor]:
-    """The corrected direction and its step. `direction` takes the target and the predictor."""
+    """The corrected direction and its step. `direction` maps a target to a Newton direction.
+
+    The step does not aim to bring sum(x * z) below `floor`: going further than the tolerance asks
+    only makes the linear systems too ill-conditioned to clear the other residuals.
+    """
     products = x * z
     total = products.sum(-1, keepdim=True)
-    predictor = direction(-products, None)
+    predictor = direction(-products)
     step = 1 / _reach(x, z, predictor).clamp(min=1)
     second_order = predictor.x * predictor.z
     left = (1 - step + step.square() * second_order.sum(-1, keepdim=True) / total).clamp(0, 1)
-    centre = left**3 * total / x.shape[-1]
-    corrector = direction(centre - products - step * second_order, predictor)
+    centre = (left**3 * total).clamp(min=floor) / x.shape[-1]
+    corrector = direction(centre - products - step * second_order)
     fraction = (1 - 0.1 * left).clamp(0.99, 0.9999)
     return corrector, (fraction / _reach(x, z, corrector).clamp(min=fraction))
 
@@ -56,7 +60,7 @@ class Margins:
         diagonal(H).add_(ridge)
         self.factor = cholesky(H)
 
-    def direction(self, target: Tensor, predictor: Direction | None) -> Direction:
+    def direction(self, target: Tensor) -> Direction:
         force = torch.addcmul(target / self.x, self.stiffness, self.residual)
         dw = solve(self.factor, combine(self.z + force, self.Z) - self.pull)
         moved = margins(self.Z, dw)

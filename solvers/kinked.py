@@ -40,18 +40,19 @@ def minimise_kinked(
         diagonal(H).add_(s.ridge)
         factor = cholesky(H)
 
-        def direction(target: Tensor, predictor: Direction | None) -> Direction:
+        def direction(target: Tensor) -> Direction:
             force = hinges.force(target)
             pull = by_kink(hinges.alpha + force).sum(1) - smooth
             dw = solve(factor, combine(pull, Z) - s.ridge * s.w)
             dx, dz = hinges.recover(target, force, margins(Z, dw).repeat(1, kinks))
             return Direction(dw, torch.cat(dx, -1), torch.cat(dz, -1))
 
-        d, step = mehrotra(s.x, s.z, direction)
+        floor = objective.tol / 10 * objective.gap_scale(s.w, t, s.ridge)
+        d, step = mehrotra(s.x, s.z, direction, floor)
         step = _shorten(objective, t, margins(Z, d.w), smooth, curvature, dot(s.x, s.z), step)
         w, x, z = s.w + step * d.w, s.x + step * d.x, s.z + step * d.z
         error, _, t = objective.certify(Z, w, by_kink(z), s.ridge, s.columns)
-        done = (error <= objective.tol / 2) | error.isinf() | (dot(x, z)[:, 0] < 1e-25)
+        done = (error <= objective.tol / 2) | error.isinf()
         if objective.outline.strictly_decreasing and not objective.ridged:
             done |= t.amin(-1) > 0
         return _Point(w, x, z, s.ridge, s.columns), done

@@ -7,6 +7,7 @@ from hdverify.solvers.batching import where_true
 
 EPS = torch.finfo(torch.float64).eps
 TINY = torch.finfo(torch.float64).tiny
+_HAS_ONEDNN = torch.backends.mkldnn.is_available()
 
 
 def margins(Z: Tensor, w: Tensor) -> Tensor:
@@ -31,7 +32,7 @@ def norm(v: Tensor) -> Tensor:
 
 def column_norms(Z: Tensor) -> Tensor:
     """The norm of each column, and 1 for a zero column."""
-    norms = Z.square().sum(1).sqrt()
+    norms = (Z * Z).sum(1).sqrt()
     return norms.masked_fill(norms == 0, 1)
 
 
@@ -44,6 +45,13 @@ def gather_rows(Z: Tensor, index: Tensor) -> Tensor:
 
 def gram(A: Tensor) -> Tensor:
     """A^T A."""
+    if A.dtype == torch.float32 and A.is_cpu and A[0].numel() * A.shape[2] > 4e6 and _HAS_ONEDNN:
+        # oneDNN uses the widest vector instructions on every processor, which MKL does not.
+        products = A.new_empty(len(A), A.shape[2], A.shape[2])
+        for matrix, product in zip(A, products, strict=True):
+            columns = matrix.mT.contiguous().to_mkldnn()
+            product.copy_(torch.nn.functional.linear(columns, columns).to_dense())
+        return products
     return torch.bmm(A.mT, A)
 
 
@@ -79,22 +87,3 @@ def solve(L: Tensor, b: Tensor) -> Tensor:
     """(L L^T)^-1 b, computed in the precision of L and returned in that of b."""
     half = torch.linalg.solve_triangular(L, b.to(L.dtype).unsqueeze(-1), upper=False)
     return torch.linalg.solve_triangular(L.mT, half, upper=True).squeeze(-1).to(b.dtype)
-
-
-class RowSpace:
-    """Coordinates in which a wide Z becomes square, keeping margins and Euclidean norms."""
-
-    def __init__(self, Z: Tensor) -> None:
-        self.rows = Z
-        self._basis: Tensor | None = None
-        if Z.shape[2] > Z.shape[1]:
-            self._basis, triangle = torch.linalg.qr(Z.mT)
-            self.rows = triangle.mT.contiguous()
-
-    def restrict(self, w: Tensor) -> Tensor:
-        """From weights for Z to weights for `rows` with the same margins."""
-        return w if self._basis is None else combine(w, self._basis)
-
-    def lift(self, w: Tensor, index: Tensor | slice = slice(None)) -> Tensor:
-        """From weights for `rows[index]` to weights for Z."""
-        return w if self._basis is None else margins(self._basis[index], w)

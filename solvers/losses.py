@@ -47,12 +47,12 @@ class Outline:
     slope_at_zero: float
     lowest_slope: float
     highest_slope: float
-    has_minimum: bool
-    """Whether the loss itself attains its infimum. Then so does its mean over any data."""
+    minimum: float | None
+    """The least value of the loss, if it attains one. Then so does its mean over any data."""
 
     @property
     def strictly_decreasing(self) -> bool:
-        return self.highest_slope <= 0 and self.lowest_slope < 0 and not self.has_minimum
+        return self.highest_slope <= 0 and self.lowest_slope < 0 and self.minimum is None
 
 
 def outline(loss: Loss) -> Outline:
@@ -75,26 +75,31 @@ def outline(loss: Loss) -> Outline:
         a, b = t[:-1][falls][0].item(), t[1:][falls][0].item()
         raise ValueError(f"the loss is not convex: its derivative falls from t = {a:g} to {b:g}")
     lowest, highest = slopes.min().item(), slopes.max().item()
-    has_minimum = lowest < 0 < highest or lowest == highest == 0
-    if lowest < 0 == highest:
-        last = int((slopes < 0).nonzero().max())
-        has_minimum = _turns_flat(loss, t[last : last + 2])
-    return Outline(*at_zero, lowest, highest, has_minimum)
+    minimum = at_zero[0] if lowest == highest == 0 else None
+    if lowest < 0 <= highest:
+        bottom = _end_of_descent(loss, t, slopes)
+        if highest > 0 or _turns_flat(loss, bottom):
+            minimum = loss.value(bottom).item()
+    return Outline(*at_zero, lowest, highest, minimum)
 
 
-def _turns_flat(loss: Loss, bracket: Tensor) -> bool:
-    """Whether the derivative truly reaches zero in the bracket, rather than underflowing there.
+def _end_of_descent(loss: Loss, t: Tensor, slopes: Tensor) -> Tensor:
+    """The first margin at which the derivative is not negative, to the last digit."""
+    fractions = torch.linspace(0, 1, 1025, dtype=t.dtype)
+    for _ in range(7):
+        first = min(max(int((slopes < 0).sum()), 1), len(t) - 1)
+        end = t[first : first + 1]
+        t = torch.lerp(t[first - 1], t[first], fractions)
+        slopes = loss.derivative(t)
+    return end
+
+
+def _turns_flat(loss: Loss, bottom: Tensor) -> bool:
+    """Whether the derivative truly reaches zero at `bottom`, rather than underflowing there.
 
     A true zero comes with a kink, or with a slope that shrinks like a power of the distance to it.
     Just before an underflow, the slope is all but constant.
     """
-    if any(right == 0 for _, _, right in loss.kinks):
-        return True
-    fractions = torch.linspace(0, 1, 257, dtype=bracket.dtype, device=bracket.device)
-    for _ in range(3):
-        t = torch.lerp(bracket[0], bracket[-1], fractions)
-        last = min(int((loss.derivative(t) < 0).sum()), len(t) - 1)
-        bracket = t[last - 1 : last + 1]
-    distances = (1 + bracket[1].abs()) * bracket.new_tensor([1e-6, 1e-5])
-    near, far = loss.derivative(bracket[1] - distances).tolist()
-    return far < 2.5 * near
+    distances = (1 + bottom.abs()) * bottom.new_tensor([1e-6, 1e-5])
+    near, far = loss.derivative(bottom - distances).tolist()
+    return far < 2.5 * near or any(right == 0 for _, _, right in loss.kinks)

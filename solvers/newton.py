@@ -37,7 +37,23 @@ class _State:
     columns: Tensor
 
 
-def newton(
+def minimise_quickly(Z: Tensor, ridge: Tensor, columns: Tensor, objective: Objective) -> Tensor:
+    return _descend(Z, torch.zeros_like(columns), ridge, columns, objective, rough=True)
+
+
+def minimise_carefully(Z: Tensor, ridge: Tensor, columns: Tensor, objective: Objective) -> Tensor:
+    """Follow the minimiser as the ridge falls to its value, for ill-conditioned problems."""
+    w = torch.zeros_like(columns)
+    waypoint = replace(objective, ridged=True, tol=1e-3)
+    heavier = columns.amax(-1, keepdim=True).square() * abs(objective.outline.slope_at_zero)
+    for _ in range(10):
+        heavier = heavier / 10
+        if (heavier > ridge).any():
+            w = _descend(Z, w, torch.maximum(heavier, ridge), columns, waypoint, rough=False)
+    return _descend(Z, w, ridge, columns, objective, rough=False)
+
+
+def _descend(
     Z: Tensor, w: Tensor, ridge: Tensor, columns: Tensor, objective: Objective, *, rough: bool
 ) -> Tensor:
     """Descend from w until the error is within tolerance, or the iterate separates the data.
@@ -52,7 +68,7 @@ def newton(
     age, rate, factored = 0, 0.0, False
 
     def advance(Z: Tensor, s: _State) -> tuple[_State, Tensor]:
-        nonlocal age, rate, factored
+        nonlocal age, rate, factored, patience
         stale = age >= patience and (not factored or patience == 0 or rate > 0.2)
         if stale:
             H = weighted_gram(Z.to(dtype), _damped_curvature(loss, s))
@@ -73,6 +89,8 @@ def newton(
 
         moved = margins(Z, direction)
         step, slopes = _line_search(loss, s, direction, moved)
+        if stale:
+            patience = 0 if (step < 0.3).any() else patience * 2 // 3
         w, t = torch.addcmul(s.w, step, direction), torch.addcmul(s.margins, step, moved)
         gradient = torch.addcmul(combine(slopes, Z), s.ridge, w)
         error = objective.residual(gradient, slopes, s.columns)
@@ -97,7 +115,7 @@ def newton(
     error = objective.residual(gradient, slopes, columns)
     unused = Z.new_zeros(len(Z), 0)
     start = _State(w, t, slopes, gradient, error, w, w, unused, ridge, columns)
-    return iterate(Z, start, advance, limit=100 if rough else 300, keep=("w",))[0]
+    return iterate(Z, start, advance, limit=35 if rough else 100, keep=("w",))[0]
 
 
 def _damped_curvature(loss: Loss, s: _State) -> Tensor:

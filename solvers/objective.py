@@ -28,7 +28,7 @@ class Objective:
         If the loss has a minimum, all the slopes can vanish together, so their norm gets a floor.
         """
         floor = TINY
-        if self.outline.has_minimum:
+        if self.outline.minimum is not None:
             floor += OBJECTIVE_FLOOR * abs(self.outline.slope_at_zero) * slopes.shape[-1] ** 0.5
         return (gradient / columns).abs().amax(-1, keepdim=True) / (norm(slopes) + floor)
 
@@ -37,10 +37,13 @@ class Objective:
     ) -> Tensor:
         """The relative duality gap. Without ridge, it omits the part that `residual` measures."""
         gap = at_kinks + (dot(gradient, gradient) / (2 * ridge) if self.ridged else 0)
+        return gap / self.gap_scale(w, t, ridge)
+
+    def gap_scale(self, w: Tensor, t: Tensor, ridge: Tensor) -> Tensor:
         value = self.value(w, t, ridge)
         start = t.shape[-1] * self.outline.value_at_zero
         floor = OBJECTIVE_FLOOR * (start - value).abs().clamp(min=abs(start))
-        return gap / torch.maximum(value.abs(), floor).clamp(min=TINY)
+        return torch.maximum(value.abs(), floor).clamp(min=TINY)
 
     def kink_table(self, like: Tensor) -> tuple[Tensor, Tensor]:
         """The location and the jump of each kink, with shape (kinks, 1)."""
@@ -77,4 +80,8 @@ class Objective:
         error = torch.maximum(
             self.residual(gradient, slopes, columns), self.gap(w, t, gradient, ridge, at_kinks)
         )
+        if self.outline.minimum is not None and not self.ridged:
+            # The least value of the loss is a dual bound too, and the best one at a perfect fit.
+            excess = self.value(w, t, ridge) - t.shape[-1] * self.outline.minimum
+            error = torch.minimum(error, excess.abs() / self.gap_scale(w, t, ridge))
         return error.nan_to_num(torch.inf, torch.inf)[:, 0], slopes, t

@@ -13,10 +13,9 @@ from torch import Tensor
 
 from hdverify.solvers.ball import Ball, Solution, certify
 from hdverify.solvers.batching import iterate
-from hdverify.solvers.linalg import TINY, combine, gram, margins, norm
+from hdverify.solvers.linalg import combine, margins, norm
 
 _STEPS_A_ROUND = 40
-_ROUNDS = 5000
 
 
 @dataclass(frozen=True)
@@ -32,15 +31,24 @@ class _State:
     balance: Tensor
 
 
-def projected(Z: Tensor, ball: Ball, tol: float) -> Solution:
-    m, d = Z.shape[1:]
-    largest = torch.linalg.eigvalsh(gram(Z if m >= d else Z.mT).nan_to_num(0))[:, -1:]
-    step = 0.99 / largest.clamp(min=TINY).sqrt()
+def projected(Z: Tensor, ball: Ball, tol: float, *, rounds: int = 5000) -> Solution:
+    m = Z.shape[1]
+    step = 0.9 / _spectral_norm(Z)
     w, alpha, zero = torch.zeros_like(Z[:, 0]), torch.ones_like(Z[..., 0]), torch.zeros_like(step)
     start = _State(w, alpha, w, alpha, zero + torch.inf, zero, zero, step, zero + m**0.5)
     advance = partial(_advance, ball=ball, tol=tol)
-    w, alpha = iterate(Z, start, advance, limit=_ROUNDS, keep=("w", "alpha"))
+    w, alpha = iterate(Z, start, advance, limit=rounds, keep=("w", "alpha"))
     return certify(Z, w, alpha, ball)
+
+
+def _spectral_norm(Z: Tensor) -> Tensor:
+    """A power-iteration estimate from below, which the step size allows for."""
+    u = torch.arange(Z.shape[1], dtype=Z.dtype, device=Z.device).cos().add(0.5).expand(len(Z), -1)
+    tiny = torch.finfo(Z.dtype).tiny
+    for _ in range(12):
+        v = combine(u / norm(u).clamp(min=tiny), Z)
+        u = margins(Z, v / norm(v).clamp(min=tiny))
+    return norm(u).clamp(min=tiny**0.5)
 
 
 def _advance(Z: Tensor, s: _State, ball: Ball, tol: float) -> tuple[_State, Tensor]:

@@ -11,12 +11,11 @@ from functools import partial
 import torch
 from torch import Tensor
 
-from hdverify.solvers.batching import iterate, retry, rows_at, solve_in_groups
+from hdverify.solvers.batching import iterate, retry, rows_at, solve_in_groups, where_true
 from hdverify.solvers.certificates import WITNESS_TOL, balances, separates
 from hdverify.solvers.inputs import Array, tolerance
 from hdverify.solvers.interior import Margins, mehrotra
 from hdverify.solvers.linalg import (
-    RowSpace,
     cholesky,
     combine,
     dot,
@@ -26,6 +25,7 @@ from hdverify.solvers.linalg import (
     weighted_gram,
 )
 from hdverify.solvers.results import Separability
+from hdverify.solvers.row_space import RowSpace
 
 
 def separability(X: Array, y: Array, *, tol: float = WITNESS_TOL) -> Separability:
@@ -77,13 +77,15 @@ def decide(Z: Tensor, tol: float = WITNESS_TOL) -> Separability:
 
 def _search(Z: Tensor, tol: float, dtype: torch.dtype, *, limit: int) -> Separability:
     scaled = _Equilibrated(Z)
-    point = _follow(scaled.rows.to(dtype), early=True, limit=limit)
+    rounded = scaled.rows.to(dtype)
+    point = _follow(rounded, early=True, limit=limit)
     w = scaled.lift(point.w.double())
     separable = separates(Z, w)
     z = point.z.double()
-    if len(index := (~separable).nonzero()[:, 0]):
+    if len(index := where_true(~separable)):
         rows, stiffness = rows_at(scaled.rows, index), point.stiffness[index].double()
-        z[index] = _balance(rows, z[index], stiffness, cholesky(weighted_gram(rows, stiffness)))
+        factor = cholesky(weighted_gram(rows_at(rounded, index), stiffness))
+        z[index] = _balance(rows, z[index], stiffness, factor)
     return _judge(Z, w, separable, z / scaled.lengths, tol)
 
 
@@ -119,8 +121,11 @@ def _advance(Z: Tensor, point: _Point, *, early: bool) -> tuple[_Point, Tensor]:
 
 def _balance(Z: Tensor, z: Tensor, stiffness: Tensor, factor: Tensor) -> Tensor:
     """Project z onto Z^T z = 0, moving each entry in proportion to its stiffness."""
-    for _ in range(3):
-        z = z - stiffness * margins(Z, solve(factor, combine(z, Z)))
+    for _ in range(12):
+        change = stiffness * margins(Z, solve(factor, combine(z, Z)))
+        z = z - change
+        if not (norm(change) > 1e-13 * norm(z)).any():
+            break
     return z
 
 

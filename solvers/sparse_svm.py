@@ -5,20 +5,19 @@ from typing import Literal
 import torch
 from torch import Tensor
 
-from hdverify.solvers.ball import Ball, Solution, certify
-from hdverify.solvers.ball_interior import interior_point
+from hdverify.solvers.ball import Ball
 from hdverify.solvers.batching import solve_in_groups
 from hdverify.solvers.inputs import Array, non_negative, tolerance
-from hdverify.solvers.linalg import TINY, RowSpace, dot
+from hdverify.solvers.linalg import TINY, dot
 from hdverify.solvers.projected import projected
 from hdverify.solvers.projections import maximise_on_l1l2
 from hdverify.solvers.results import Fit, status_of
-from hdverify.solvers.working_set import working_set
+from hdverify.solvers.working_set import solve_hinge
 
 Method = Literal["interior", "projected"]
 
 # The interior-point method works on a small part of each matrix, so larger groups suit it.
-_GROUP_BYTES = 2**26
+_GROUP_BYTES = 30 * 2**20
 
 
 def l1_svm(
@@ -55,7 +54,7 @@ def _svm(X: Array, y: Array, ball: Ball, size: float, method: Method, tol: float
     """Minimise over `size` times the ball."""
     if method not in ("interior", "projected"):
         raise ValueError(f"method must be 'interior' or 'projected', not {method!r}")
-    solve, tol = _interior if method == "interior" else projected, tolerance(tol)
+    solve, tol = solve_hinge if method == "interior" else projected, tolerance(tol)
 
     def fit(Z: Tensor, scale: Tensor) -> Fit:
         m, d = Z.shape[1:]
@@ -67,14 +66,6 @@ def _svm(X: Array, y: Array, ball: Ball, size: float, method: Method, tol: float
         )
 
     return solve_in_groups(X, y, fit, cpu_group_bytes=_GROUP_BYTES)
-
-
-def _interior(Z: Tensor, ball: Ball, tol: float) -> Solution:
-    if ball.l1 is not None:
-        return working_set(Z, ball, tol)
-    space = RowSpace(Z)
-    w, alpha = interior_point(space.rows, ball, tol / 2)
-    return certify(Z, space.lift(w), alpha, ball)
 
 
 def one_bit_cs(X: Array, y: Array, *, radius: float, tol: float = 1e-9) -> Fit:

@@ -64,7 +64,7 @@ def guess_dual(K: Tensor, rank: int) -> Tensor:
         changes = (a.sign() - state.dual.sign()).abs().sum(-1)
         size = a.sign().sum(-1)
         settled = (changes <= 150 / taken - 1) if taken < 60 else (changes == 0)
-        hopeless = size > rank * (1 + 20 / taken)
+        hopeless = size > rank * (1 + 6 / taken)
         return _Descent(a, ahead, state.step), (settled & (size <= rank)) | hopeless | size.isnan()
 
     step = 1 / norm(v - v.mean(-1, keepdim=True))

@@ -1,32 +1,108 @@
-"""Solve an l1-constrained problem on the few columns that matter, and check it on all."""
+"""Solve a hinge problem on the few columns or rows that matter, and certify it on all of them.
+
+The size of each working set depends only on its own instance, so where the minimiser is not unique
+the one returned still does not depend on the rest of the batch.
+"""
 
 import torch
 from torch import Tensor
 
 from hdverify.solvers.ball import Ball, Solution, certify
-from hdverify.solvers.ball_interior import interior_point
-from hdverify.solvers.batching import retry, rows_at
-from hdverify.solvers.linalg import combine
+from hdverify.solvers.ball_interior import first_point, interior_point
+from hdverify.solvers.batching import put, retry, rows_at, take, where_true
+from hdverify.solvers.linalg import TINY, combine, gather_rows, margins, norm
+from hdverify.solvers.projected import projected
+from hdverify.solvers.row_space import RowSpace
 
-_FIRST_SIZE = 32
+_FIRST_COLUMNS = 32
+_ROUGH_TOL = 1e-2
 
 
-def working_set(Z: Tensor, ball: Ball, tol: float) -> Solution:
-    return _solve(Z, combine(torch.ones_like(Z[..., 0]), Z).abs(), _FIRST_SIZE, ball, tol, 0)
-
-
-def _solve(Z: Tensor, score: Tensor, size: int, ball: Ball, tol: float, depth: int) -> Solution:
+def solve_hinge(Z: Tensor, ball: Ball, tol: float) -> Solution:
     m, d = Z.shape[1:]
-    if 4 * size >= 3 * d:
-        return certify(Z, *interior_point(Z, ball, tol / 2), ball)
+    if ball.l1 is not None and d > 1.5 * _FIRST_COLUMNS:
+        score = combine(torch.ones_like(Z[..., 0]), Z).abs()
+        return _on_columns(Z, score, _FIRST_COLUMNS, ball, tol)
+    if m >= 2000 * (d + 5):
+        size = round(m ** (2 / 3) * d**0.5 / 2)
+        pilot = interior_point(Z[:, :: m // size].contiguous(), ball, _ROUGH_TOL / 10)
+        return _on_rows(Z, pilot.w, 3 * size, ball, tol)
+    return _on_all(Z, ball, tol)
+
+
+def _on_all(Z: Tensor, ball: Ball, tol: float) -> Solution:
+    if ball.l1 is not None:
+        point = interior_point(Z, ball, tol / 2)
+        return certify(Z, point.w, point.alpha, ball)
+    space = RowSpace(Z)
+    point = interior_point(space.rows, ball, tol / 2)
+    return certify(Z, space.lift(point.w), point.alpha, ball)
+
+
+def _on_columns(Z: Tensor, score: Tensor, size: int, ball: Ball, tol: float) -> Solution:
+    """Use the `size` columns of highest score, and more where that is not enough.
+
+    A column is needed if its entry of Z^T alpha exceeds the price of the l1 constraint. A rough
+    solution shows whether many are missing, so only the promising instances are solved in full.
+    """
+    m, d = Z.shape[1:]
+    if d <= 1.25 * size:
+        return _on_all(Z, ball, tol)
     index = score.topk(size, sorted=False).indices
-    part, alpha = interior_point(Z.gather(2, index[:, None].expand(-1, m, -1)), ball, tol / 2)
-    found = certify(Z, torch.zeros_like(score).scatter_(1, index, part), alpha, ball)
-    score = combine(found.alpha, Z).abs().nan_to_num(0)
-    used = found.w.abs() > 1e-5 * found.w.abs().amax(-1, keepdim=True)
-    score = score.masked_fill(used, torch.inf)
-    return retry(
+    part = Z.gather(2, index[:, None].expand(-1, m, -1))
+    point = interior_point(part, ball, max(tol, _ROUGH_TOL))
+    left_out = combine(point.alpha, Z).abs().scatter_(1, index, 0)
+    missing = (left_out > point.l1_price).sum(-1)
+    promising = (missing == 0) & (point.margins.amin(-1) < 1)
+    point = retry(
+        point, promising, lambda i: interior_point(rows_at(part, i), ball, tol / 2, take(point, i))
+    )
+    found = certify(Z, torch.zeros_like(score).scatter_(1, index, point.w), point.alpha, ball)
+
+    failed = found.gap > tol
+    dense = (missing > size) & (size == _FIRST_COLUMNS)
+    score = combine(point.alpha, Z).abs().nan_to_num(0).scatter_(1, index, torch.inf)
+    found = retry(
         found,
-        found.gap > tol,
-        lambda i: _solve(rows_at(Z, i), score[i], size * 3 // 2, ball, tol, depth + 1),
+        failed & ~dense,
+        lambda i: _on_columns(rows_at(Z, i), score[i], size + max(size // 3, 32), ball, tol),
+    )
+    return retry(found, failed & dense, lambda i: _after_survey(rows_at(Z, i), ball, tol))
+
+
+def _after_survey(Z: Tensor, ball: Ball, tol: float) -> Solution:
+    """When many columns matter, let float32 first-order steps on all of them say which."""
+    survey = projected(Z.float(), ball, 0.15, rounds=5)
+    found = certify(Z, survey.w.double(), survey.alpha.double(), ball)
+    used = found.w != 0
+    score = combine(found.alpha, Z).abs().nan_to_num(0).masked_fill(used, torch.inf)
+    sizes = (used.sum(-1) * 1.3 / _FIRST_COLUMNS).ceil().add(1).long() * _FIRST_COLUMNS
+    for size in sizes.unique().tolist():
+        if len(i := where_true((sizes == size) & (found.gap > tol))):
+            found = put(found, i, _on_columns(rows_at(Z, i), score[i], size, ball, tol))
+    return found
+
+
+def _on_rows(Z: Tensor, w: Tensor, size: int, ball: Ball, tol: float) -> Solution:
+    """Keep the `size` rows nearest to the hinge's kink at w (after Portnoy and Koenker, 1997).
+
+    If the others stay on their sides, those above the kink cost nothing, and those below it cost
+    the same as that many copies of their mean.
+    """
+    if 2 * size >= Z.shape[1]:
+        return _on_all(Z, ball, tol)
+    shortfall = 1 - margins(Z, w)
+    distance = shortfall.abs() / norm(Z)[..., 0].clamp(min=TINY)
+    index = distance.topk(size, largest=False, sorted=False).indices
+    shortfall = shortfall.nan_to_num(0).scatter_(1, index, -torch.inf)
+    below = ((shortfall > 0) | (shortfall == shortfall.amax(-1, keepdim=True))).to(Z.dtype)
+    count = below.sum(-1, keepdim=True)
+    part = torch.cat([gather_rows(Z, index), combine(below / count, Z)[:, None]], 1)
+    counts = torch.cat([torch.ones_like(part[:, 1:, 0]), count], -1)
+    point = interior_point(part, ball, tol / 2, first_point(part, ball, counts))
+    alpha = (below * point.alpha[:, -1:] / count).scatter_(1, index, point.alpha[:, :-1])
+    found = certify(Z, point.w, alpha, ball)
+    # A band that is too narrow lets the solution wander far, so the next is centred on w again.
+    return retry(
+        found, found.gap > tol, lambda i: _on_rows(rows_at(Z, i), w[i], 2 * size, ball, tol)
     )
