@@ -16,6 +16,7 @@ def pytest_addoption(parser: pytest.Parser) -> None:
 
 
 _SEEN = pytest.StashKey[dict[str, Any]]()
+_RUNNER = pytest.StashKey[Any]()
 
 
 def pytest_pycollect_makeitem(collector: pytest.Collector, obj: object) -> list[pytest.Item] | None:
@@ -45,8 +46,8 @@ class ClaimItem(pytest.Item):
         from hdverify.engine.verdicts import Result
         from hdverify.reporting.records import claim_record
 
-        option = self.config.option
-        runner = Runner(device=option.hdverify_device)
+        option, stash = self.config.option, self.config.stash
+        runner = stash.setdefault(_RUNNER, Runner(device=option.hdverify_device))
         run = Run(seed=option.hdverify_seed, profile=option.hdverify_profile, runner=runner)
         outcome = run_claim(self.claim, run)
         planted = run_controls(self.claim, run) if option.hdverify_controls else []

@@ -4,7 +4,7 @@ import sys
 
 import typer
 
-from hdverify.cli import checking, curves, deriving
+from hdverify.cli import checking, comparing, curves, deriving
 
 app = typer.Typer(
     help="Check formulas about high-dimensional linear classification.",
@@ -15,6 +15,7 @@ app = typer.Typer(
 )
 app.command()(checking.check)
 app.command()(checking.report)
+app.command()(comparing.diff)
 app.command("list")(checking.list_claims)
 app.command()(curves.predict)
 app.command()(curves.simulate)

@@ -5,6 +5,7 @@ from __future__ import annotations
 import contextlib
 import re
 import sys
+from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, NoReturn
 
@@ -13,8 +14,10 @@ import typer
 from hdverify.cli import options, terminal
 
 if TYPE_CHECKING:
-    from hdverify.discovery import Selection
+    from hdverify.discovery import Item, Selection
     from hdverify.reporting.records import Record
+    from hdverify.scaling.session import Session
+    from hdverify.scaling.tasks import Task
 
 Repeated = list[str] | None
 _ASSIGNMENT = re.compile(r"\w+=")
@@ -32,15 +35,15 @@ def check(
     profile: options.Profile = "quick",
     seed: options.Seed = 0,
     device: options.Device = "auto",
+    jobs: options.Jobs = None,
+    scheduler: options.Scheduler = None,
+    cache: options.Cache = None,
+    no_cache: options.NoCache = False,
     as_json: options.Json = False,
 ) -> None:
     """Run claims. Exits 0 when every verdict is the expected one, and 1 when not."""
-    from hdverify import Run, Runner
-    from hdverify.engine.execution import replay, run_claim, run_controls
-    from hdverify.engine.verdicts import Result
-    from hdverify.reporting.records import claim_record, controls_record, run_record
+    from hdverify.scaling.session import Plan, Session
 
-    run = Run(seed=seed, profile=profile, runner=Runner(device=device))
     names, at, where = list(selectors or []), list(at or []), list(where or [])
     if at or where:  # one --at or --where may be followed by several values
         for word in filter(_ASSIGNMENT.match, names[:]):
@@ -52,22 +55,35 @@ def check(
         "assume": assume or [],
         "integer": integer or [],
     }
-    with contextlib.redirect_stdout(sys.stderr):  # what claims print must not spoil the JSON
-        selection = _select(names, formula, parts)
-        claims, origins = selection.claims, selection.origins
+    plan = Plan(
+        select=partial(_select, names, formula, parts),
+        seed=seed,
+        profile=profile,
+        device=device,
+        cache=options.store_folder(cache, no_cache or bool(at)),
+        jobs=jobs,
+        scheduler=scheduler,
+    )
+    # What claims print must not spoil the JSON.
+    with contextlib.redirect_stdout(sys.stderr), Session(plan) as session:
+        from hdverify.scaling import tasks
+
+        claims = session.selection.claims
         if at and (controls or len(claims) != 1):
             raise ValueError("--at replays one claim: give its id, and leave out --controls")
-        records = []
-        for claim in terminal.progress(claims, "Checking"):
-            if not controls:
-                outcome = replay(claim, run, _point(at)) if at else run_claim(claim, run)
-                records.append(claim_record(Result(claim, outcome), run, origins))
-            elif planted := run_controls(claim, run):
-                records.append(controls_record(claim, planted))
+        if at:
+            records = [session.replay(claims[0], _point(at))]
+        elif controls:
+            planted = [c for c in claims if any(k.profile in (None, profile) for k in c.controls)]
+            records = _perform(session, [(tasks.plant, claim) for claim in planted])
+        else:
+            records = _perform(session, [(tasks.check, claim) for claim in claims])
     if not records:
         raise ValueError(f"the selection has no {'controls' if controls else 'claims'}")
-    results = run_record(run, "controls" if controls else "claims", records)
-    _finish(results, as_json, everything=controls or len(records) == 1)
+    from hdverify.reporting.records import run_record
+
+    results = run_record(session.run, "controls" if controls else "claims", records)
+    _finish(results, as_json, session.reused, everything=controls or len(records) == 1)
 
 
 def report(
@@ -78,34 +94,44 @@ def report(
     profile: options.Profile = "quick",
     seed: options.Seed = 0,
     device: options.Device = "auto",
+    jobs: options.Jobs = None,
+    scheduler: options.Scheduler = None,
+    cache: options.Cache = None,
+    no_cache: options.NoCache = False,
     as_json: options.Json = False,
 ) -> None:
     """Run claims, their planted errors and the figures, and write a Markdown report."""
-    from hdverify import Run, Runner, discover
-    from hdverify.engine.execution import run_claim, run_controls
-    from hdverify.engine.verdicts import Result
-    from hdverify.reporting import folder, pages, pictures
-    from hdverify.reporting.records import claim_record, run_record
+    from hdverify.scaling.session import Plan, Session
 
-    run = Run(seed=seed, profile=profile, runner=Runner(device=device))
-    with contextlib.redirect_stdout(sys.stderr):
-        selection = discover(*selectors or [])
+    plan = Plan(
+        select=partial(_select, list(selectors or []), None, {}),
+        seed=seed,
+        profile=profile,
+        device=device,
+        cache=options.store_folder(cache, no_cache),
+        jobs=jobs,
+        scheduler=scheduler,
+    )
+    with contextlib.redirect_stdout(sys.stderr), Session(plan) as session:
+        from hdverify.reporting import folder, pages
+        from hdverify.reporting.records import run_record
+        from hdverify.scaling import tasks
+
+        selection, figures = session.selection, session.selection.figures
         folder.require_free(out, pages.file_names(selection))
-        records = []
-        for claim in terminal.progress(selection.claims, "Checking"):
-            outcome = run_claim(claim, run)
-            planted = run_controls(claim, run) if outcome.verdict.meets("holds") else []
-            records.append(claim_record(Result(claim, outcome, planted), run, selection.origins))
-        drawn = {
-            figure.id: pictures.draw(figure, run)
-            for figure in terminal.progress(selection.figures, "Drawing")
-        }
-    results = run_record(run, "claims", records)
+        work: list[tuple[Task, Item]] = [
+            (tasks.draw, figure) for figure in figures
+        ]  # slowest first
+        work += [(tasks.check_and_plant, claim) for claim in selection.claims]
+        records = _perform(session, work)
+    drawn = {f.id: tasks.picture(record) for f, record in zip(figures, records, strict=False)}
+    results = run_record(session.run, "claims", records[len(figures) :])
     folder.publish(out, pages.Report(selection, results, drawn).files())
     broken = {name: picture.error for name, picture in drawn.items() if picture.error}
     for name, error in broken.items():
         print(f"The figure {name} could not be drawn:\n{error}", file=sys.stderr)
-    _finish(results, as_json, closing=f"Report: {out / 'README.md'}", failed=bool(broken))
+    closing = f"Report: {out / 'README.md'}"
+    _finish(results, as_json, session.reused, closing=closing, failed=bool(broken))
 
 
 def list_claims(selectors: options.Selectors = None, as_json: options.Json = False) -> None:
@@ -139,6 +165,11 @@ def _select(names: list[str], formula: str | None, parts: dict[str, list[str]]) 
     return Selection((claim,), (), {claim.id: [f"--formula={formula}", *origin]})
 
 
+def _perform(session: Session, work: list[tuple[Task, Item]]) -> list[Record]:
+    records = dict(terminal.progress(session.perform(work), len(work), "Checking"))
+    return [records[index] for index in range(len(work))]
+
+
 def _point(assignments: list[str]) -> dict[str, str]:
     point: dict[str, str] = {}
     for assignment in assignments:
@@ -152,6 +183,7 @@ def _point(assignments: list[str]) -> dict[str, str]:
 def _finish(
     results: Record,
     as_json: bool,
+    reused: int,
     *,
     everything: bool = False,
     closing: str = "",
@@ -164,5 +196,5 @@ def _finish(
         print(dumps(results), end="")
     else:
         lines = [terminal.describe(record, everything=everything) for record in records]
-        print(*lines, *filter(None, [terminal.summary(records), closing]), sep="\n")
+        print(*lines, *filter(None, [terminal.summary(records, reused), closing]), sep="\n")
     raise typer.Exit(int(failed or not all(record["as_expected"] for record in records)))

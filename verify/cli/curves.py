@@ -89,24 +89,24 @@ def simulate(
     trials: Annotated[int, typer.Option(help="Data sets at each kappa.")] = 100,
     seed: options.Seed = 0,
     device: options.Device = "auto",
+    jobs: options.Jobs = None,
+    scheduler: options.Scheduler = None,
+    cache: options.Cache = None,
+    no_cache: options.NoCache = False,
     as_json: options.Json = False,
     as_csv: Csv = False,
     plot: Plot = None,
 ) -> None:
     """Medians over simulated data sets, each beside its predicted limit."""
+    from hdverify.scaling.session import Plan, Session
+
+    folder = options.store_folder(cache, no_cache)
+    session = Session(Plan(seed=seed, device=device, cache=folder, jobs=jobs, scheduler=scheduler))
     model = _model(family, r, _rule(features, zeta, gamma), link, flip)
     output, objective = tables.Output(as_json, as_csv, plot), {"loss": loss, "ridge": ridge}
     about = _about(model, loss, ridge) | {"n": n, "trials": trials, "seed": seed}
-    fits = hv.simulate(
-        model,
-        _kappas(kappa, zeta),
-        n=n,
-        trials=trials,
-        seed=seed,
-        device=device,
-        loss=loss,
-        ridge=ridge,
-    )
+    with session:
+        fits = session.run.simulate(model, _kappas(kappa, zeta), n=n, trials=trials, **objective)
     theory = [_limits(model, k, objective) for k in fits.kappa]
     columns: dict[str, Any] = {
         "kappa": fits.kappa,

@@ -1,5 +1,7 @@
 """Options that several commands share."""
 
+import os
+from pathlib import Path
 from typing import Annotated
 
 import typer
@@ -19,3 +21,37 @@ Json = Annotated[bool, typer.Option("--json", help="Print JSON.")]
 Normal = Annotated[
     list[str] | None, typer.Option(metavar="NAME", help="A standard normal in E[...].")
 ]
+Jobs = Annotated[
+    int | None,
+    typer.Option(
+        "--jobs",
+        "-j",
+        metavar="N",
+        envvar="HDVERIFY_JOBS",
+        help="Processes, of one thread each. Default: one a core, up to 8.",
+    ),
+]
+Scheduler = Annotated[
+    str | None, typer.Option(metavar="ADDRESS", help="Simulate on this Dask cluster.")
+]
+Cache = Annotated[
+    Path | None,
+    typer.Option(
+        metavar="DIR",
+        envvar="HDVERIFY_CACHE",
+        help="Where results are stored. Default: ~/.cache/hdverify.",
+    ),
+]
+NoCache = Annotated[
+    bool,
+    typer.Option(
+        "--no-cache", envvar="HDVERIFY_NO_CACHE", help="Neither use nor add to stored results."
+    ),
+]
+
+
+def store_folder(cache: Path | None, no_cache: bool) -> Path | None:
+    if no_cache:
+        return None
+    folder = cache or Path(os.environ.get("XDG_CACHE_HOME") or "~/.cache", "hdverify")
+    return Path(os.path.expanduser(folder)).absolute()  # noqa: PTH111  # raises for no home

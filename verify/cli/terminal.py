@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import textwrap
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from typing import TYPE_CHECKING, TypeVar
 
 if TYPE_CHECKING:
@@ -14,7 +14,7 @@ _INDENT = " " * 14
 _DECISIVE = {"refuted": "contradicts", "vacuous": "empty", "inconclusive": "undecided"}
 
 
-def progress(items: Sequence[T], description: str) -> Iterator[T]:
+def progress(items: Iterable[T], total: int, description: str) -> Iterator[T]:
     """The items, behind a progress bar on stderr if that is a terminal."""
     from rich.console import Console
     from rich.progress import Progress
@@ -23,7 +23,7 @@ def progress(items: Sequence[T], description: str) -> Iterator[T]:
     with Progress(
         console=console, transient=True, redirect_stdout=False, disable=not console.file.isatty()
     ) as bar:
-        yield from bar.track(items, description=description)
+        yield from bar.track(items, total, description=description)
 
 
 def describe(record: Record, *, everything: bool = False) -> str:
@@ -45,6 +45,7 @@ def describe(record: Record, *, everything: bool = False) -> str:
     return "\n".join([head, *(textwrap.indent(line.rstrip(), _INDENT) for line in lines)])
 
 
-def summary(records: Sequence[Record]) -> str:
+def summary(records: Sequence[Record], reused: int) -> str:
     passed = sum(record["as_expected"] for record in records)
-    return f"{passed} as expected, {len(records) - passed} not"
+    stored = f" (results from the store: {reused})" if reused else ""
+    return f"{passed} as expected, {len(records) - passed} not{stored}"

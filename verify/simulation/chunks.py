@@ -8,6 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from hdverify.simulation.draws import Draws
+from hdverify.simulation.threads import one_thread
 
 Columns = dict[str, NDArray[Any]]
 
@@ -52,6 +53,15 @@ class Chunk:
     device: str
 
     def compute(self) -> Columns:
+        if isinstance(self.experiment, Batched):
+            from hdverify.solvers import require_memory
+
+            floats = self.experiment.floats(**self.setting)
+            require_memory(8 * WORKSPACE * floats, self.device, "one trial")
+        with one_thread():
+            return self._columns()
+
+    def _columns(self) -> Columns:
         draws = Draws(self.entropy, self.trials, self.device)
         if not isinstance(self.experiment, Batched):
             rows = [_named(self.experiment(rng, **self.setting)) for rng in draws.generators]
@@ -69,12 +79,7 @@ def ranges(
     """Split the trials at multiples of a size that does not depend on their count."""
     size = SINGLY_CHUNK
     if isinstance(experiment, Batched):
-        import torch
-
-        from hdverify.solvers import require_memory
-
         floats = max(1, experiment.floats(**setting))
-        require_memory(8 * WORKSPACE * floats, torch.device(device), "one trial")
         fitting = min(max(1, CHUNK_FLOATS[device] // floats), MAX_CHUNK[device])
         size = 1 << (fitting.bit_length() - 1)
     return (range(start, min(start + size, trials)) for start in range(0, trials, size))

@@ -1,8 +1,10 @@
 """The one place where trials run. It owns the seeds, the device and the chunks."""
 
+from collections import OrderedDict
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from functools import cached_property
+from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -13,31 +15,51 @@ from hdverify.simulation.draws import describe, entropy
 
 DEVICES = ("auto", "cpu", "cuda")
 MAX_TRIALS = 10**8
+MEMO_BYTES = 2**28
+ENTRY_BYTES = 2**12  # what a remembered chunk is taken to cost beside its arrays
+_DRIVERS = ("/dev/nvidiactl", "/dev/nvmap", "/dev/dxg", "/dev/kfd")  # CUDA, Jetson, WSL, ROCm
 
 
 class Runner:
-    """Computes chunks, and remembers them for as long as it lives."""
+    """Computes chunks in this process, and remembers those that were used last."""
 
     def __init__(self, *, device: str = "cpu") -> None:
         if device not in DEVICES:
             raise unknown("device", device, DEVICES)
-        if device == "cuda" and not _has_gpu():
-            raise ValueError("device 'cuda' was asked for, but torch finds no GPU")
         self._wanted = device
-        self._done: dict[Any, Columns] = {}
+        self._memo: OrderedDict[Any, Columns] = OrderedDict()
+        self._memo_bytes = 0
+        if device == "cuda" and not self.has_gpu():
+            raise ValueError("device 'cuda' was asked for, but torch finds no GPU")
 
     @cached_property
     def device(self) -> str:
         if self._wanted == "auto":
-            return "cuda" if _has_gpu() else "cpu"
+            return "cuda" if self.has_gpu() else "cpu"
         return self._wanted
+
+    def has_gpu(self) -> bool:
+        return gpu_available()
 
     def compute(self, chunks: Sequence[Chunk]) -> list[Columns]:
         keys = [(c.experiment, describe(c.setting), c.entropy, c.trials) for c in chunks]
-        for key, chunk in zip(keys, chunks, strict=True):
-            if key not in self._done:
-                self._done[key] = chunk.compute()
-        return [self._done[key] for key in keys]
+        found = {key: self._memo[key] for key in keys if key in self._memo}
+        missing = {key: c for key, c in zip(keys, chunks, strict=True) if key not in found}
+        found |= zip(missing, self.produce(list(missing.values())), strict=True)
+        for key, columns in found.items():
+            self._remember(key, columns)
+        return [found[key] for key in keys]
+
+    def produce(self, chunks: Sequence[Chunk]) -> list[Columns]:
+        """The results of chunks that are not in memory."""
+        return [chunk.compute() for chunk in chunks]
+
+    def _remember(self, key: Any, columns: Columns) -> None:
+        if self._memo.pop(key, None) is None:
+            self._memo_bytes += _size(key, columns)
+        self._memo[key] = columns
+        while self._memo_bytes > MEMO_BYTES:
+            self._memo_bytes -= _size(*self._memo.popitem(last=False))
 
 
 @dataclass(frozen=True)
@@ -78,7 +100,14 @@ def _joined(parts: Sequence[Columns]) -> Any:
     return columns.get(UNNAMED, columns)
 
 
-def _has_gpu() -> bool:
+def _size(key: Any, columns: Columns) -> int:
+    return ENTRY_BYTES + len(key[1]) + sum(column.nbytes for column in columns.values())
+
+
+def gpu_available() -> bool:
+    """Whether torch finds a GPU. Importing it takes a second, so look for a driver first."""
+    if not any(Path(driver).exists() for driver in _DRIVERS):
+        return False
     import torch
 
     return torch.cuda.is_available()

@@ -1,0 +1,1 @@
+"""Stored results, local workers and clusters: what the command line adds to a plain `Runner`."""
