@@ -29,10 +29,12 @@ def hard_margin_svm(X: Array, y: Array, *, tol: float = 1e-9) -> Fit:
 def _fit(Z: Tensor, scale: Tensor, tol: float) -> Fit:
     n, p = Z.shape[1:]
     if n > 3 * p:
-        return _fit_carefully(Z, scale, tol)
+        return _fit_carefully(Z, None, scale, tol)
     K = gram(Z.float().mT)
     fit = _report(Z, scale, pivot(Z, K, guess_dual(K, p), tol, rounds=6), tol)
-    return retry(fit, ~fit.solved, lambda i: _fit_carefully(rows_at(Z, i), scale[i], tol))
+    return retry(
+        fit, ~fit.solved, lambda i: _fit_carefully(rows_at(Z, i), rows_at(K, i), scale[i], tol)
+    )
 
 
 def _report(Z: Tensor, scale: Tensor, found: Candidate, tol: float) -> Fit:
@@ -42,15 +44,16 @@ def _report(Z: Tensor, scale: Tensor, found: Candidate, tol: float) -> Fit:
     return Fit(w, status_of(found.gap, tol), found.gap, dot(w, w)[:, 0] / 2, dual)
 
 
-def _fit_carefully(Z: Tensor, scale: Tensor, tol: float) -> Fit:
+def _fit_carefully(Z: Tensor, K: Tensor | None, scale: Tensor, tol: float) -> Fit:
     """Settle separability first, and start an interior-point method from the witness."""
     found = decide(Z)
     status = torch.where(found.solved, Status.NOT_SEPARABLE, Status.NOT_CONVERGED)
     infinite = torch.full_like(scale[:, 0], torch.inf)
 
-    def fit_separable(index: Tensor) -> Fit:
-        rows = rows_at(Z, index)
-        return _report(rows, scale[index], _from_witness(rows, found.weights[index], tol), tol)
+    def fit_separable(i: Tensor) -> Fit:
+        rows = rows_at(Z, i)
+        best = _from_witness(rows, None if K is None else rows_at(K, i), found.weights[i], tol)
+        return _report(rows, scale[i], best, tol)
 
     return retry(
         Fit(found.weights, status, infinite, infinite, found.dual), found.separable, fit_separable
@@ -62,17 +65,19 @@ class _Point:
     w: Tensor
     x: Tensor
     z: Tensor
+    score: Tensor
+    """Tapia's indicator: positive where the slack x is shrinking faster than its multiplier z."""
 
 
-def _from_witness(Z: Tensor, witness: Tensor, tol: float) -> Candidate:
+def _from_witness(Z: Tensor, K: Tensor | None, witness: Tensor, tol: float) -> Candidate:
     space = RowSpace(Z)
-    w = 2 * space.restrict(witness)
+    w = 1.1 * space.restrict(witness)
     x = margins(space.rows, w) - 1
-    start = _Point(w, x, dot(w, w) / Z.shape[1] / x)
+    start = _Point(w, x, dot(w, w) / Z.shape[1] / x, 0 * x)
 
     # A few float32 steps usually show the support, and otherwise give float64 steps a start.
-    rough = _descend(space.rows.float(), start, 1e-4)
-    found = _on_support(Z, rough, tol)
+    rough = _descend(space.rows.float(), start, 1e-3)
+    found = pivot(Z, K, rough.score, tol, rounds=4)
     inside = torch.minimum(rough.x, rough.z).amin(-1) > 0
     sound = inside & (margins(space.rows, rough.w).amin(-1) > 0.5)
     start = retry(start, sound, partial(take, rough))
@@ -80,7 +85,7 @@ def _from_witness(Z: Tensor, witness: Tensor, tol: float) -> Candidate:
     def finish(index: Tensor) -> Candidate:
         rows = rows_at(Z, index)
         point = _descend(rows_at(space.rows, index), take(start, index), tol / 10)
-        exact = _on_support(rows, point, tol)
+        exact = pivot(rows, None, point.score, tol, rounds=2)
         # With dependent support vectors pivoting can fail, and the interior point is the answer.
         w = space.lift(start.w.index_copy(0, index, point.w))[index]
         inner = Candidate(w, point.z, margin_gap(rows, w, point.z))
@@ -91,20 +96,16 @@ def _from_witness(Z: Tensor, witness: Tensor, tol: float) -> Candidate:
 
 def _descend(Z: Tensor, start: _Point, target: float) -> _Point:
     """Interior-point steps in the precision of Z, down to a relative gap near `target`."""
-    start = _Point(*(v.to(Z.dtype) for v in (start.w, start.x, start.z)))
+    start = _Point(*(v.to(Z.dtype) for v in (start.w, start.x, start.z, start.score)))
     limit = 25 if Z.dtype == torch.float32 else 80
-    end = iterate(Z, start, partial(_advance, target=target), limit=limit, keep=("w", "x", "z"))
+    advance = partial(_advance, target=target)
+    end = iterate(Z, start, advance, limit=limit, keep=("w", "x", "z", "score"))
     return _Point(*(v.double() for v in end))
-
-
-def _on_support(Z: Tensor, point: _Point, tol: float) -> Candidate:
-    """Pivot from the rows whose multiplier outweighs their slack."""
-    score = point.z / point.z.mean(-1, keepdim=True) / point.x - 1
-    return pivot(Z, None, score.nan_to_num(0), tol, rounds=2)
 
 
 def _advance(Z: Tensor, point: _Point, target: float) -> tuple[_Point, Tensor]:
     w, x, z = point.w, point.x, point.z
     d, step = mehrotra(x, z, Margins(Z, w, x, z, Z.new_ones(()), 1).direction)
+    score = (d.z / z - d.x / x).nan_to_num(0)
     w, x, z = torch.addcmul(w, step, d.w), torch.addcmul(x, step, d.x), torch.addcmul(z, step, d.z)
-    return _Point(w, x, z), ~(dot(x, z) > target * dot(w, w))[:, 0]
+    return _Point(w, x, z, score), ~(dot(x, z) > target * dot(w, w))[:, 0]

@@ -16,6 +16,7 @@ from hdverify.solvers.linalg import (
     diagonal,
     dot,
     margins,
+    norm,
     solve,
     weighted_gram,
 )
@@ -95,7 +96,9 @@ def _descend(
         gradient = torch.addcmul(combine(slopes, Z), s.ridge, w)
         error = objective.residual(gradient, slopes, s.columns)
         rate = float((error / s.error).log().nanmean().exp())
-        done = error <= objective.tol / 2
+        # Along a nearly flat direction a small gradient leaves w far off, so the step counts too.
+        still = norm(step * moved) <= 1e3 * objective.tol * (1 + norm(t))
+        done = (error <= objective.tol / 2) & still
         if objective.ridged:
             if done.any():
                 gap = objective.gap(w, t, gradient, s.ridge, 0)

@@ -39,7 +39,8 @@ class _Descent:
 def guess_dual(K: Tensor, rank: int) -> Tensor:
     """Accelerated projected gradient for min a^T K a on the simplex, until the support settles.
 
-    K = Z Z^T, so this seeks the point of the rows' convex hull that is nearest to the origin.
+    K = Z Z^T, so this seeks the point of the rows' convex hull that is nearest to the origin. It
+    returns zeros where the support stays larger than `rank`, as it does near the threshold.
     """
     n = K.shape[1]
     # The mean row gives K one large eigenvalue, which moves within the simplex do not feel.
@@ -69,7 +70,7 @@ def guess_dual(K: Tensor, rank: int) -> Tensor:
 
     step = 1 / norm(v - v.mean(-1, keepdim=True))
     (dual,) = iterate(K, _Descent(uniform, uniform, step), advance, limit=20, keep=("dual",))
-    return dual.nan_to_num(0, 0, 0)
+    return dual.nan_to_num(0, 0, 0) * ((dual > 0).sum(-1, keepdim=True) <= rank)
 
 
 def pivot(Z: Tensor, K: Tensor | None, score: Tensor, tol: float, *, rounds: int) -> Candidate:
