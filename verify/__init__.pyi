@@ -70,3 +70,7 @@ from .theory.sparse_bounds import l1_bound as l1_bound
 from .theory.sparse_bounds import l1l2_bound as l1l2_bound
 from .theory.sparse_prediction import SparsePrediction as SparsePrediction
 from .theory.sparse_prediction import predict_sparse as predict_sparse
+from .theory.separation import threshold_function as threshold_function
+from .theory.max_margin import best_rho as best_rho
+from .theory.max_margin import eta_bar as eta_bar
+from .theory.fixed_point import fixed_point_from as fixed_point_from

@@ -43,8 +43,8 @@ def error_bars(
         estimates = [estimate(row, level=LEVEL) for row in rows]
         centres = np.array([e.value for e in estimates])
         below, above = [e.value - e.low for e in estimates], [e.high - e.value for e in estimates]
-    style = {"marker": "o", "markersize": 3.5, "linestyle": "none", "elinewidth": 1} | style
-    axes.errorbar(x, centres, yerr=np.array([below, above]), capsize=2, **style)
+    style = {"fmt": "o", "markersize": 3.5, "elinewidth": 1, "capsize": 2, **style}
+    axes.errorbar(x, centres, yerr=np.array([below, above]), **style)
     return sum(int(np.isnan(row).sum()) for row in rows)
 
 
@@ -64,7 +64,8 @@ def curve(model: Model, low: float, high: float, *, points: int = 80, **options:
 
 
 def mark_threshold(axes: Axes, kappa: float, **style: Any) -> None:
-    axes.axvline(kappa, **{"linestyle": "--", "linewidth": 0.8, "color": "0.4"} | style)
+    style = {"linestyle": "--", "linewidth": 0.8, "color": "0.4", **style}
+    axes.axvline(kappa, **style)
 
 
 def _predictable(model: Model, kappa: float, options: dict[str, Any]) -> bool:

@@ -1,7 +1,6 @@
 """The law of V, (14), and the Gaussian means of Propositions 3.1 and 3.3 given W."""
 
 from dataclasses import dataclass
-from functools import cache
 
 import sympy as sp
 
@@ -27,7 +26,6 @@ class Law:
     derivation: Derivation
 
 
-@cache
 def law(model: type[Model]) -> Law:
     """The change of law behind Deng et al. (113), for any model."""
     U = sp.Symbol("U", real=True)
@@ -49,7 +47,6 @@ def law(model: type[Model]) -> Law:
     return Law(shift, slope, spread, gain, Derivation(reduced, steps))
 
 
-@cache
 def mean_given_w(integrand: sp.Expr, model: type[Model]) -> Derivation:
     """The mean over H and R of a function of H and V. If V does not involve W, that is all."""
     fixed, random = integrand.as_independent(H, V, as_Add=True)

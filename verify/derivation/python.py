@@ -99,7 +99,8 @@ def _piecewise(pieces: Pieces) -> str:
 def _shared_parts(result: sp.Basic) -> tuple[list[tuple[sp.Symbol, sp.Expr]], sp.Basic]:
     found, (result,) = sp.cse([result], sp.numbered_symbols("part"))
     names = sp.numbered_symbols("x", start=1)
-    parts, meaning = [], {}
+    parts: list[tuple[sp.Symbol, sp.Expr]] = []
+    meaning: dict[sp.Symbol, sp.Expr] = {}
     for symbol, part in found:
         part = part.xreplace(meaning)
         meaning[symbol] = part if sp.count_ops(part) < _SHORT else next(names)

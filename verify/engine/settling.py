@@ -11,7 +11,7 @@ import numpy as np
 
 from hdverify.engine import balls
 from hdverify.engine.claim import Claim, Point
-from hdverify.engine.evidence import Basis, Evidence, Finding
+from hdverify.engine.evidence import Basis, Evidence, Finding, Gap
 from hdverify.engine.run import Run
 from hdverify.errors import Refusal
 
@@ -34,12 +34,12 @@ def settle(claim: Claim, run: Run, point: Point, change: Point) -> list[Evidence
 
 def _call(claim: Claim, run: Run, arguments: Point) -> list[Evidence]:
     returned = claim.check(run, **arguments)
-    evidence = list(returned) if np.iterable(returned) else [returned]  # type: ignore[arg-type]
+    evidence = list(returned) if np.iterable(returned) else [returned]
     if not evidence or not all(isinstance(item, Evidence) for item in evidence):
         raise TypeError(
             f"a check must return or yield evidence, such as hv.at_most(a, b), not {returned!r:.80}"
         )
-    return evidence  # type: ignore[return-value]
+    return evidence
 
 
 def _is(item: Evidence, basis: Basis, finding: Finding) -> bool:
@@ -90,10 +90,15 @@ def _against(item: Evidence, before: Evidence | None) -> Evidence:
         return _doubted(item, "significant only once")
     if item.gap and before.gap and item.gap.n <= before.gap.n:
         return _doubted(item, "a limit is refuted only at growing n: take n from run.size")
-    if item.gap and before.gap and item.gap.at_most < before.gap.observed:
+    if item.gap and before.gap and _has_shrunk(before.gap, item.gap):
         return _doubted(item, f"the gap has shrunk since n = {before.gap.n}")
     earlier = f" at n = {before.gap.n}" if before.gap else ""
     return replace(item, summary=f"{item.summary}; also significant on other trials{earlier}")
+
+
+def _has_shrunk(before: Gap, after: Gap) -> bool:
+    """Significantly, and as a finite-size effect does: 1/sqrt(n) leaves 0.71 of itself at 2n."""
+    return after.at_most < before.observed and after.observed < 0.8 * before.observed
 
 
 def _in_ball_arithmetic(

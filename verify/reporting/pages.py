@@ -187,7 +187,8 @@ def _source(item: Item) -> Paper:
 
 def _papers(selection: Selection) -> Iterable[Paper]:
     papers: dict[str, Paper] = {}
-    for paper in map(_source, [*selection.claims, *selection.figures]):
+    items: list[Item] = [*selection.claims, *selection.figures]
+    for paper in map(_source, items):
         if papers.setdefault(paper.key, paper) != paper:
             raise ValueError(f"two different papers have the key {paper.key!r}")
     return papers.values()

@@ -3,15 +3,17 @@
 import io
 import traceback
 from dataclasses import dataclass
+from typing import Any
 
 import matplotlib as mpl
 from matplotlib import figure as canvas
+from matplotlib import rcsetup
 
 from hdverify.engine.claim import Figure
 from hdverify.engine.run import Run
 
-STYLE = {
-    "axes.prop_cycle": mpl.cycler(  # the Okabe-Ito colours, which colour-blind readers tell apart
+STYLE: Any = {
+    "axes.prop_cycle": rcsetup.cycler(  # the Okabe-Ito colours, which colour-blind readers tell apart
         color=["#0072B2", "#D55E00", "#009E73", "#CC79A7", "#E69F00", "#56B4E9", "#000000"]
     ),
     "axes.grid": True,

@@ -66,7 +66,7 @@ def _evidence(evidence: list[Record]) -> Iterator[str]:
         [
             place if place != above else "",
             md.text(item["summary"]),
-            _FINDINGS.get(item["finding"], item["finding"]),
+            _FINDINGS.get(item["finding"], str(item["finding"])),
         ]
         for item, place, above in zip(evidence, places, ["", *places], strict=False)
     ]

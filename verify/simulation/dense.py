@@ -17,7 +17,7 @@ from hdverify.simulation.runner import Runner, Sampler
 from hdverify.theory.margins import MarginLaw
 from hdverify.theory.quadrature import Floats
 from hdverify.theory.regimes import quality, read_kappas, require_estimate
-from hdverify.theory.separation import g
+from hdverify.theory.separation import threshold_function
 
 if TYPE_CHECKING:
     from torch import Tensor
@@ -107,7 +107,7 @@ def _features(model: Model, kappa: float, n: int) -> int:
 
 
 def _likely_separable(model: Model, p: int, n: int) -> bool:
-    return p / n > g(MarginLaw(model, signal(model, p / n)))
+    return p / n > threshold_function(MarginLaw(model, signal(model, p / n)))
 
 
 @batched(floats=lambda n, p, **_: n * p, paired=("loss", "ridge"))

@@ -9,7 +9,7 @@ import numpy as np
 
 from hdverify.errors import Refusal
 from hdverify.generated import equations
-from hdverify.numeric import Loss
+from hdverify.numeric import Loss, loss_code
 from hdverify.theory.margins import MarginLaw
 from hdverify.theory.proximal import graph, prox_and_slope
 from hdverify.theory.quadrature import ACCURACY, ORDERS, Floats, around
@@ -41,16 +41,17 @@ class System:
     ridge: float
 
     def imbalance(self, u: Floats, order: int = ORDERS[0]) -> Floats:
-        """For each equation, the logarithm of its positive terms over its negative ones."""
+        """The first equation over the size of its terms, and the others as log(left / right)."""
         mu, alpha, lam = _from_logarithms(np.clip(u, -60, 60))
         _, breaks = graph(self.loss, lam, around({0.0, *self.loss.joints}, _LOSS_SCALES))
         x, weights, v, h = replace(self.law, order=order).projected(mu, alpha, breaks)
         _, slope = prox_and_slope(self.loss, x, lam)
-        random = weights * np.array(equations.random_terms(slope, v, h))
-        fixed = np.array(equations.fixed_terms(mu, alpha, lam, self.kappa, self.ridge))
-        terms = np.column_stack([random, fixed])
-        gain, loss = terms.clip(min=0).sum(axis=1), -terms.clip(max=0).sum(axis=1)
-        return np.log(gain + 1e-300) - np.log(loss + 1e-300)
+        random = np.array(equations.random_terms(slope, v, h)) @ weights
+        fixed = np.array(equations.fixed_terms(mu, alpha, lam, self.kappa, 0))
+        penalty = np.array(equations.fixed_terms(mu, alpha, lam, 0, self.ridge))
+        size = np.abs(slope) @ weights + self.ridge * np.hypot(mu, alpha)
+        first = (random + penalty + fixed)[0] / size
+        return np.array([first, *np.log((random + penalty)[1:] / -fixed[1:])])
 
     def root_from(self, start: FixedPoint) -> FixedPoint | None:
         """The solution that Newton's method reaches from `start`, if it is good to ACCURACY."""
@@ -70,7 +71,7 @@ class System:
         return None
 
     def solve(self, start: FixedPoint | None = None) -> FixedPoint:
-        """The solution: from a neighbour's if given, and else by continuation from a large ridge."""
+        """The solution: from a neighbour's if given, or else by continuation in the ridge."""
         for guess in filter(None, (start, FixedPoint(1, 1, 1))):
             if found := self.root_from(guess):
                 return found
@@ -84,6 +85,21 @@ class System:
             else:
                 ratio = np.sqrt(ratio)
         raise Refusal(f"(17) cannot be solved to {ACCURACY:g} at kappa = {self.kappa:g}")
+
+
+def fixed_point_from(
+    law: MarginLaw, kappa: float, start: tuple[float, float, float], *, loss: str = "logistic"
+) -> FixedPoint:
+    """The root of (17) that Newton's method reaches from (mu, alpha, lambda) = `start`.
+
+    Far out the equations are flat. If it stalls there, it starts again nearer to (0, 0, 0).
+    """
+    system = System(law, loss_code(loss), kappa, 0.0)
+    mu, alpha, lam = map(float, start)
+    for shrink in 3.0 ** np.arange(8):
+        if found := system.root_from(FixedPoint(mu / shrink**2, alpha / shrink, lam / shrink)):
+            return found
+    raise Refusal(f"Newton's method reaches no root of (17) from {(mu, alpha, lam)}")
 
 
 def _from_logarithms(u: Floats) -> tuple[float, float, float]:

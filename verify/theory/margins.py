@@ -64,7 +64,7 @@ class MarginLaw:
         return float(self._mean(family_code(self.model).eta_drho, q, rho, kappa))
 
     def risk(self, rho: ArrayLike) -> Floats:
-        """P(rho V + sqrt(1 - rho^2) H < 0): the risk of a classifier at cosine rho to the signal."""
+        """P(rho V + sqrt(1 - rho^2) H < 0): the risk at cosine rho to the signal."""
         column = np.asarray(rho, dtype=float).reshape(-1, 1)
         blocks = np.array_split(column, 1 + len(column) // 256)
         with np.errstate(divide="ignore"):  # at rho = s/r = 1 the margin given W is certain

@@ -16,7 +16,7 @@ from hdverify.theory.margins import MarginLaw
 from hdverify.theory.max_margin import solve_svm
 from hdverify.theory.quadrature import ACCURACY, Floats
 from hdverify.theory.regimes import quality, read_kappas, require_estimate
-from hdverify.theory.separation import g
+from hdverify.theory.separation import threshold_function
 
 NEAREST = 1e-5  # relative distance from the threshold, within which the equations are refused
 
@@ -85,7 +85,7 @@ def optimum(
     grid = np.geomspace(low, high, 60)
     risks = np.array([1.0, *map(risk, grid), 1.0])
     candidates = [low]
-    for i in np.flatnonzero((risks[1:-1] < risks[:-2]) & (risks[1:-1] <= risks[2:])):
+    for i in np.flatnonzero((risks[1:-1] < risks[:-2]) & (risks[1:-1] <= risks[2:])).tolist():
         bounds = grid[max(i - 1, 0)], grid[min(i + 1, len(grid) - 1)]
         inner = optimize.minimize_scalar(risk, bounds=bounds, options={"xatol": 1e-6 * grid[i]})
         candidates += [grid[i], inner.x]
@@ -115,7 +115,7 @@ def _regime(law: MarginLaw, loss: Loss, kappa: float) -> str:
     if loss.tail in ("rising", "useless"):
         require_estimate(loss, kappa, separable=False)
         return "ml"
-    critical = g(law)
+    critical = threshold_function(law)
     if abs(kappa - critical) < NEAREST * critical:
         raise Refusal(f"kappa = {kappa:g} is at the threshold, where the estimate's norm diverges")
     require_estimate(loss, kappa, separable=kappa > critical)

@@ -41,17 +41,20 @@ def prox_and_slope(loss: Loss, x: Floats, lam: float) -> tuple[Floats, Floats]:
     low, high = table_v[above - 1], table_v[above]
     if (x < table_x[0]).any() or (x > table_x[-1]).any():
         raise Refusal("the loss's derivative overflows where its prox is needed")
-    stuck = low == high
+    stuck = low == high  # at a kink
+    done = stuck.copy()
     v, last = (low + high) / 2, high - low
     with np.errstate(all="ignore"):
         for _ in range(2200):
             excess = v + lam * loss.derivative(v) - x
             low, high = np.where(excess < 0, v, low), np.where(excess > 0, v, high)
-            step = np.where(stuck, 0, excess / (1 + lam * loss.curvature(v)))
+            step = np.where(done, 0, excess / (1 + lam * loss.curvature(v)))
             small = np.abs(step) <= 1e-14 * np.abs(v) + 1e-16
+            small |= np.abs(excess) <= 4e-16 * np.abs(x)
             trusted = (low <= v - step) & (v - step <= high) & (np.abs(step) <= last / 2)
             step = np.where(trusted | small, step, v - (low + high) / 2)
             v, last = v - step, np.where(small, np.inf, np.abs(step))
-            if (small | (high - low <= 4e-16 * np.abs(v))).all():
+            done |= small | (high - low <= 4e-16 * np.abs(v))
+            if done.all():
                 return v, np.where(stuck, (x - v) / lam, loss.derivative(v))
     raise Refusal("the prox of this loss cannot be computed: its derivative overflows")

@@ -17,7 +17,7 @@ Floats = NDArray[np.float64]
 
 ORDERS = (10, 16, 32, 64)  # nodes a panel. Each answer is checked with the next order.
 ACCURACY = 1e-8  # relative, of everything that the theory returns
-GRADED = 4.0 ** np.arange(-10, 1)  # breaks that close in on a point
+GRADED = np.geomspace(4.0**-10, 1, 11)  # breaks that close in on a point
 
 
 @cache

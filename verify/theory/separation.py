@@ -17,8 +17,8 @@ _STEEPEST = 2.0**18  # t: beyond it the integrand is narrower than the finest pa
 ROOT = {"xtol": 1e-300, "rtol": 1e-14, "maxiter": 500}
 
 
-def g(law: MarginLaw) -> float:
-    """The threshold function (15): the least value of a convex function of t."""
+def threshold_function(law: MarginLaw) -> float:
+    """g of (15): the least value of a convex function of t."""
     shift, _, spread, _ = law.coefficients
     nodes, weights = law.w
     if spread == 0 and shift >= 0 and not weights[nodes < 0].any():
@@ -44,7 +44,7 @@ def threshold(model: Model) -> float:
         raise ValueError("a threshold needs s^2/r^2 in [0, 1], not decreasing, up to kappa = 1/2")
 
     def excess(kappa: float) -> float:
-        return g(MarginLaw(model, model.r * math.sqrt(min(share(model, kappa), 1)))) - kappa
+        return threshold_function(MarginLaw(model, model.r * math.sqrt(min(share(model, kappa), 1)))) - kappa
 
     high = 0.5
     if excess(high) >= 0:

@@ -1,0 +1,168 @@
+"""Section 3: the printed formulas against those derived from the definitions."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+
+import sympy as sp
+
+import hdverify as hv
+from hdverify.calculus import E, Q, expectation, margins, neg, phi, stationarity
+from hdverify.calculus import symbols as sym
+from hdverify.properties.dd.paper import PAPER, Findings
+
+G, H, V, t, s, q, rho = sym.G, sym.H, sym.V, sym.t, sym.s, sym.q, sym.rho
+kappa, mu, alpha, lam = sym.kappa, sym.mu, sym.alpha, sym.lam
+ell, prox = stationarity.ell, stationarity.prox
+
+BILLIONTH = 1 + sp.Rational(1, 10**9)
+
+
+def for_mixture(integrand: sp.Expr) -> sp.Expr:
+    return margins.mean_given_w(integrand, hv.GaussianMixture).result
+
+
+def same_equations(derived: Sequence[sp.Eq], printed: Sequence[sp.Expr]) -> Findings:
+    """Each derived equation, at no ridge, against a printed one, as polynomials in the means."""
+    for number, (equation, target) in enumerate(zip(derived, printed, strict=True), 1):
+        sides = sp.Tuple(equation.lhs.subs(sym.ridge, 0), target)
+        means = {m: sp.Symbol(f"M_{i}") for i, m in enumerate(sp.ordered(sides.atoms(E)), 1)}
+        steps = [(f"${name}$ stands for", sp.latex(mean)) for mean, name in means.items()]
+        evidence = hv.identical(*sides.xreplace(means), f"Equation {number}, derived and printed")
+        yield replace(evidence, steps=steps)
+
+
+@hv.claim(
+    "dd/eq-16",
+    r"For the Gaussian mixture, $\mathbb{E}(H + tV)_-^2 = \mathbb{E}(G\sqrt{1+t^2} + ts)_-^2 = "
+    r"(1 + t^2 + t^2s^2) Q(z) - ts\sqrt{1+t^2} \psi(-z)$, where $z = ts/\sqrt{1+t^2}$.",
+    paper=PAPER,
+    source="(16)",
+    controls=[hv.Control("the last term too large by one part in a billion", factor=BILLIONTH)],
+)
+def eq_16(run: hv.Run, factor: sp.Expr = 1) -> Findings:
+    derived, root = for_mixture(margins.SHORTFALL), sp.sqrt(1 + t**2)
+    z = t * s / root
+    yield hv.identical(derived, expectation(neg(G * root + t * s) ** 2, [G]).result, "First line")
+    printed = (1 + t**2 + t**2 * s**2) * Q(z) - factor * t * s * root * phi(-z)
+    yield hv.identical(derived, printed, "Second line")
+
+
+@hv.claim(
+    "dd/eq-17-stationarity",
+    "The three equations (17) say that the objective of (133) is stationary.",
+    paper=PAPER,
+    source="(17) and (133)",
+    note=r"The $\lambda$ of (17) is $\alpha/\lambda$ in the notation of (133).",
+    controls=[hv.Control("kappa too large by one part in a billion", factor=BILLIONTH)],
+)
+def eq_17(run: hv.Run, factor: sp.Expr = 1) -> Findings:
+    v = prox(alpha * H + mu * V, lam)
+    printed = [
+        E(V * ell(1, v), H, V),
+        alpha**2 * kappa - lam**2 * E(ell(1, v) ** 2, H, V),
+        lam * E(ell(2, v) / (1 + lam * ell(2, v)), H, V) - factor * kappa,
+    ]
+    return same_equations(stationarity.general_system()[-1].lines, printed)
+
+
+@hv.claim(
+    "dd/eq-18",
+    "For the Gaussian mixture and any smooth convex loss, integration by parts turns (17) into "
+    r"(18), whose means are over one variable $G_{\mu,\alpha} \sim N(\mu s, \alpha^2 + \mu^2)$.",
+    paper=PAPER,
+    source="(18)",
+    note="The first equation of (18) uses the third of (17) as well as the first.",
+    controls=[hv.Control("s too large by one part in a billion", factor=BILLIONTH)],
+)
+def eq_18(run: hv.Run, factor: sp.Expr = 1) -> Findings:
+    v = prox(mu * s + sp.sqrt(alpha**2 + mu**2) * G, lam)
+    printed = [
+        mu * kappa + factor * s * lam * E(ell(1, v), G),
+        alpha**2 * kappa - lam**2 * E(ell(1, v) ** 2, G),
+        lam * E(ell(2, v) / (1 + lam * ell(2, v)), G) - kappa,
+    ]
+    return same_equations(stationarity.mixture_system()[-1].lines, printed)
+
+
+@hv.claim(
+    "dd/eq-20",
+    r"For the Gaussian mixture, $\eta(q, \rho) = \mathbb{E}(G + \rho s - 1/q)_-^2 - "
+    r"(1 - \rho^2)\kappa$, and the risk is $Q(\rho s)$.",
+    paper=PAPER,
+    source="(20)",
+    controls=[hv.Control("s too large by one part in a billion", factor=BILLIONTH)],
+)
+def eq_20(run: hv.Run, factor: sp.Expr = 1) -> Findings:
+    printed = expectation(neg(G + rho * s * factor - 1 / q) ** 2, [G]).result - (1 - rho**2) * kappa
+    yield hv.identical(for_mixture(margins.ETA), printed, "eta")
+    yield hv.identical(for_mixture(margins.MISTAKE), Q(rho * s), "The risk")
+
+
+@hv.claim(
+    "dd/lemma-d3",
+    r"With $u = t_1 Q Y + \sqrt{t_2 + t_3 x} R$, the function $f(x) = \mathbb{E} u_-^2$ increases, "
+    r"and $f'(x) = t_3 \mathbb{E}[R u_-] / \sqrt{t_2 + t_3 x} = t_3 P(u \lt 0)$ for $x \gt 0$.",
+    paper=PAPER,
+    source="Lemma D.3",
+    note="Shown for each fixed value $m$ of $t_1 Q Y$, and so for its mean too.",
+    controls=[hv.Control("the derivative too large by one part in a billion", factor=BILLIONTH)],
+)
+def lemma_d3(run: hv.Run, factor: sp.Expr = 1) -> Findings:
+    m, R = sp.Symbol("m", real=True), sym.R
+    t2, (t3, x) = sp.Symbol("t_2", nonnegative=True), sp.symbols("t_3 x", positive=True)
+    sd = sp.sqrt(t2 + t3 * x)
+    f, by_parts, negative = (
+        expectation(integrand, [R]).result
+        for integrand in (neg(m + sd * R) ** 2, R * neg(m + sd * R), sp.Heaviside(-m - sd * R))
+    )
+    yield hv.identical(t3 / sd * by_parts, t3 * negative, "The two printed forms")
+    yield hv.identical(sp.simplify(f.diff(x)), factor * t3 * negative, "The derivative")
+    yield hv.decide("Q(z) > 0", where={"z": ["-inf", "inf"]})
+
+
+LOSS_DERIVATIVE = [
+    hv.formula(
+        "dd/loss-derivative",
+        "diff(log(1 + exp(-t)), t) == -sigmoid(t)",
+        where={"t": ["-inf", "inf"]},
+        paper=PAPER,
+        source="Section 2.4.2",
+        expect="refuted",
+        note=r"The text says $\ell'(t) = -f(t)$, where $-f(-t)$ is meant. The lines before (90) "
+        r"likewise have $\ell'$ for $f$. No result depends on either.",
+    ),
+    hv.formula(
+        "dd/loss-derivative-corrected",
+        "diff(log(1 + exp(-t)), t) == -sigmoid(-t)",
+        where={"t": ["-inf", "inf"]},
+        control="diff(log(1 + exp(-t)), t) == -sigmoid(-1.000000001*t)",
+        paper=PAPER,
+        source="Section 2.4.2",
+    ),
+]
+
+STEP_C4 = [
+    hv.formula(
+        "dd/step-c4",
+        "sqrt(1 + t^2) == 1/sqrt(1 - rho^2)",
+        let={"t": "rho/(1 - rho^2)"},
+        where={"rho": [-1, 1]},
+        assume=["rho^2 < 1"],
+        paper=PAPER,
+        source="End of Appendix C.4",
+        kind="step",
+        expect="refuted",
+        note="The substitution lacks a square root. Its conclusion, (16), is right.",
+    ),
+    hv.formula(
+        "dd/step-c4-corrected",
+        "1 + t^2 == 1/(1 - rho^2)",
+        let={"t": "rho/sqrt(1 - rho^2)"},
+        where={"rho": [-1, 1]},
+        assume=["rho^2 < 1"],
+        control="1 + 1.000000001*t^2 == 1/(1 - rho^2)",
+        paper=PAPER,
+        source="End of Appendix C.4",
+        kind="step",
+    ),
+]

@@ -1,0 +1,245 @@
+"""Propositions 3.1 to 3.3 against simulation."""
+
+from __future__ import annotations
+
+import itertools
+import math
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+
+import hdverify as hv
+from hdverify.properties.dd.paper import PAPER, Findings, build
+
+# The relative error that a test rules out, at the named settings.
+TOLERANCE = {
+    "quick": {
+        "risk": 0.03,
+        "mu": 0.05,
+        "alpha": 0.05,
+        "q": 0.05,
+        "cosine": 0.05,
+        "threshold": 0.05,
+    },
+    "paper": {
+        "risk": 0.01,
+        "mu": 0.02,
+        "alpha": 0.02,
+        "q": 0.02,
+        "cosine": 0.02,
+        "threshold": 0.02,
+    },
+}
+ELSEWHERE = 3  # times those, at the settings of the figures
+ALLOWANCE = 0.3  # the part of a tolerance that is left to finite n
+
+
+def planted(quantities: Sequence[str], settings: Sequence[dict[str, Any]]) -> list[hv.Control]:
+    """An error of one tolerance, of either sign, in each quantity at each setting."""
+    return [
+        hv.Control(
+            f"{name} {TOLERANCE[profile][name]:.0%} too {side} for {setting['model']}, r = "
+            f"{setting['r']}",
+            at=setting,
+            profile=profile,
+            error={name: sign},
+        )
+        for profile, setting, name in itertools.product(TOLERANCE, settings, quantities)
+        for side, sign in (("high", 1), ("low", -1))
+    ]
+
+
+@hv.batched(floats=lambda n, p, **_: n * p)
+def separable(draws: hv.Draws, model: hv.Model, n: int, p: int) -> Any:
+    found = hv.solvers.separability(*hv.draw_data(draws, model, n=n, p=p))
+    return found.separable.double().where(found.solved, math.nan)
+
+
+def chance(run: hv.Run, model: hv.Model, n: int, p: int, trials: int) -> hv.Estimate:
+    return hv.probability(run.sample(separable, trials=trials, model=model, n=n, p=p))
+
+
+TRANSITIONS = [{"model": "logistic", "r": 1}, {"model": "gm", "r": 0.5}]
+
+
+@hv.claim(
+    "dd/prop-3.1",
+    r"Data are separable for $\kappa \gt \kappa_\star$ and not for $\kappa \lt \kappa_\star$, as n "
+    r"grows. At finite n: more than half of all data sets are separable just above $\kappa_\star$, "
+    "fewer just below it, and the window between narrows with n.",
+    paper=PAPER,
+    source="Proposition 3.1",
+    kind="result",
+    cases=[{**s, "side": side} for s in TRANSITIONS for side in ("above", "below", "window")],
+    note="Just above and below means by half of the planted error. The other half is left to "
+    "finite n.",
+    controls=planted(["threshold"], TRANSITIONS),
+)
+def prop_3_1(
+    run: hv.Run, side: str, error: dict[str, int] | None = None, **setting: Any
+) -> Findings:
+    model, tolerance = build(**setting), TOLERANCE[run.profile]["threshold"]
+    star = hv.threshold(model) * (1 + tolerance * (error or {}).get("threshold", 0))
+    if side == "window":
+        for compare, ratio in ((hv.greater, 1.1), (hv.less, 0.9)):
+            large, small = (chance(run, model, n, round(ratio * star * n), 256) for n in (200, 25))
+            yield compare(
+                large, small, f"P(separable) at {ratio} times the threshold, n = 200 and 25"
+            )
+        return
+    n, sign = run.size(run.pick(quick=250, paper=400)), 1 if side == "above" else -1
+    p = round(star * (1 + sign * tolerance / 2) * n)
+    label = f"P(separable) at n = {n} and kappa = {p / n:.4f}, with the threshold at {star:.4f}"
+    share = chance(run, model, n, p, run.pick(quick=256, paper=512))
+    yield (hv.greater if sign > 0 else hv.less)(share, 0.5, label)
+
+
+def observed(fits: hv.Simulation, name: str, *, svm: bool) -> Any:
+    """A quantity in each trial. One that fell in the other regime counts as infinite."""
+    values = np.hypot(fits.mu, fits.alpha) if name == "q" else getattr(fits, name)
+    return np.where(fits.solved & (fits.separable != svm), math.inf, values)
+
+
+def limits_hold(
+    run: hv.Run,
+    quantities: Sequence[str],
+    n: int,
+    kappa: float,
+    error: dict[str, int],
+    **setting: Any,
+) -> Findings:
+    model, n = build(**setting), run.size(n)
+    fits = run.simulate(model, kappa, n=n, trials=128)
+    limits = hv.predict(model, fits.kappa)
+    loosening = 1 if isinstance(model.features, hv.AllFeatures) else ELSEWHERE
+    for name in quantities:
+        tolerance = loosening * TOLERANCE[run.profile][name]
+        limit = getattr(limits, name) * (1 + tolerance * error.get(name, 0))
+        median = hv.median(observed(fits, name, svm=limits.regime == "svm"))
+        yield hv.tends_to(
+            median, limit, name, n=n, tolerance=tolerance, allowance=ALLOWANCE * tolerance
+        )
+
+
+ML = [{"model": "logistic", "r": 1, "kappa": 0.2}, {"model": "gm", "r": 0.5, "kappa": 0.2}]
+SVM = [{"model": "logistic", "r": 5, "kappa": 1}, {"model": "gm", "r": 1.2, "kappa": 1}]
+FIGURES = [{"model": "logistic", "r": 10, "gamma": 2}, {"model": "gm", "r": 2, "zeta": 3}]
+SETTINGS = (
+    "The first two settings have all of the signal in the features, and the finest tolerances. The "
+    "others are from Figures 1 and 4. Medians are compared, since the norm has a heavy tail."
+)
+
+
+@hv.claim(
+    "dd/prop-3.2",
+    r"Below the threshold, the ML estimate's $\mu$ and $\alpha$ tend to the solution of (17), its "
+    r"risk to $P(\mu V + \alpha H \lt 0)$, and its cosine to $s\mu/(r\sqrt{\mu^2 + \alpha^2})$.",
+    paper=PAPER,
+    source="Proposition 3.2",
+    kind="result",
+    cases=ML + [{**setting, "kappa": 0.2} for setting in FIGURES],
+    note=SETTINGS,
+    controls=planted(["risk", "mu", "alpha"], ML),
+)
+def prop_3_2(run: hv.Run, error: dict[str, int] | None = None, **setting: Any) -> Findings:
+    n = run.pick(quick=600, paper=1000)
+    return limits_hold(run, ["mu", "alpha", "risk", "cosine"], n, error=error or {}, **setting)
+
+
+@hv.claim(
+    "dd/prop-3.3",
+    r"Above the threshold, the SVM's norm tends to $q^\star$, its cosine to $\rho^\star s/r$, and "
+    r"its risk to $P(\rho^\star V + \sqrt{1 - \rho^{\star 2}} H \lt 0)$.",
+    paper=PAPER,
+    source="Proposition 3.3",
+    kind="result",
+    cases=SVM + [{**setting, "kappa": 1} for setting in FIGURES],
+    note=SETTINGS,
+    controls=planted(["risk", "mu", "alpha"], SVM),
+)
+def prop_3_3(run: hv.Run, error: dict[str, int] | None = None, **setting: Any) -> Findings:
+    n = run.pick(quick=200, paper=300)
+    return limits_hold(run, ["q", "mu", "alpha", "risk", "cosine"], n, error=error or {}, **setting)
+
+
+def distance_shrinks(
+    run: hv.Run, sizes: Sequence[int], kappa: float, rate: float, **setting: Any
+) -> Findings:
+    model = build(**setting)
+    limit, distances = hv.predict(model, kappa), {}
+    for n in sizes:
+        fits = run.simulate(model, kappa, n=n, trials=128)
+        mu, alpha = (observed(fits, name, svm=limit.regime == "svm") for name in ("mu", "alpha"))
+        distances[n] = np.hypot(mu - limit.mu, alpha - limit.alpha) / limit.q
+    for small, large in itertools.pairwise(sizes):
+        label = f"The relative distance at n = {large}, and at {small}"
+        yield hv.less(hv.median(rate * distances[large]), hv.median(distances[small]), label)
+
+
+TOO_FAST = hv.Control("it shrinks like 1/n, fourfold at each step", rate=4)
+
+
+@hv.claim(
+    "dd/prop-3.2-finite-size",
+    r"The median distance of the ML estimate's $(\mu, \alpha)$ from its limit shrinks as n grows.",
+    paper=PAPER,
+    source="Proposition 3.2",
+    cases=ML,
+    controls=[TOO_FAST],
+)
+def finite_size_ml(run: hv.Run, rate: float = 1, **setting: Any) -> Findings:
+    return distance_shrinks(run, (40, 160, 640), rate=rate, **setting)
+
+
+@hv.claim(
+    "dd/prop-3.3-finite-size",
+    r"The median distance of the SVM's $(\mu, \alpha)$ from its limit shrinks as n grows.",
+    paper=PAPER,
+    source="Proposition 3.3",
+    cases=SVM,
+    controls=[TOO_FAST],
+)
+def finite_size_svm(run: hv.Run, rate: float = 1, **setting: Any) -> Findings:
+    return distance_shrinks(run, (12, 50, 200), rate=rate, **setting)
+
+
+@hv.claim(
+    "dd/gm-prior",
+    "For the Gaussian mixture, the limits do not depend on the prior of the classes.",
+    paper=PAPER,
+    source="After (18)",
+    cases=[{"prior": prior, "kappa": kappa} for prior in (0.02, 0.9) for kappa in (0.1, 1)],
+    controls=[hv.Control("the risk 6% too high", factor=1.06)],
+)
+def gm_prior(run: hv.Run, prior: float, kappa: float, factor: float = 1) -> hv.Evidence:
+    n = run.size(200)
+    fits = run.simulate(hv.GaussianMixture(1, prior=prior), kappa, n=n, trials=64)
+    limit = factor * hv.predict(hv.GaussianMixture(1), kappa).risk
+    return hv.tends_to(hv.median(fits.risk), limit, "risk", n=n, tolerance=0.06, allowance=0.02)
+
+
+@hv.figure(
+    "dd/figure-separability",
+    "Not in the paper: the probability that the data are separable, as n grows. The dashed line is "
+    "the threshold of Proposition 3.1.",
+    paper=PAPER,
+    source="The phase transition",
+    size=(9, 3.8),
+)
+def figure_separability(run: hv.Run, figure: Any) -> str:
+    trials, sizes = run.pick(quick=(48, (25, 50, 200)), paper=(256, (25, 100, 400)))
+    for axes, setting in zip(figure.subplots(1, 2, sharey=True), TRANSITIONS, strict=True):
+        model = build(**setting)
+        star = hv.threshold(model)
+        for n in sizes:
+            ps = np.unique(np.round(n * star + n**0.5 * np.linspace(-1.2, 1.2, 9)).astype(int))
+            events = [run.sample(separable, trials=trials, model=model, n=n, p=int(p)) for p in ps]
+            hv.plots.error_bars(
+                axes, ps / n, events, estimate=hv.probability, fmt="o-", label=f"n = {n}"
+            )
+        hv.plots.mark_threshold(axes, star)
+        axes.set(xlabel=r"$\kappa = p/n$", title="{model}, s = r = {r}".format_map(setting))
+        axes.legend()
+    figure.axes[0].set_ylabel("P(separable)")
+    return f"{trials} trials a point."

@@ -1,0 +1,51 @@
+"""The paper, and the settings that its claims and figures share."""
+
+from collections.abc import Iterator
+from typing import Any
+
+import hdverify as hv
+
+PAPER = hv.Paper(
+    key="dd",
+    title="A Model of Double Descent for High-dimensional Binary Linear Classification",
+    authors="Deng, Kammoun and Thrampoulidis",
+    summary="The propositions cover the logistic model and the Gaussian mixture (gm). The lemmas "
+    "are stated for the logistic model, and a remark on a figure is checked with that caption's "
+    "parameters. Anything else is marked as an extension. In the tables, share is $s^2/r^2$, and "
+    "zeta or gamma selects the feature rule (21) or (22).",
+    not_checked={
+        "Theorems A.1 and A.2, and Corollary A.1": "They concern all convex-concave problems and "
+        "events that occur infinitely often, which no finite computation reaches. The comparisons "
+        "(25) and (26) that they build on are checked.",
+        "Almost sure convergence": "A simulation sees one n at a time, and so cannot tell it from "
+        "convergence in probability. The limits themselves are checked.",
+    },
+)
+
+Findings = Iterator[hv.Evidence]
+MODELS = hv.choices("logistic", "gm")
+ERROR = 1e-8  # bounds the relative error of a prediction
+QUADRATURE = 1e-11  # bounds that of a mean over V
+
+
+def build(model: str, r: float, zeta: float | None = None, gamma: float | None = None) -> hv.Model:
+    rule = hv.Linear(zeta) if zeta else hv.Polynomial(gamma) if gamma else hv.AllFeatures()
+    return {"logistic": hv.Logistic, "gm": hv.GaussianMixture}[model](r, features=rule)
+
+
+def law(model: str, r: float, share: float) -> hv.MarginLaw:
+    """The law of V, (14), when the features hold this share of r^2."""
+    return hv.MarginLaw(build(model, r), r * share**0.5)
+
+
+def g(model: hv.Model, kappa: float) -> float:
+    """The threshold function (15)."""
+    return hv.threshold_function(hv.MarginLaw(model, hv.signal(model, kappa)))
+
+
+CAPTIONS: dict[int, list[dict[str, Any]]] = {
+    2: [{"model": "logistic", "r": r, "zeta": 3} for r in (2, 5, 10)],
+    3: [{"model": "logistic", "r": 10, "gamma": gamma} for gamma in (1, 2, 5)],
+    4: [{"model": "gm", "r": r, "zeta": 3} for r in (1, 2, 10**0.5)],
+    5: [{"model": "gm", "r": 1, "gamma": gamma} for gamma in (1, 2, 5)],
+}

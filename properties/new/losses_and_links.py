@@ -1,0 +1,57 @@
+"""The fixed point for each named loss and link, and with a ridge, against simulation."""
+
+from collections.abc import Iterator, Sequence
+
+import hdverify as hv
+from hdverify.calculus import LINKS, LOSSES
+from hdverify.properties.new.paper import NEW
+
+TOLERANCE = {"risk": 0.04, "mu": 0.1, "alpha": 0.1}
+CASES = [{"kappa": 0.15, "ridge": 0}, {"kappa": 1, "ridge": 0.1}]
+
+
+def agreement(
+    id: str, subject: str, model: hv.Model, loss: str, cases: Sequence[dict[str, float]]
+) -> hv.Claim:
+    def check(run: hv.Run, kappa: float, ridge: float, factor: float = 1) -> Iterator[hv.Evidence]:
+        n = run.size(round(run.pick(quick=150, paper=250) / kappa**0.5))
+        fits = run.simulate(model, kappa, n=n, trials=64, loss=loss, ridge=ridge)
+        limits = hv.predict(model, fits.kappa, loss=loss, ridge=ridge)
+        for name, tolerance in TOLERANCE.items():
+            limit = getattr(limits, name) * (factor if name == "risk" else 1)
+            median = hv.median(getattr(fits, name))
+            yield hv.tends_to(
+                median, limit, name, n=n, tolerance=tolerance, allowance=0.3 * tolerance
+            )
+
+    return hv.Claim(
+        id=id,
+        statement=rf"For {subject}, the risk, $\mu$ and $\alpha$ tend to the values that the "
+        "stationarity conditions of Deng et al. (133) give, with and without a ridge.",
+        check=check,
+        paper=NEW,
+        kind="extension",
+        cases=cases,
+        controls=[hv.Control("the risk 4% too high", factor=1.04)],
+    )
+
+
+CLAIMS = [
+    agreement(
+        f"new/loss-{loss}",
+        f"the {loss} loss and the logistic model with r = 2",
+        hv.Logistic(2),
+        loss,
+        CASES,
+    )
+    for loss in LOSSES
+] + [
+    agreement(
+        f"new/link-{link}",
+        f"the logistic loss and the {link} link with r = 2 and a tenth of the labels flipped",
+        hv.SingleIndex(2, link=link, flip=0.1),
+        "logistic",
+        [*CASES, {"kappa": 1, "ridge": 0}],
+    )
+    for link in LINKS
+]
