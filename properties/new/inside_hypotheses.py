@@ -1,0 +1,192 @@
+"""Theorems II.3 and IV.1 of Kolleck and Vybíral, simulated at the m that they require."""
+
+import math
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+import hdverify as hv
+from hdverify.properties.new.paper import NEW
+
+SIGNAL, RADIUS, T = (5, 1), 1.2, 7.66  # |a|_1 = 1.177, and this t makes the probability 0.9504
+TRIALS = 20
+RULED_OUT = 0.46  # the chance of failure that 20 trials without one exclude, at the engine's level
+SHRINK = 1000  # of m, on the quick profile
+FEW = 16  # samples that are enough
+
+
+@dataclass(frozen=True)
+class Theorem:
+    """`error` is what it bounds, from the estimate's components along a and across it."""
+
+    estimator: str
+    r: float
+    eps: float
+    explicit: Callable[..., hv.SparseBound]
+    error: Callable[[Any, Any], Any]
+    error_tex: str
+
+    @property
+    def bound(self) -> hv.SparseBound:
+        return self.explicit(d=len(SIGNAL), radius=RADIUS, r=self.r, eps=self.eps, t=T)
+
+    @property
+    def m(self) -> int:
+        return math.ceil(self.bound.samples)
+
+    @property
+    def setting(self) -> dict[str, Any]:
+        return {"estimator": self.estimator, "r": self.r, "radius": RADIUS}
+
+
+def _relative_error(c: Any, c_perp: Any) -> Any:
+    """(II.9), counted as infinite for an estimate that points away from a."""
+    distance = np.hypot(np.hypot(c, c_perp) - c, c_perp)
+    return np.where(c <= 0, np.inf, distance / c)
+
+
+THEOREMS = {
+    "II.3": Theorem(
+        "l1", 9.17, 0.0944, hv.l1_bound, _relative_error,
+        r"$\|a - u\|_2 / \langle a, u \rangle$ (for $u = \hat a / \|\hat a\|_2$)",
+    ),
+    "IV.1": Theorem(
+        "l1l2", 5.81, 0.068, hv.l1l2_bound, lambda c, c_perp: (1 - c) ** 2 + c_perp**2,
+        r"$\|a - \hat a\|_2^2$",
+    ),
+}  # fmt: skip
+
+
+@hv.batched(floats=lambda m, **_: min(m * len(SIGNAL), 2**24))
+def streamed(draws: hv.Draws, **setting: Any) -> dict[str, Any]:
+    seeds = [int(rng.integers(2**63)) for rng in draws.generators]
+    fits = [hv.simulate_tall(SIGNAL, seed=seed, **setting) for seed in seeds]
+    return {name: [getattr(fit, name)[0] for fit in fits] for name in ("c", "c_perp", "gap")}
+
+
+def _sample(run: hv.Run, theorem: Theorem, m: int, trials: int = TRIALS) -> tuple[Any, Any]:
+    """Each trial's error and duality gap."""
+    fits = run.sample(streamed, trials=trials, m=m, **theorem.setting)
+    return theorem.error(fits["c"], fits["c_perp"]), fits["gap"]
+
+
+def _exceeds(errors: Any, bound: float) -> hv.Estimate:
+    return hv.probability(np.where(np.isnan(errors), np.nan, errors > bound))
+
+
+def _slack(label: str, errors: Any, gaps: Any, bound: float) -> hv.Evidence:
+    median, worst = float(np.nanmedian(errors)), float(np.nanmax(errors))
+    seen = f"the median of {len(errors)} errors is {median:.3g} and the largest {worst:.3g}"
+    if len(errors) == 1:
+        seen = f"one trial has the error {worst:.3g}"
+    return hv.context(
+        f"{label}: {seen}. The bound, {bound:.4g}, is {bound / worst:.3g} times that. "
+        f"No relative duality gap is above {np.nanmax(gaps):.0e}.",
+        median=median,
+        largest=worst,
+        slack=bound / worst,
+    )
+
+
+def _inside(name: str, divisor: float) -> hv.Claim:
+    theorem = THEOREMS[name]
+    bound, failure = theorem.bound, 1 - theorem.bound.probability
+
+    def check(run: hv.Run, divisor: float = 1.0) -> Iterator[hv.Evidence]:
+        if not bound.admissible:
+            yield hv.undecided(f"These values miss the hypotheses: {', '.join(bound.unmet)}.")
+            return
+        m = run.pick(quick=theorem.m // SHRINK, paper=theorem.m)
+        inside, full = m >= bound.samples, f"Inside the hypotheses, at m = {theorem.m:,}"
+        label = full if inside else f"Outside the hypotheses, at m = {m:,}"
+        errors, gaps = _sample(run, theorem, m)
+        test = hv.at_most(
+            _exceeds(errors, bound.error / divisor),
+            failure,
+            f"{label}, the chance of exceeding the bound",
+            tolerance=RULED_OUT - failure,
+        )
+        if test.finding == "contradicts" and not inside:
+            test = hv.undecided(f"{test.summary}, which cannot refute the theorem")
+        yield test
+        yield _slack(label, errors, gaps, bound.error)
+        if not inside:
+            yield _slack(full, *_sample(run, theorem, theorem.m, trials=1), bound.error)
+
+    return hv.Claim(
+        id=f"new/thm-{name.lower()}-inside",
+        statement=rf"At $d = 2$, $a \propto (5, 1)$, $R = {RADIUS}$, $r = {theorem.r}$, "
+        rf"$\varepsilon = {theorem.eps}$, $t = {T}$ and m = {theorem.m:,}, Theorem {name} says "
+        f"{theorem.error_tex} exceeds {bound.error:.4g} with probability at most {failure:.4f}. "
+        f"The test shows only that this chance is below {RULED_OUT}. The quick profile runs it "
+        f"at m / {SHRINK}, outside the hypotheses, where it cannot refute the theorem.",
+        check=check,
+        paper=NEW,
+        source=f"On Kolleck and Vybíral, Theorem {name}",
+        kind="extension",
+        controls=[
+            hv.Control(f"a bound {divisor:g} times smaller", profile="paper", divisor=divisor)
+        ],
+        note=f"This is weak evidence about the probability: a theorem that failed one time in "
+        f"ten would pass {TRIALS} trials with a chance of {0.9**TRIALS:.0%}. What the trials do "
+        "measure is the slack. Every sample is drawn, and each fit's duality gap covers them all.",
+    )
+
+
+inside = [_inside("II.3", divisor=520), _inside("IV.1", divisor=1e10)]
+
+
+def _few(run: hv.Run, theorem: Theorem, m: int, trials: int) -> Any:
+    fits = run.simulate_sparse(SIGNAL, m=m, trials=trials, **theorem.setting)
+    return theorem.error(fits.c, fits.c_perp)
+
+
+@hv.claim(
+    "new/few-samples-suffice",
+    f"At the values of new/thm-ii.3-inside and new/thm-iv.1-inside, {FEW} samples meet each "
+    "theorem's error bound with the theorem's probability.",
+    paper=NEW,
+    source="On Kolleck and Vybíral, Theorems II.3 and IV.1",
+    kind="extension",
+    cases=[{"theorem": name} for name in THEOREMS],
+    controls=[hv.Control("2 samples", at={"theorem": "II.3"}, m=2)],
+    note="Evidence at one signal, far outside the hypotheses: it measures the slack in $m$, and "
+    "says nothing against the theorems. With so few samples the loss often reaches zero, and the "
+    "estimate is then the minimiser that the solver returns. The bounds are weak at these values: "
+    "they allow an angle of about 60 degrees.",
+)
+def few_samples_suffice(run: hv.Run, theorem: str, m: int = FEW) -> Iterator[hv.Evidence]:
+    bound, errors = THEOREMS[theorem].bound, _few(run, THEOREMS[theorem], m, trials=512)
+    label = f"The chance of exceeding the bound at m = {m}"
+    yield hv.at_most(_exceeds(errors, bound.error), 1 - bound.probability, label)
+    yield hv.context(f"The theorem requires {bound.samples / m:.2g} times as many samples.")
+
+
+@hv.figure(
+    "new/figure-inside-hypotheses",
+    r"The errors that Theorems II.3 and IV.1 bound, at $d = 2$, $a \propto (5, 1)$ and $R = 1.2$. "
+    "The theorems apply only in the shaded range.",
+    paper=NEW,
+    size=(9.0, 4.0),
+)
+def figure_inside_hypotheses(run: hv.Run, figure: Any) -> str:
+    unsolved = 0
+    for axes, (name, theorem) in zip(figure.subplots(1, 2), THEOREMS.items(), strict=True):
+        smaller = [theorem.m // 10**k for k in range(7, run.pick(quick=2, paper=1), -1)]
+        samples = [_sample(run, theorem, m)[0] for m in smaller]
+        label = "outside the hypotheses"
+        unsolved += hv.plots.error_bars(axes, smaller, samples, estimate=hv.median, label=label)
+        full = _sample(run, theorem, theorem.m, run.pick(quick=1, paper=TRIALS))[0]
+        unsolved += int(np.isnan(full).sum())
+        axes.plot([theorem.m] * len(full), full, "x", label="inside: each trial")
+        axes.axhline(theorem.bound.error, color="k", label="the theorem's bound")
+        axes.axvspan(theorem.m, 2e9, color="0.5", alpha=0.15, linewidth=0)
+        axes.set(title=f"Theorem {name}: $r = {theorem.r}$", xscale="log", yscale="log")
+        axes.set(xlim=(4, 2e9), xlabel="samples $m$", ylabel=theorem.error_tex)
+        axes.legend(loc="center right" if name == "II.3" else "lower left")
+    return (
+        f"Dots are medians of {TRIALS} trials, with 95% intervals; {unsolved} fits were unsolved. "
+        r"The error of the $\ell_1$-SVM levels off at its bias for this $r$."
+    )

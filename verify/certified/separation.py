@@ -1,0 +1,91 @@
+"""A proved enclosure of the threshold of Deng et al., Proposition 3.1."""
+
+import math
+
+import sympy as sp
+from flint import arb, ctx
+from scipy import optimize
+
+from hdverify.certified.arithmetic import Enclosure, Values, convex_minimum, evaluate, integral
+from hdverify.certified.definitions import clipped, feature_rule, strengths, tilt
+from hdverify.derivation import margins
+from hdverify.errors import Refusal
+from hdverify.models.data import Model
+from hdverify.models.symbols import W, t
+from hdverify.numeric import family_code, signal
+from hdverify.symbolic.functions import Q, phi
+from hdverify.theory.margins import MarginLaw
+from hdverify.theory.separation import ROOT, threshold
+
+BITS = 160
+HALF_WIDTHS = (1e-13, 2e-12, 4.9e-11)  # relative, tried in turn
+STEP = 1e-8  # in t, relative: the minimum is then enclosed to about its square
+GOAL = 1e-24  # of an integral's radius, relative to the threshold
+REACH = 14  # in W: beyond it the integral is bounded, not computed
+
+_w = sp.Symbol("w", positive=True)
+
+
+def certify_threshold(model: Model) -> Enclosure:
+    """Floats (low, high), within 1e-10 of each other relatively, that provably hold kappa_star.
+
+    Ball arithmetic shows g(low) > low and g(high) < high, and g does not increase in kappa.
+    `Refusal` is raised for a link or feature rule given as a formula, and for a threshold of zero.
+    """
+    family_code(model)
+    feature_rule(model)
+    shortfall = Shortfall(model)
+    guess = threshold(model)
+    if guess == 0:
+        raise Refusal("the threshold appears to be zero, which has no relative enclosure")
+    with ctx.workprec(BITS):
+        for half_width in HALF_WIDTHS:
+            low, high = guess * (1 - half_width), guess * (1 + half_width)
+            if shortfall.least(low) > low and shortfall.least(high) < high:
+                return low, high
+    raise Refusal(f"the threshold near {guess:.12g} could not be enclosed to 1e-10")
+
+
+class Shortfall:
+    """E (H + t V)_-^2, the objective of (15), as an integral over w = |W| with a bounded tail."""
+
+    def __init__(self, model: Model) -> None:
+        self.model, family = model, type(model)
+        u = clipped(margins.SHORTFALL)
+        if u.diff(t, 2) != 0:
+            raise Refusal("the objective of (15) could not be shown to be convex in t")
+        given_w = margins.mean_given_w(margins.SHORTFALL, family)
+        if given_w.conditions:
+            raise Refusal(f"the closed form of (15) needs {given_w.conditions[0]}")
+        self.given_w = given_w.result
+        gain = margins.law(family).gain
+        # Folding at zero takes the jump of the sign link out of the integrand.
+        self.folded = phi(_w) * sum(
+            self.given_w.subs(W, side) * tilt(model, gain * side) for side in (_w, -_w)
+        )
+        # The tilt is at most 2, and the mean of u^2 given W is a quadratic.
+        square = sp.Poly(margins.mean_given_w(u**2, family).result, W)
+        beyond = {0: Q(REACH), 1: 0, 2: Q(REACH) + REACH * phi(REACH)}
+        self.tail = 4 * sum(factor * beyond[power] for (power,), factor in square.terms())
+
+    def at(self, values: Values, goal: arb) -> arb:
+        if not self.given_w.has(W):
+            return evaluate(self.given_w, values)
+        tail = evaluate(self.tail, values)
+        return integral(self.folded, _w, REACH, values, goal) + tail.union(arb(0))
+
+    def least(self, kappa: float) -> arb:
+        """g(kappa)."""
+        values, goal = strengths(self.model, kappa), arb(GOAL * kappa)
+        near = _minimiser(MarginLaw(self.model, signal(self.model, kappa)))
+        return convex_minimum(
+            lambda x: self.at({**values, t: x}, goal), arb(near), arb(STEP * max(1, abs(near)))
+        )
+
+
+def _minimiser(law: MarginLaw) -> float:
+    """In floating point. `threshold` has shown that there is one."""
+    far = -math.copysign(1, law.shortfall_dt(0))
+    while far * law.shortfall_dt(far) < 0:
+        far *= 4
+    return float(optimize.brentq(law.shortfall_dt, -far, far, **ROOT))
