@@ -7,7 +7,7 @@ numpy arrays or tensors, and are left unchanged. Results are float64 tensors on 
 from hdverify.solvers.descent import gradient_descent
 from hdverify.solvers.empirical_risk import logistic_ml, minimize_loss
 from hdverify.solvers.hard_margin import hard_margin_svm
-from hdverify.solvers.losses import LogisticLoss, Loss
+from hdverify.solvers.losses import HingeLoss, LogisticLoss, Loss
 from hdverify.solvers.memory import require_memory
 from hdverify.solvers.projections import project_l1_ball, project_l1l2_ball
 from hdverify.solvers.results import DescentFit, Fit, Separability, Status
@@ -17,6 +17,7 @@ from hdverify.solvers.sparse_svm import l1_svm, l1l2_svm, l2_svm, one_bit_cs
 __all__ = [
     "DescentFit",
     "Fit",
+    "HingeLoss",
     "LogisticLoss",
     "Loss",
     "Separability",

@@ -38,10 +38,8 @@ def solve_in_groups(
     check_shapes(X, y)
     *batch, n, p = X.shape
     total = math.prod(batch)
-    if total == 0:
-        raise ValueError(f"the batch is empty: X has shape {tuple(X.shape)}")
     budget = cpu_group_bytes if X.device.type == "cpu" else GPU_GROUP_BYTES
-    size = min(total, max(1, budget // (8 * (n * p + 8 * (n + p)))))
+    size = max(1, min(total, budget // (8 * (n * p + 8 * (n + p)))))
     working = size * (_MATRIX_COPIES * n * p + _VECTOR_COPIES * (n + p))
     outputs = total * (3 * n + 2 * (1 + extra_outputs) * p)
     flattening = 0 if X.ndim <= 3 or X.is_contiguous() else X.numel()
@@ -53,15 +51,20 @@ def solve_in_groups(
     # temporaries (see M_MMAP_THRESHOLD in mallopt(3)). Faulting them in anew doubles the time.
     torch.empty(31 * 2**20, dtype=torch.uint8)
 
-    groups = X.reshape(total, n, p).split(size)
-    labels = signs(y.to(X.device)).reshape(total, n).split(size)
+    if total == 0:
+        # Solve a stand-in, to learn the shapes of the empty results.
+        X, y = X.new_zeros(n, p), y.new_ones(n)
+    groups = X.reshape(-1, n, p).split(size)
+    labels = signs(y.to(X.device)).reshape(-1, n).split(size)
     scales = [_scale(group.double()) for group in groups]
     results = [
         solve((group.double() * (sign / scale)[..., None]).contiguous(), scale)
         for group, sign, scale in zip(groups, labels, scales, strict=True)
     ]
     joined = {name: torch.cat([getattr(r, name) for r in results]) for name in _names(results[0])}
-    return replace(results[0], **{k: v.reshape((*batch, *v.shape[1:])) for k, v in joined.items()})
+    return replace(
+        results[0], **{k: v[:total].reshape((*batch, *v.shape[1:])) for k, v in joined.items()}
+    )
 
 
 def _scale(X: Tensor) -> Tensor:

@@ -39,12 +39,27 @@ class LogisticLoss:
         return torch.sigmoid(t) * torch.sigmoid(-t)
 
 
+class HingeLoss:
+    """max(1 - t, 0)."""
+
+    kinks = ((1.0, -1.0, 0.0),)
+
+    def value(self, t: Tensor) -> Tensor:
+        return (1 - t).clamp(min=0)
+
+    def derivative(self, t: Tensor) -> Tensor:
+        return -(t < 1).to(t.dtype)
+
+    def curvature(self, t: Tensor) -> Tensor:
+        return torch.zeros_like(t)
+
+
 @dataclass(frozen=True)
 class Outline:
     """The features of a loss that decide whether an unregularised minimiser exists."""
 
-    value_at_zero: float
-    slope_at_zero: float
+    unit: float
+    """The size of the loss and of its slope near margin 0. Small errors are relative to this."""
     lowest_slope: float
     highest_slope: float
     minimum: float | None
@@ -58,29 +73,42 @@ class Outline:
 def outline(loss: Loss) -> Outline:
     """Probe the derivative over many magnitudes, and refuse a loss seen not to be convex."""
     for location, left, right in loss.kinks:
-        if not (math.isfinite(location + left + right) and left < right):
-            raise ValueError(
-                f"the slope of a convex loss rises at a kink; got {(location, left, right)}"
-            )
+        _check_kink(loss, location, left, right)
     powers = torch.logspace(-20, 40, 241, base=2, dtype=torch.float64)
     zero = powers.new_zeros(1)
     t = torch.cat([-powers.flip(0), zero, powers])
     slopes = loss.derivative(t)
-    at_zero = loss.value(zero).item(), loss.derivative(zero).item()
-    if not math.isfinite(sum(at_zero)):
+    at_zero = loss.value(zero).item()
+    unit = torch.cat([loss.value(zero), slopes[t.abs() <= powers[0]]]).abs().max().item()
+    if not math.isfinite(unit):
         raise ValueError("the loss and its derivative must be finite at margin 0")
     t, slopes = t[~slopes.isnan()], slopes[~slopes.isnan()]
-    falls = slopes.diff() < -1e-9 * (slopes[1:].abs() + abs(at_zero[1]))
+    falls = slopes.diff() < -1e-9 * (slopes[1:].abs() + unit)
     if falls.any():
         a, b = t[:-1][falls][0].item(), t[1:][falls][0].item()
         raise ValueError(f"the loss is not convex: its derivative falls from t = {a:g} to {b:g}")
-    lowest, highest = slopes.min().item(), slopes.max().item()
-    minimum = at_zero[0] if lowest == highest == 0 else None
+    # A formula that cancels in a tail leaves noise of either sign there.
+    lowest, highest = (
+        s if abs(s) > 1e-12 * unit else 0 for s in (slopes.min().item(), slopes.max().item())
+    )
+    minimum = at_zero if lowest == highest == 0 else None
     if lowest < 0 <= highest:
         bottom = _end_of_descent(loss, t, slopes)
-        if highest > 0 or _turns_flat(loss, bottom):
+        if highest > 0 or _turns_flat(loss, bottom, unit):
             minimum = loss.value(bottom).item()
-    return Outline(*at_zero, lowest, highest, minimum)
+    return Outline(unit, lowest, highest, minimum)
+
+
+def _check_kink(loss: Loss, location: float, left: float, right: float) -> None:
+    """The certificate takes every slope from `left` to `right` for a subgradient."""
+    sides = location + 1e-9 * (1 + abs(location)) * torch.tensor([-1, 1], dtype=torch.float64)
+    before, after = loss.derivative(sides).tolist()
+    rounding = 1e-9 * (abs(left) + abs(right))
+    if not before - rounding <= left < right <= after + rounding:
+        raise ValueError(
+            f"the loss states a kink at {location:g} where its slope rises from {left:g} to "
+            f"{right:g}, but its derivative goes from {before:g} to {after:g}"
+        )
 
 
 def _end_of_descent(loss: Loss, t: Tensor, slopes: Tensor) -> Tensor:
@@ -94,12 +122,13 @@ def _end_of_descent(loss: Loss, t: Tensor, slopes: Tensor) -> Tensor:
     return end
 
 
-def _turns_flat(loss: Loss, bottom: Tensor) -> bool:
+def _turns_flat(loss: Loss, bottom: Tensor, unit: float) -> bool:
     """Whether the derivative truly reaches zero at `bottom`, rather than underflowing there.
 
     A true zero comes with a kink, or with a slope that shrinks like a power of the distance to it.
-    Just before an underflow, the slope is all but constant.
+    Just before an underflow or a cancellation, the slope is tiny and all but constant.
     """
-    distances = (1 + bottom.abs()) * bottom.new_tensor([1e-6, 1e-5])
-    near, far = loss.derivative(bottom - distances).tolist()
-    return far < 2.5 * near or any(right == 0 for _, _, right in loss.kinks)
+    distances = (1 + bottom.abs()) * bottom.new_tensor([1e-6, 1e-5, 1e-2])
+    near, far, farthest = loss.derivative(bottom - distances).tolist()
+    shrinks = far < 2.5 * near < 0 and farthest < -1e-10 * unit
+    return shrinks or any(right == 0 for _, _, right in loss.kinks)

@@ -46,7 +46,7 @@ def minimise_carefully(Z: Tensor, ridge: Tensor, columns: Tensor, objective: Obj
     """Follow the minimiser as the ridge falls to its value, for ill-conditioned problems."""
     w = torch.zeros_like(columns)
     waypoint = replace(objective, ridged=True, tol=1e-3)
-    heavier = columns.amax(-1, keepdim=True).square() * abs(objective.outline.slope_at_zero)
+    heavier = columns.amax(-1, keepdim=True).square() * objective.outline.unit
     for _ in range(10):
         heavier = heavier / 10
         if (heavier > ridge).any():
@@ -64,13 +64,13 @@ def _descend(
     loss = objective.loss
     p = Z.shape[2]
     # About this many steps cost as much as one Hessian.
-    patience = min(p // 24, 6) if rough else 0
+    patience = min(p // 18, 10) if rough else 0
     dtype = torch.float32 if rough else torch.float64
     age, rate, factored = 0, 0.0, False
 
     def advance(Z: Tensor, s: _State) -> tuple[_State, Tensor]:
         nonlocal age, rate, factored, patience
-        stale = age >= patience and (not factored or patience == 0 or rate > 0.2)
+        stale = age >= patience and (not factored or patience == 0 or rate > 0.3)
         if stale:
             H = weighted_gram(Z.to(dtype), _damped_curvature(loss, s))
             diagonal(H).add_(s.ridge)

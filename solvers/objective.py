@@ -9,7 +9,7 @@ from hdverify.solvers.linalg import TINY, combine, dot, margins, norm
 from hdverify.solvers.losses import Loss, Outline
 
 OBJECTIVE_FLOOR = 1e-4
-"""A gap is relative to the objective, or to this fraction of its value at zero if that is more."""
+"""A gap is relative to the objective, or to this fraction of the loss's unit if that is more."""
 
 
 @dataclass(frozen=True)
@@ -29,7 +29,7 @@ class Objective:
         """
         floor = TINY
         if self.outline.minimum is not None:
-            floor += OBJECTIVE_FLOOR * abs(self.outline.slope_at_zero) * slopes.shape[-1] ** 0.5
+            floor += OBJECTIVE_FLOOR * self.outline.unit * slopes.shape[-1] ** 0.5
         return (gradient / columns).abs().amax(-1, keepdim=True) / (norm(slopes) + floor)
 
     def gap(
@@ -40,10 +40,8 @@ class Objective:
         return gap / self.gap_scale(w, t, ridge)
 
     def gap_scale(self, w: Tensor, t: Tensor, ridge: Tensor) -> Tensor:
-        value = self.value(w, t, ridge)
-        start = t.shape[-1] * self.outline.value_at_zero
-        floor = OBJECTIVE_FLOOR * (start - value).abs().clamp(min=abs(start))
-        return torch.maximum(value.abs(), floor).clamp(min=TINY)
+        floor = OBJECTIVE_FLOOR * t.shape[-1] * self.outline.unit + TINY
+        return self.value(w, t, ridge).abs().clamp(min=floor)
 
     def kink_table(self, like: Tensor) -> tuple[Tensor, Tensor]:
         """The location and the jump of each kink, with shape (kinks, 1)."""

@@ -1,14 +1,17 @@
 """The estimators of Kolleck and Vybiral."""
 
+from functools import partial
 from typing import Literal
 
 import torch
 from torch import Tensor
 
-from hdverify.solvers.ball import Ball
-from hdverify.solvers.batching import solve_in_groups
+from hdverify.solvers.ball import Ball, Solution
+from hdverify.solvers.batching import retry, rows_at, solve_in_groups, take
+from hdverify.solvers.empirical_risk import minimize_loss
 from hdverify.solvers.inputs import Array, non_negative, tolerance
 from hdverify.solvers.linalg import TINY, dot
+from hdverify.solvers.losses import HingeLoss
 from hdverify.solvers.projected import projected
 from hdverify.solvers.projections import maximise_on_l1l2
 from hdverify.solvers.results import Fit, status_of
@@ -18,6 +21,7 @@ Method = Literal["interior", "projected"]
 
 # The interior-point method works on a small part of each matrix, so larger groups suit it.
 _GROUP_BYTES = 30 * 2**20
+_LARGEST_MARGIN = 1e100
 
 
 def l1_svm(
@@ -58,14 +62,31 @@ def _svm(X: Array, y: Array, ball: Ball, size: float, method: Method, tol: float
 
     def fit(Z: Tensor, scale: Tensor) -> Fit:
         m, d = Z.shape[1:]
+        if not (size * scale < _LARGEST_MARGIN).all():
+            raise ValueError(f"the entries of X times the radius must be below {_LARGEST_MARGIN:g}")
         # |w|_1 <= sqrt(d) |w|_2, so a large l1 ball holds the l2 ball.
         redundant = ball.l1 is not None and ball.l2 and ball.l1 >= d**0.5
         found = solve(Z.mul_(size * scale[..., None]), Ball(None, True) if redundant else ball, tol)
+        if method == "interior":
+            failed = found.gap > tol
+            found = retry(
+                found, failed, lambda i: _unconstrained(rows_at(Z, i), take(found, i), ball, tol)
+            )
         return Fit(
             size * found.w, status_of(found.gap, tol), found.gap, found.loss / m, found.alpha
         )
 
     return solve_in_groups(X, y, fit, cpu_group_bytes=_GROUP_BYTES)
+
+
+def _unconstrained(Z: Tensor, found: Solution, ball: Ball, tol: float) -> Solution:
+    """Replace `found` by an unconstrained minimiser, where that lies in the ball.
+
+    The duality gap multiplies rounding errors by the radius, so a huge ball needs this instead.
+    """
+    free = minimize_loss(Z, torch.ones_like(found.alpha), HingeLoss(), tol=tol)
+    inner = Solution(free.weights, free.dual, free.objective * Z.shape[1], free.gap)
+    return retry(found, free.solved & (ball.excess(free.weights)[:, 0] == 1), partial(take, inner))
 
 
 def one_bit_cs(X: Array, y: Array, *, radius: float, tol: float = 1e-9) -> Fit:

@@ -108,9 +108,11 @@ def pivot(Z: Tensor, K: Tensor | None, score: Tensor, tol: float, *, rounds: int
         return found
     # Should there be more candidates than dimensions, the present members come first.
     score = torch.where(dual != 0, dual.sign(), shortfall / (1 + shortfall.abs()))
+    # Pivoting converges only from nearby.
+    nearby = ((score > 0) != (dual != 0)).sum(-1) <= 3 + member.sum(-1) / 8
     return retry(
         found,
-        (found.gap > tol) & ~right & (error < 0.1),
+        (found.gap > tol) & ~right & nearby & (error < 0.1),
         lambda i: pivot(
             rows_at(Z, i), None if K is None else rows_at(K, i), score[i], tol, rounds=rounds - 1
         ),

@@ -1,0 +1,88 @@
+"""A certificate must reject a point that is slightly wrong, whichever method found it."""
+
+import numpy as np
+import pytest
+import torch
+
+from hdverify import solvers
+from hdverify.solvers.ball import Ball, certify
+from hdverify.solvers.certificates import attains_minimum, balances, margin_gap, separates
+from hdverify.solvers.linalg import cholesky, column_norms, gram, solve
+from hdverify.solvers.losses import outline
+from hdverify.solvers.objective import Objective
+
+
+def batch(values):
+    return torch.tensor([values], dtype=torch.float64)
+
+
+@pytest.fixture
+def rows(draw):
+    def rows(n, p):
+        X, y = draw(1, n, p)
+        return torch.tensor(X * y[..., None]), np.ones((1, n))
+
+    return rows
+
+
+def nudged(w):
+    return w * (1 - 1e-4 * (torch.arange(w.shape[-1]) % 2))
+
+
+def test_a_margin_within_rounding_does_not_separate():
+    assert separates(batch([[1, -1]]), batch([1 + 1e-12, 1]))
+    assert not separates(batch([[1, -1]]), batch([1 + 2**-52, 1]))
+
+
+def test_a_balance_must_be_exact_in_every_column_and_non_negative():
+    assert balances(batch([[1, 0], [-1, 0]]), batch([1, 1]))
+    assert not balances(batch([[1, 1e-30], [-1, 1e-30]]), batch([1, 1]))
+    assert not balances(batch([[1], [1]]), batch([1, -1]))
+    assert not balances(batch([[1], [1]]), batch([0, 0]))
+
+
+def test_the_hard_margin_gap(rows):
+    Z, y = rows(20, 30)
+    fit = solvers.hard_margin_svm(Z, y)
+    assert margin_gap(Z, fit.weights, fit.dual) < 1e-9
+    assert margin_gap(Z, nudged(fit.weights), fit.dual) > 1e-6
+    assert margin_gap(Z, -fit.weights, fit.dual) >= 1
+    assert margin_gap(Z, 0 * fit.weights, 0 * fit.dual) >= 1
+
+
+def test_the_gap_on_a_ball(rows):
+    Z, y = rows(40, 6)
+    fit, ball = solvers.l1_svm(Z, y, radius=1), Ball(1.0, False)
+    assert certify(Z, fit.weights, fit.dual, ball).gap < 1e-7
+    assert certify(Z, fit.weights * 0.9999, fit.dual, ball).gap > 1e-6
+    assert certify(Z, 2 * fit.weights, fit.dual, ball).w.abs().sum() <= 1 + 1e-15
+    assert certify(Z, fit.weights * torch.nan, fit.dual, ball).gap == torch.inf
+
+
+@pytest.mark.parametrize("loss", [solvers.LogisticLoss(), solvers.HingeLoss()])
+@pytest.mark.parametrize("ridge", [0, 0.1])
+def test_the_error_of_a_loss(rows, loss, ridge):
+    Z, y = rows(40, 6)
+    fit = solvers.minimize_loss(Z, y, loss, ridge=ridge)
+    objective = Objective(loss, outline(loss), ridge > 0, 1e-9)
+    rest = fit.dual[:, None][:, : len(loss.kinks)], batch([40 * ridge]), column_norms(Z)
+    assert objective.certify(Z, fit.weights, *rest)[0] <= 1e-9
+    assert objective.certify(Z, nudged(fit.weights), *rest)[0] > 1e-7
+
+
+def test_a_tiny_gradient_does_not_prove_that_a_minimiser_exists():
+    Z, slopes = batch([[1, 0], [0, 1], [0, -1]]), batch([-1e-20, -0.5, -0.5])
+    assert not attains_minimum(Z, column_norms(Z), slopes, -slopes)
+    Z, slopes = batch([[1, 0], [0, 1], [-1, -1]]), batch([-0.5, -0.5, -0.5])
+    assert attains_minimum(Z, column_norms(Z), slopes, -slopes)
+
+
+def test_a_failed_factorisation_does_not_reach_its_neighbours():
+    H = torch.stack([torch.ones(3, 3), torch.full((3, 3), torch.nan), 4 * torch.eye(3)]).double()
+    x = solve(cholesky(H), torch.ones(3, 3, dtype=torch.float64))
+    assert x[0].sum().item() == pytest.approx(1) and x[2].tolist() == pytest.approx([0.25] * 3)
+
+
+def test_the_float32_gram_matrix_of_a_large_input(rows):
+    Z, _ = rows(300, 150)
+    torch.testing.assert_close(gram(Z.float()).double(), Z.mT @ Z, atol=1e-3, rtol=0)
