@@ -11,7 +11,7 @@ from functools import lru_cache
 import sympy as sp
 from flint import ctx, fmpq
 
-from hdverify.formulas.factors import factored
+from hdverify.formulas.forms import factored, replaced
 from hdverify.formulas.integrals import Values
 from hdverify.formulas.intervals import Box, Interval, Intervals, decides, intervals
 from hdverify.formulas.problem import Sign
@@ -174,10 +174,7 @@ def _kinks(f: sp.Expr) -> list[tuple[sp.Expr, sp.Expr, list[sp.Expr]]]:
 
 @lru_cache(maxsize=1024)
 def _replaced(f: sp.Expr, old: sp.Expr, new: sp.Expr) -> sp.Expr:
-    try:
-        return f.xreplace({old: new})
-    except ValueError:  # a maximum of something undefined
-        return sp.nan
+    return replaced(f, {old: new})
 
 
 @lru_cache(maxsize=1024)
@@ -187,10 +184,7 @@ def derivative(f: sp.Expr, symbol: sp.Symbol) -> sp.Expr:
 
 @lru_cache(maxsize=1024)
 def _is_zero_at(f: sp.Expr, point: tuple[tuple[sp.Symbol, fmpq], ...]) -> bool:
-    try:
-        return is_zero(f.xreplace({symbol: as_sympy(x) for symbol, x in point}), seconds=1)
-    except ValueError:  # a maximum of something undefined
-        return False
+    return is_zero(replaced(f, {symbol: as_sympy(x) for symbol, x in point}), seconds=1)
 
 
 @lru_cache(maxsize=256)

@@ -11,6 +11,7 @@ from hdverify.formulas.boxes import BoxTests, derivative, thin
 from hdverify.formulas.intervals import Box, Intervals, decides
 from hdverify.formulas.problem import Clause, Sign
 from hdverify.formulas.ranges import Point, Range, simplest
+from hdverify.symbolic.integrands import JUMPS
 from hdverify.symbolic.operators import E
 
 BITS = 128
@@ -22,7 +23,8 @@ class BranchAndBound:
     """Proves signs on the part of a box where the hypotheses hold.
 
     `suspect` is told of points where the sign seems to fail. `boxes` counts the pieces,
-    and `stuck` is a point of a piece left unsettled.
+    and `stuck` is a point of a piece left unsettled. `pinch` is a point
+    where the sign may fail by equality alone, and which no fraction can hit, such as sqrt(2).
     """
 
     def __init__(
@@ -31,6 +33,7 @@ class BranchAndBound:
         self.hypotheses, self.suspect, self.tests = hypotheses, suspect, BoxTests(work)
         self.boxes = 0
         self.stuck: Point = {}
+        self.pinch: Point = {}
         self._suspicions = 30
 
     def proves(self, sign: Sign, ranges: Box) -> bool:
@@ -64,6 +67,9 @@ class BranchAndBound:
             if complete and (turn % 2 or symbol is None):
                 self.stuck = {self._meaning[s]: x for s, x in point.items()}
             complete &= symbol is not None
+            if symbol is None and self._is_pinched(sign, box):
+                self.pinch = {self._meaning[s]: x for s, x in point.items()}
+                return False
             if self.tests.work < 0:
                 return False
             low = float(arb(self.tests.enclose(sign.gap, box)[0][0]))
@@ -75,6 +81,28 @@ class BranchAndBound:
     def _excluded(self, box: Box) -> bool:
         return any(
             all(decides(self.tests.enclose(gap, box)[0], r) is False for gap, r in clause.options)
+            for clause in self._clauses
+        )
+
+    def _is_pinched(self, sign: Sign, box: Box) -> bool:
+        """Whether a box that is too small to split lies at no simple point, in the hypotheses."""
+        around = {}
+        for symbol, span in box.items():
+            if span.low is None or span.high is None:
+                return False
+            margin = 2**20 * (span.high - span.low)
+            around[symbol] = Range(span.low - margin, span.high + margin)
+        centre = {symbol: simplest(span.low, span.high) for symbol, span in around.items()}
+        return (
+            (sign.relation == ">" or sign.gap.has(*JUMPS))
+            and any(x.height_bits() > 16 and 1e-6 < abs(arb(x)) < 1e6 for x in centre.values())
+            and not self._straddles(around)
+        )
+
+    def _straddles(self, box: Box) -> bool:
+        """Whether some hypothesis may fail in the box."""
+        return any(
+            not any(decides(self.tests.enclose(gap, box)[0], r) for gap, r in clause.options)
             for clause in self._clauses
         )
 
@@ -106,11 +134,7 @@ class BranchAndBound:
         if f.has(E) or self.boxes % 4 == 0 or any(span.width is None for span in spans.values()):
             return widest
         smears = {symbol: smear(symbol) for symbol in spans}
-        undecided = any(
-            not any(decides(self.tests.enclose(gap, box)[0], r) for gap, r in clause.options)
-            for clause in self._clauses
-        )
-        if undecided or not 0 < sum(smears.values()) < float("inf"):
+        if self._straddles(box) or not 0 < sum(smears.values()) < float("inf"):
             return widest
         return max(smears, key=smears.__getitem__)
 

@@ -100,6 +100,8 @@ def _examine(search: Search, seed: int) -> Evidence:
     search.descend(SEARCH_WORK, [prover.stuck] if prover.stuck else [])
     if doubt is not None:
         return doubt
+    if prover.pinch:
+        return findings.pinched(prover.pinch)
     size = math.prod(min(span.count, LEAST_POINTS) for span in problem.ranges.values())
     return findings.fruitless(search, least=min(LEAST_POINTS, size))
 
@@ -157,7 +159,7 @@ def _holds_where_degenerate(problem: Problem, original: Problem, depth: int = 3)
             try:
                 fixed = original.fix(values)
                 case, _ = integrate(fixed)
-            except ValueError:
+            except OutOfReach:
                 return False
             ranges = {**case.ranges, **dict.fromkeys(case.normals, Range(None, None))}
             prover = Prover(ranges, (*case.hypotheses, *case.provisos))

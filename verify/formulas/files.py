@@ -1,7 +1,7 @@
 """Formula claims from a TOML file."""
 
 import tomllib
-from decimal import Decimal
+from decimal import Decimal, InvalidOperation
 from pathlib import Path
 from typing import Any
 
@@ -45,6 +45,8 @@ def _read(path: Path) -> dict[str, Any]:
         raise ValueError(error.strerror) from None
     except UnicodeDecodeError:
         raise ValueError("it is not UTF-8 text, which TOML must be") from None
+    except InvalidOperation:
+        raise ValueError("a number in it is too large") from None
     except RecursionError:
         raise ValueError("its values are nested too deeply") from None
 

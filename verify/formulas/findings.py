@@ -51,7 +51,7 @@ def _sides(judge: Judge, reading: Reading) -> str:
     """Both sides, to as many digits as it takes to tell them apart."""
     left, right, difference = judge.sides(reading)
     if not abs(difference) > 0:
-        verb = "are" if reading.state != State.TIED else "agree as far as computed, at"
+        verb = "are about" if reading.state == State.TIED or reading.estimated else "are"
         return f"both sides {verb} {_digits(left, 6)}"
     ratio = abs(arb(difference)) / (abs(left) + abs(right))
     for digits in (6, 9, 12):
@@ -82,8 +82,17 @@ def undefined(problem: Problem, reading: Reading, *, certain: bool = True) -> Ev
     else:
         verb = "is" if certain and " may " not in reading.clause.text else "may be"
         summary = f"The formula {verb} undefined{_at(problem, point)}: {reading.clause.text}."
-    advice = " Narrow the range, or exclude the point with `assume`."
-    return replace(undecided(summary + advice * bool(point)), point=_values(problem, point))
+    if point and point.keys().isdisjoint(problem.normals):
+        summary += " Narrow the range, or exclude the point with a hypothesis."
+    return replace(undecided(summary), point=_values(problem, point))
+
+
+def pinched(point: Point) -> Evidence:
+    near = describe({symbol: rounded(x, 10) for symbol, x in point.items()})
+    return undecided(
+        f"No counterexample was found, but near {near} the two sides meet or jump, at a point "
+        "that no fraction hits. The statement may fail there."
+    )
 
 
 def at_point(judge: Judge, reading: Reading) -> Evidence:

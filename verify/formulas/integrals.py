@@ -55,7 +55,7 @@ class Values(Scalars):
             return arb.nan()
         if careful and self._missed_a_kink(integral, values, rule):
             return arb.nan()
-        return arb(float(rule.value), float(error)) + arb(0, outside)
+        return arb(rule.value, error) + arb(0, outside)
 
     def _missed_a_kink(self, integral: Integral, values: dict, rule: Rule) -> bool:
         """Whether a kink may enclose a region so small that no node fell in it."""

@@ -6,24 +6,19 @@ from enum import Enum, auto
 import sympy as sp
 from flint import arb, ctx
 
+from hdverify.formulas.forms import reflected, replaced, tails
 from hdverify.formulas.integrals import QUICK_BITS, Values
 from hdverify.formulas.problem import Clause, Problem, Sign
 from hdverify.formulas.programs import compiled
 from hdverify.formulas.ranges import Point, as_sympy
 from hdverify.formulas.scalars import Number, satisfies
-from hdverify.formulas.unfolding import integrate
+from hdverify.formulas.unfolding import OutOfReach, integrate
 from hdverify.symbolic.equality import is_zero
-from hdverify.symbolic.functions import Q, sigmoid, softplus
+from hdverify.symbolic.functions import Q
 from hdverify.symbolic.operators import E
 
 PRECISIONS = (QUICK_BITS, 256, 2048)
 SYMBOLIC_CALLS = 40  # of sympy, for points that balls cannot settle
-
-_REFLECTIONS = {
-    Q: lambda x: 1 - Q(-x),
-    sigmoid: lambda x: 1 - sigmoid(-x),
-    softplus: lambda x: x + softplus(-x),
-}
 
 
 class State(Enum):
@@ -51,18 +46,6 @@ class Reading:
     estimated: bool = False
 
 
-def reflected(expression: sp.Expr, chosen: list[sp.Expr]) -> sp.Expr:
-    """Write the chosen calls, such as Q(x), by way of the opposite tail, as 1 - Q(-x)."""
-    return sp.expand_mul(expression.xreplace({f: _REFLECTIONS[f.func](*f.args) for f in chosen}))
-
-
-def tails(expression: sp.Expr) -> tuple[sp.Expr, list[sp.Expr]]:
-    """The expression with erf and erfc written in Q, and its calls that `reflected` can take."""
-    expression = expression.replace(sp.erfc, lambda x: 2 * Q(sp.sqrt(2) * x))
-    expression = expression.replace(sp.erf, lambda x: 1 - 2 * Q(sp.sqrt(2) * x))
-    return expression, list(sp.ordered(expression.atoms(*_REFLECTIONS)))
-
-
 class Judge:
     """Reads `problem` at points. `original` is the same with its expectations left whole.
 
@@ -73,8 +56,6 @@ class Judge:
         self.problem, self.original = problem, original
         self.work = 0
         self._calls = SYMBOLIC_CALLS
-        self._forms: dict[tuple[sp.Expr, tuple[bool, ...]], sp.Expr] = {}
-        self._tails: dict[sp.Expr, tuple[sp.Expr, list[sp.Expr]]] = {}
 
     def read(self, point: Point, *, patient: bool = False) -> Reading:
         """A failure is always confirmed. Only a patient reading takes a tie to the last resort."""
@@ -115,7 +96,7 @@ class Judge:
         try:
             fixed = self.original.fix({symbol: as_sympy(x) for symbol, x in point.items()})
             closed, _ = integrate(fixed)
-        except ValueError:
+        except OutOfReach:
             return Reading(State.UNKNOWN)
         if closed.provisos:
             return Reading(State.UNKNOWN)
@@ -168,26 +149,17 @@ class Judge:
 
     def _small_tails(self, gap: sp.Expr, point: Point) -> sp.Expr:
         """The gap with each function written by its small tail, so that 1 - Phi(1000) survives."""
-        if gap not in self._tails:
-            self._tails[gap] = tails(gap)
-        form, calls = self._tails[gap]
+        form, calls = tails(gap)
         arguments = compiled(*(call.args[0] for call in calls)).run(Values(), point)
-        large = tuple(
-            x < 0 if call.func is Q else x > 0 for call, x in zip(calls, arguments, strict=True)
-        )
-        if (gap, large) not in self._forms:
-            chosen = [call for call, flip in zip(calls, large, strict=True) if flip]
-            self._forms[gap, large] = reflected(form, chosen) if chosen else gap
-        return self._forms[gap, large]
+        pairs = zip(calls, arguments, strict=True)
+        large = [call for call, x in pairs if (x < 0 if call.func is Q else x > 0)]
+        return reflected(form, *large) if large and reflected(form, *large) != sp.nan else gap
 
     def _is_exactly_zero(self, sign: Sign, point: Point) -> bool:
         self._calls -= 1
         if self._calls < 0 or not _is_small(point):
             return False
-        try:
-            value = sign.gap.xreplace({symbol: as_sympy(x) for symbol, x in point.items()})
-        except ValueError:  # a maximum of something undefined
-            return False
+        value = replaced(sign.gap, {symbol: as_sympy(x) for symbol, x in point.items()})
         return not value.has(E) and is_zero(value, seconds=1)
 
     def contrast(self, reading: Reading) -> float:

@@ -118,6 +118,8 @@ def _translate(
                 raise ValueError("diff cannot stand in a hypothesis")
         hypotheses += needs + links  # a hypothesis does not hold where it is undefined
     requirements, claims = read(statement)
+    if any(claim.options[0].relation == "!=" for claim in claims):
+        raise ValueError("!= can stand only in a hypothesis: state < or > instead")
     return Problem(
         ranges={symbols[name]: span for name, span in ranges.items()},
         normals=normals,

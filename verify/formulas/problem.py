@@ -8,6 +8,7 @@ from typing import Any, NamedTuple
 import sympy as sp
 from flint import fmpq
 
+from hdverify.formulas.forms import replaced
 from hdverify.formulas.ranges import Point, Range, as_sympy
 from hdverify.symbolic.operators import E
 
@@ -81,7 +82,7 @@ class Problem:
             ]
             if end is not None
         ]
-        fixed = self.map(lambda expression: expression.xreplace(values))
+        fixed = self.map(lambda expression: replaced(expression, values))
         return replace(
             fixed,
             ranges={symbol: span for symbol, span in self.ranges.items() if symbol not in values},

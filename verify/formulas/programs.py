@@ -12,7 +12,7 @@ import sympy as sp
 from flint import fmpq
 
 from hdverify.symbolic.functions import Q, owens_t, phi, sigmoid, softplus
-from hdverify.symbolic.integrands import KINKS, branches, depends
+from hdverify.symbolic.integrands import KINKS, depends, switches
 from hdverify.symbolic.operators import E
 
 _FOLDED = {sp.Add: "add", sp.Mul: "multiply", sp.Max: "maximum", sp.Min: "minimum"}
@@ -93,13 +93,13 @@ class Integral:
         meaning = {name: m for m, name in inner.items()}
         self.parameters = [meaning.get(symbol, symbol) for symbol in self.symbols]
         self.integrand = Program([integrand])
-        kinks = [branches(kink)[0] for kink in sp.ordered(integrand.atoms(*KINKS))]
+        kinks = [s for kink in sp.ordered(integrand.atoms(*KINKS)) for s in switches(kink)]
         self.kinks = Program([kink for kink in kinks if depends(kink, self.normals)])
         arguments = {f.args[0] for f in integrand.atoms(sp.Function) if not isinstance(f, KINKS)}
         arguments |= {power.base for power in integrand.atoms(sp.Pow) if power.base.is_Add}
-        switches = {_without_powers(switch) for switch in {*kinks, *arguments}}
+        turns = {_without_powers(switch) for switch in {*kinks, *arguments}}
         self.switches = [
-            [Program([s]) for s in sp.ordered(switches) if depends(s, [g]) and s != g]
+            [Program([s]) for s in sp.ordered(turns) if depends(s, [g]) and s != g]
             for g in self.normals
         ]
 

@@ -18,7 +18,7 @@ SYMBOLIC_SECONDS = 15
 
 
 class Prover:
-    """`suspect` is told of likely counterexamples, and `stuck` is where a proof last failed."""
+    """`suspect`, `stuck` and `pinch` are as in `BranchAndBound`."""
 
     def __init__(
         self,
@@ -29,6 +29,7 @@ class Prover:
         self.ranges, self.hypotheses, self.suspect = ranges, tuple(hypotheses), suspect
         self.used_intervals = False
         self.stuck: Point = {}
+        self.pinch: Point = {}
 
     def proves(self, clause: Clause, *, work: int = WORK) -> bool:
         """One option is proved under the hypothesis that the others fail."""
@@ -56,7 +57,7 @@ class Prover:
             if search.proves(goal, self.ranges):
                 self.used_intervals = True
                 return True
-            self.stuck = search.stuck
+            self.stuck, self.pinch = search.pinch or search.stuck, search.pinch or self.pinch
         return False
 
     def finds_no_point(self) -> bool:

@@ -17,7 +17,7 @@ from hdverify.formulas.programs import Integral, Program
 Array = np.ndarray
 Values = Mapping[sp.Symbol, Any]
 
-_STEPS = {1: 1 / 32, 2: 1 / 14, 3: 1 / 5}  # of the rule, by dimension
+_STEPS = {1: 1 / 32, 2: 1 / 10, 3: 1 / 4}  # of the rule, by dimension
 _GRID = 128  # cells in which a sign change is looked for
 _CHUNK = 400  # lines that are integrated at once
 
@@ -79,10 +79,8 @@ class Rule:
 
     def _add(self, outer: list[Array], weight: Array) -> None:
         """Integrate along the next axis, on each line that the columns `outer` fix."""
-        edges = self._edges(outer, len(weight))
-        lengths = np.diff(edges)[:, :, None]
-        x = (edges[:, :-1, None] + lengths * self._positions).reshape(len(weight), -1)
-        weight = weight * (lengths * self._weights).reshape(x.shape) * Floats().phi(x)
+        x, weights = self._nodes(self._edges(outer, len(weight)))
+        weight = weight * weights
         if len(outer) + 1 < len(self._integral.normals):
             keep = weight > 0
             columns = [np.broadcast_to(c, x.shape)[keep][:, None] for c in (*outer, x, weight)]
@@ -91,16 +89,26 @@ class Rule:
                 self._add(coordinates, part)
             return
         terms = weight * self._run(self._integral.integrand, [*outer, x])[0]
-        self.value += terms.sum()
-        self.mass += np.abs(terms).sum()
+        self.value += float(terms.sum())
+        self.mass += float(np.abs(terms).sum())
         self.nodes += terms.size
         for index, switch in enumerate(self._run(self._integral.kinks, [*outer, x])):
             self.sides.setdefault(index, set()).update([np.max(switch) > 0, np.min(switch) >= 0])
 
+    def _nodes(self, edges: Array) -> tuple[Array, Array]:
+        """The rule in the variable v = Q(|x| / spread), which takes up most of the density."""
+        spread = self._reach / 7
+        tails = special.ndtr(-np.abs(edges) / spread)[:, :, None]
+        left, right = tails[:, :-1], tails[:, 1:]
+        z = special.ndtri(left * self._positions[::-1] + right * self._positions)
+        x = np.where(edges[:, 1:, None] > 0, -spread, spread) * z
+        weights = np.abs(right - left) * self._weights * spread * np.exp((z * z - x * x) / 2)
+        return x.reshape(len(edges), -1), weights.reshape(len(edges), -1)
+
     def _edges(self, outer: list[Array], lines: int) -> Array:
         fixed = [-self._reach, 0, self._reach]
         if self._reach > 10:
-            fixed += [-8, 8]
+            fixed += [-4, 4, -self._reach / 2, self._reach / 2]
         edges = [np.tile(fixed, (lines, 1))]
         edges += [self._zeros(s, outer, lines) for s in self._integral.switches[len(outer)]]
         return np.sort(np.hstack(edges))

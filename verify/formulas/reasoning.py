@@ -9,9 +9,8 @@ from dataclasses import replace
 import sympy as sp
 
 from hdverify.formulas.branching import BranchAndBound
-from hdverify.formulas.factors import MAX_SIZE, factored
+from hdverify.formulas.forms import MAX_SIZE, factored, reflected, replaced, tails
 from hdverify.formulas.intervals import Box
-from hdverify.formulas.points import reflected, tails
 from hdverify.formulas.problem import Clause, Sign, is_evident
 from hdverify.symbolic.equality import is_zero
 from hdverify.symbolic.integrands import JUMPS, branches, outer_kinks
@@ -111,7 +110,7 @@ class Reasoner:
             )
         form, calls = tails(gap)
         if calls:
-            yield self._at_a_glance(Sign(reflected(form, calls), relation), facts)
+            yield self._at_a_glance(Sign(reflected(form, *calls), relation), facts)
         for needs in self._reductions(Sign(sp.expand_mul(gap), relation), facts):
             yield all(self._shows(need, facts, depth) for need in needs)
 
@@ -143,10 +142,7 @@ class Reasoner:
         known = [side for side in sides if self._shows(side[1], facts, 1 if facts else 0)]
         if jump and not known:
             sides.append(((above + below) / 2, Sign(switch, "==")))
-        try:
-            cases = [(gap.xreplace({kink: x}), (*facts, fact)) for x, fact in known[:1] or sides]
-        except ValueError:  # a maximum of something undefined
-            return []
+        cases = [(replaced(gap, {kink: x}), (*facts, fact)) for x, fact in known[:1] or sides]
         return [] if any(part.has(sp.zoo, sp.nan, sp.I) for part, _ in cases) else cases
 
     def _reductions(self, sign: Sign, facts: Facts) -> Iterator[list[Sign]]:

@@ -12,7 +12,7 @@ from scipy.optimize import minimize
 
 from hdverify.formulas.points import Judge, Reading, State
 from hdverify.formulas.ranges import Point, Range, from_float, rounded
-from hdverify.symbolic.integrands import KINKS, branches
+from hdverify.symbolic.integrands import KINKS, switches
 
 PATIENT_POINTS = 25  # ties that are taken to the highest precision
 _TESTED = (State.HOLDS, State.TIED)
@@ -141,7 +141,7 @@ class Search:
         clauses = problem.hypotheses + problem.requirements + problem.provisos + problem.claims
         gaps = [gap for clause in clauses for gap, _ in clause.options]
         parts = {part for gap in gaps for part in gap.atoms(sp.Add)}
-        parts |= {branches(kink)[0] for gap in gaps for kink in gap.atoms(*KINKS)}
+        parts |= {s for gap in gaps for kink in gap.atoms(*KINKS) for s in switches(kink)}
         values = [span.low, span.high, fmpq(0), fmpq(1), fmpq(-1), fmpq(2), fmpq(1, 2)]
         for part in sp.ordered(parts):
             constant, term = part.as_coeff_Add()

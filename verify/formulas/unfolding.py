@@ -9,7 +9,7 @@ from hdverify.formulas.problem import Clause, Problem, Sign, is_evident
 from hdverify.symbolic import rules
 from hdverify.symbolic.functions import sigmoid, softplus
 from hdverify.symbolic.gaussian import Derivation, NoClosedForm, close
-from hdverify.symbolic.integrands import KINKS, affine, branches, depends, is_tame
+from hdverify.symbolic.integrands import JUMPS, KINKS, affine, depends, is_tame, switches
 from hdverify.symbolic.operators import E, Slope
 
 MAX_NORMALS = 3  # of an expectation that is integrated numerically
@@ -89,22 +89,21 @@ def _smoothness(node: sp.Expr, variable: sp.Symbol, normals: tuple[sp.Symbol, ..
     """Conditions under which the chain rule applies: no kink and no root is met at zero."""
     if not depends(node, [variable]):
         return []
-    inner, switches = node, []
-    if node.is_Pow and (node.exp - 1).is_positive:
+    inner, zeros = node, []
+    if node.is_Pow and node.exp.is_number and node.exp > 1:
         if isinstance(node.base, sp.Max | sp.Min | sp.Abs) and 0 in _meeting(node.base):
             inner = node.base  # a power such as pos(x)^2 smooths its kink
-    elif node.is_Pow and not node.exp.is_integer:
-        switches = [node.base]
+    elif node.is_Pow and not node.exp.is_Integer:
+        zeros = [node.base]
     elif isinstance(node, KINKS):
-        switches = [branches(node)[0]]
-        line = affine(switches[0], normals) if depends(node, normals) else None
-        if line and isinstance(node, sp.Max | sp.Min | sp.Abs):  # met with probability zero
-            switches = [sp.Add(*(slope**2 for slope in line[1]))]
-    if node.is_Pow and not node.exp.is_number:
-        switches = [node.base]
+        for switch in switches(node):
+            line = affine(switch, normals) if depends(switch, normals) else None
+            if line and not isinstance(node, JUMPS):  # met with probability zero, if it has a slope
+                zeros.append(sp.Add(*(slope**2 for slope in line[1])))
+            elif depends(switch, [variable]):
+                zeros.append(switch)
     needs = [need for part in inner.args for need in _smoothness(part, variable, normals)]
-    text = f"{node} may have no derivative"
-    return needs + [Clause((Sign(switch, "!="),), text) for switch in switches]
+    return needs + [Clause((Sign(x, "!="),), f"{node} may have no derivative") for x in zeros]
 
 
 def _meeting(kink: sp.Expr) -> tuple[sp.Expr, ...]:

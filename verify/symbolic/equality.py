@@ -18,7 +18,7 @@ def is_zero(expression: sp.Expr, *, seconds: float = 10) -> bool:
     try:
         with time_limit(seconds):
             return any(form == 0 for form in _forms(sp.sympify(expression, strict=True)))
-    except TimeoutError:
+    except (TimeoutError, ValueError):  # Max raises on numbers that it cannot compare
         return False
 
 

@@ -1,5 +1,6 @@
 """The shape of an integrand: its affine parts, its kinks, its terms and its growth."""
 
+import itertools
 from collections.abc import Sequence
 
 import sympy as sp
@@ -33,16 +34,27 @@ def affine(
     return expression.xreplace(dict.fromkeys(normals, sp.S.Zero)), slopes
 
 
-def branches(kink: sp.Expr) -> tuple[sp.Expr, sp.Expr, sp.Expr]:
-    """A switch, and the values of the kink where the switch is positive and negative."""
-    first, *rest = kink.args
-    if isinstance(kink, sp.Max):
-        return first - sp.Max(*rest), first, sp.Max(*rest)
-    if isinstance(kink, sp.Min):
-        return first - sp.Min(*rest), sp.Min(*rest), first
+def branches(kink: sp.Expr, along: Sequence[sp.Symbol] = ()) -> tuple[sp.Expr, sp.Expr, sp.Expr]:
+    """A switch, and the values of the kink where the switch is positive and negative.
+
+    The arguments of a maximum that do not change `along` these symbols count as one.
+    """
+    first, *rest = sorted(kink.args, key=lambda x: not depends(x, along))
+    if isinstance(kink, sp.Max | sp.Min):
+        if along and not depends(rest[0], along):
+            rest = [kink.func(*rest)]
+        side = 1 if isinstance(kink, sp.Max) else -1
+        return side * (first - rest[0]), kink.func(first, *rest[1:]), kink.func(*rest)
     if isinstance(kink, sp.Abs):
         return first, first, -first
     return first, sp.S.One, sp.S.NegativeOne if isinstance(kink, sp.sign) else sp.S.Zero
+
+
+def switches(kink: sp.Expr) -> list[sp.Expr]:
+    """Expressions of which one is zero wherever the kink passes from one branch to another."""
+    if isinstance(kink, sp.Max | sp.Min):
+        return [a - b for a, b in itertools.combinations(kink.args, 2)]
+    return [kink.args[0]]
 
 
 def outer_kinks(expression: sp.Expr) -> list[sp.Expr]:

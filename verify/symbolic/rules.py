@@ -95,7 +95,7 @@ def split_kink(mean: E, needs: Needs) -> sp.Expr | None:
     for kink in sp.postorder_traversal(mean.integrand):
         if len(mean.normals) > 1 or not (isinstance(kink, KINKS) and depends(kink, mean.normals)):
             continue
-        switch, above, below = branches(kink)
+        switch, above, below = branches(kink, mean.normals)
         if line := affine(switch, mean.normals):
             needs.append(sp.Ne(line[1][0], 0))
             upper, lower = (mean.integrand.xreplace({kink: value}) for value in (above, below))

@@ -1,13 +1,22 @@
-"""Factorisation that stays cheap, for reading off signs."""
+"""Other forms of an expression, in which its sign is easier to see."""
 
+from collections.abc import Mapping
 from functools import lru_cache
 
 import sympy as sp
 
-from hdverify.symbolic.functions import phi, sigmoid
+from hdverify.symbolic.functions import Q, phi, sigmoid, softplus
+from hdverify.symbolic.parser import MAX_EXPONENT
+from hdverify.symbolic.timeouts import time_limit
 
 MAX_DEGREE = 24
 MAX_SIZE = 150
+
+_REFLECTIONS = {
+    Q: lambda x: 1 - Q(-x),
+    sigmoid: lambda x: 1 - sigmoid(-x),
+    softplus: lambda x: x + softplus(-x),
+}
 
 
 @lru_cache(maxsize=1024)
@@ -56,3 +65,33 @@ def _degree(node: sp.Expr) -> int:
         return abs(int(node.exp)) * _degree(node.base)
     degrees = [_degree(argument) for argument in node.args]
     return max(degrees) if node.is_Add else sum(degrees) if node.is_Mul else int(node.is_Symbol)
+
+
+def replaced(expression: sp.Expr, values: Mapping[sp.Expr, sp.Expr]) -> sp.Expr:
+    """`xreplace`, but NaN for a power too large to compute, or a maximum that sympy refuses."""
+    powers = (n for n in sp.postorder_traversal(expression) if n.is_Pow or isinstance(n, sp.exp))
+    try:
+        with time_limit(2):
+            for exponent in (n.exp.xreplace(values) for n in powers if not n.exp.is_number):
+                size = max(abs(exponent.p), exponent.q) if exponent.is_Rational else abs(exponent)
+                if exponent.is_comparable and size > MAX_EXPONENT:
+                    return sp.nan
+            return expression.xreplace(values)
+    except (TimeoutError, ValueError):
+        return sp.nan
+
+
+@lru_cache(maxsize=256)
+def tails(expression: sp.Expr) -> tuple[sp.Expr, list[sp.Expr]]:
+    """The expression with erf and erfc written in Q, and its calls that `reflected` can take."""
+    values = {f: 2 * Q(sp.sqrt(2) * f.args[0]) for f in expression.atoms(sp.erfc)}
+    values |= {f: 1 - 2 * Q(sp.sqrt(2) * f.args[0]) for f in expression.atoms(sp.erf)}
+    expression = replaced(expression, values)
+    return expression, list(sp.ordered(expression.atoms(*_REFLECTIONS)))
+
+
+@lru_cache(maxsize=1024)
+def reflected(expression: sp.Expr, *calls: sp.Expr) -> sp.Expr:
+    """Write each of the calls, such as Q(x), by way of the opposite tail, as 1 - Q(-x)."""
+    result = replaced(expression, {call: _REFLECTIONS[call.func](*call.args) for call in calls})
+    return sp.Add(*(sp.expand_mul(term, deep=False) for term in sp.Add.make_args(result)))
