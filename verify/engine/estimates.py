@@ -8,7 +8,7 @@ from dataclasses import dataclass
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
-from scipy import stats
+from scipy import special, stats
 
 LEVEL = 1e-5  # the chance that an interval misses its target
 
@@ -47,8 +47,8 @@ def probability(events: ArrayLike, *, level: float = LEVEL) -> Estimate:
     trials, hits = len(sample) + failed, int(sample.sum())
     return Estimate(
         value=hits / len(sample) if len(sample) else math.nan,
-        low=float(stats.binomtest(hits, trials).proportion_ci(1 - level).low),
-        high=float(stats.binomtest(hits + failed, trials).proportion_ci(1 - level).high),
+        low=_least_chance(hits, trials, level / 2),
+        high=1 - _least_chance(trials - hits - failed, trials, level / 2),
         trials=trials,
         failed=failed,
         possible=(0.0, 1.0),
@@ -71,6 +71,11 @@ def mean(values: ArrayLike, *, level: float = LEVEL) -> Estimate:
             width = float(stats.t.isf(level / 2, len(sample) - 1) * stats.sem(sample))
     low, high = (centre - width, centre + width) if width < math.inf else (-width, width)
     return Estimate(value=centre, low=low, high=high, trials=len(sample) + failed, failed=failed)
+
+
+def _least_chance(hits: int, trials: int, level: float) -> float:
+    """The chance at which this many hits or more have the probability `level`."""
+    return float(special.betaincinv(hits, trials - hits + 1, level)) if hits else 0.0
 
 
 def _solved(values: ArrayLike) -> tuple[NDArray[np.float64], int]:

@@ -1,0 +1,35 @@
+import json
+from pathlib import Path
+
+import hdverify as hv
+
+REPORTS = Path(__file__).parents[2] / "reports"
+FOUND = hv.discover()
+
+
+def test_every_claim_that_holds_has_a_control_on_both_profiles():
+    for claim in FOUND.claims:
+        if claim.expect not in ("refuted", "vacuous"):
+            profiles = {control.profile for control in claim.controls}
+            assert None in profiles or profiles == {"quick", "paper"}, claim.id
+
+
+def test_every_erratum_is_explained_and_corrected():
+    ids = {claim.id for claim in FOUND.claims}
+    for claim in FOUND.claims:
+        if claim.expect == "refuted" and claim.kind != "extension":
+            assert claim.note and f"{claim.id}-corrected" in ids, claim.id
+
+
+def test_the_committed_report_agrees_with_the_code():
+    """If this fails, run `make reports`."""
+    results = json.loads((REPORTS / "results.json").read_text())
+    records = {record["id"]: record for record in results["claims"]}
+    assert results["profile"] == "paper"
+    assert records.keys() == {claim.id for claim in FOUND.claims}
+    for claim in FOUND.claims:
+        record = records[claim.id]
+        assert hv.Verdict(record["verdict"]).meets(claim.expect), claim.id
+        assert record["as_expected"] and record["statement"] == claim.statement, claim.id
+    assert len(list(REPORTS.glob("figures/*.png"))) == len(FOUND.figures)
+    assert sum(path.stat().st_size for path in REPORTS.rglob("*")) < 5e6
