@@ -1,4 +1,4 @@
-"""The experiment of Kolleck and Vybíral: recover a sparse classifier from the signs of m samples."""
+"""The experiment of Kolleck and Vybíral: recover a sparse classifier from m signs."""
 
 from __future__ import annotations
 
@@ -8,16 +8,15 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from hdverify.errors import require_real, require_whole, unknown
+from hdverify.errors import require_real, require_whole
 from hdverify.simulation.chunks import batched
 from hdverify.simulation.draws import Draws
 from hdverify.simulation.runner import Runner, Sampler
 from hdverify.theory.quadrature import Floats
+from hdverify.theory.sparse_signal import SOLVERS, read_problem
 
 if TYPE_CHECKING:
     from torch import Tensor
-
-SOLVERS = {"l1": "l1_svm", "l1l2": "l1l2_svm", "one-bit": "one_bit_cs"}
 
 
 @dataclass(frozen=True)
@@ -64,19 +63,13 @@ def recover(
     radius: float | None = None,
     estimator: str = "l1",
 ) -> SparseSimulation:
-    signal = np.array(a, dtype=float)
-    if signal.ndim != 1 or not np.isfinite(signal).all() or not signal.any():
-        raise ValueError("a must be a vector of finite numbers, not all zero")
-    signal /= np.abs(signal).max()
-    signal /= np.linalg.norm(signal)
-    if estimator not in SOLVERS:
-        raise unknown("estimator", estimator, SOLVERS)
+    signal, radius = read_problem(a, radius, estimator)
     results = sampler(
         _fit,
         a=signal,
         m=require_whole("m", m),
         r=require_real("r", r),
-        radius=np.abs(signal).sum() if radius is None else require_real("radius", radius),
+        radius=radius,
         estimator=estimator,
     )
     return SparseSimulation(**results)

@@ -2,9 +2,15 @@
 
 import math
 from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+from numpy.typing import ArrayLike
 
 from hdverify.errors import require_real, require_whole
 from hdverify.generated import hinge
+
+NEGLIGIBLE = 1e-100  # a margin whose square may underflow
 
 
 @dataclass(frozen=True)
@@ -24,15 +30,20 @@ class SparseBound:
         return not self.unmet
 
 
-def expected_hinge(c: float, c_perp: float, r: float) -> float:
-    """E f_a(w), Lemma III.11, where c = <a, w> and `c_perp` is the norm of the rest of w."""
-    require_real("the size of c", abs(c), least=0)
-    require_real("r", r)
-    if require_real("c_perp", c_perp, least=0) > 0:
-        return float(hinge.expected_hinge(c, c_perp, r))
-    if c > 0:
-        return float(hinge.expected_hinge_at_signal(c * r))
-    return 1 - c * r * math.sqrt(2 / math.pi)  # the loss is never clipped
+def expected_hinge(c: ArrayLike, c_perp: ArrayLike, r: float) -> Any:
+    """E f_a(w), Lemma III.11, where c = <a, w> and `c_perp` is the norm of the rest of w.
+
+    A float for numbers, and an array for arrays.
+    """
+    r = require_real("r", r)
+    along, across = r * np.asarray(c, dtype=float), r * np.asarray(c_perp, dtype=float)
+    if not (np.isfinite(along).all() and np.isfinite(across).all() and (across >= 0).all()):
+        raise ValueError("c and c_perp must be finite, and c_perp at least 0")
+    with np.errstate(all="ignore"):  # each formula is used only where it is defined
+        unclipped = 1 - along * math.sqrt(2 / math.pi)
+        parallel = np.where(along > NEGLIGIBLE, hinge.expected_hinge_at_signal(along), unclipped)
+        loss = np.where(across > NEGLIGIBLE, hinge.expected_hinge(along, across, 1), parallel)
+    return loss if loss.ndim else float(loss)
 
 
 def deviation_bound(*, d: int, radius: float, r: float, m: int, u: float) -> SparseBound:

@@ -1,0 +1,119 @@
+"""Theorems II.3 and IV.1 beside practical simulations, far outside their hypothesis on m."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+import hdverify as hv
+from hdverify.properties.l1.paper import L1, RADIUS, signal
+
+D = 100
+T = 8  # of Remark II.4.3: the probability is then above 0.95 for every d
+SIZES = (25, 50, 100, 200, 400)
+OUTSIDE = (
+    f"The runs take the classifier of Section V in d = {D} dimensions. The hypotheses on $r$ and "
+    r"$\varepsilon$ hold, but that on $m$ does not, so no run here could refute the theorem. Where "
+    "the hinge loss is zero, the estimate is one of many minimizers."
+)
+
+
+@dataclass(frozen=True)
+class Theorem:
+    """A bound, and the error that it bounds as a function of (c, c')."""
+
+    estimator: str
+    explicit: Callable[..., hv.SparseBound]
+    error: Callable[[Any, Any], Any]
+    trivial: float
+
+    def bound(self, r: float, eps: float) -> hv.SparseBound:
+        return self.explicit(d=D, radius=RADIUS, r=r, eps=eps, t=T)
+
+
+def _relative_distance(c: Any, c_perp: Any) -> Any:
+    angle = np.arctan2(c_perp, c)
+    return np.where(c <= 0, np.inf, 2 * np.sin(angle / 2) / np.cos(angle))[()]
+
+
+THEOREMS = {
+    "II.3": Theorem("l1", hv.l1_bound, _relative_distance, math.inf),
+    "IV.1": Theorem("l1l2", hv.l1l2_bound, lambda c, c_perp: (1 - c) ** 2 + c_perp**2, 4),
+}
+
+
+def fits(run: hv.Run, theorem: Theorem, *, m: int, r: float) -> hv.SparseSimulation:
+    trials = run.pick(quick=32, paper=128)
+    return run.simulate_sparse(signal(D), m=m, r=r, estimator=theorem.estimator, trials=trials)
+
+
+def errors(run: hv.Run, theorem: Theorem, *, m: int, r: float) -> Any:
+    found = fits(run, theorem, m=m, r=r)
+    return theorem.error(found.c, found.c_perp)
+
+
+def _below(
+    run: hv.Run, theorem: Theorem, r: float, eps: float, divisor: float
+) -> Iterator[hv.Evidence]:
+    bound, observed = theorem.bound(r, eps), errors(run, theorem, m=SIZES[-1], r=r)
+    if bound.error / divisor >= theorem.trivial:
+        yield hv.says_nothing(
+            f"The bound is {bound.error:.3g}; no error exceeds {theorem.trivial}."
+        )
+        return
+    median = hv.median(observed)
+    yield hv.at_most(median, bound.error / divisor, "the median error")
+    if divisor == 1:
+        enough = (m for m in SIZES if (errors(run, theorem, m=m, r=r) <= bound.error).all())
+        m = next(enough, None)
+        yield hv.context(
+            f"Outside the hypotheses: the theorem asks for m ≥ {bound.samples:.2g}. The bound is "
+            f"{bound.error / median.value:.3g} times the median error at m = {SIZES[-1]}. "
+            + (
+                f"Every trial met it at m = {m}, which is {bound.samples / m:.2g} times fewer."
+                if m
+                else "Some trial exceeded it at every m that was tried."
+            ),
+            required=bound.samples,
+            enough=m,
+        )
+
+
+@hv.claim(
+    "l1/thm-ii.3-empirical",
+    r"For admissible $r$ and $\varepsilon \ge 0.01$, the median error of the l1-SVM lies below "
+    "the bound of Remark II.4.2 already at $m = 400$.",
+    paper=L1,
+    source="Theorem II.3",
+    kind="extension",
+    over={"r": hv.choices(10, 6), "eps": hv.reals(0.01, 0.18)},
+    assume=lambda r, eps: THEOREMS["II.3"].bound(r, eps).admissible,
+    examples=10,
+    known=[{"r": 10, "eps": 0.01}],
+    controls=[hv.Control("the bound divided by 8", divisor=8)],
+    note=OUTSIDE,
+)
+def l1_below(run: hv.Run, r: float, eps: float, divisor: float = 1) -> Iterator[hv.Evidence]:
+    return _below(run, THEOREMS["II.3"], r, eps, divisor)
+
+
+@hv.claim(
+    "l1/thm-iv.1-empirical",
+    r"For admissible $r$ and $\varepsilon \ge 0.02$, the median error of the l1,2-SVM lies below "
+    "the bound of Remark IV.2.1 already at $m = 400$.",
+    paper=L1,
+    source="Theorem IV.1",
+    kind="extension",
+    over={"r": hv.choices(10, 6), "eps": hv.reals(0.02, 0.5)},
+    assume=lambda r, eps: THEOREMS["IV.1"].bound(r, eps).admissible,
+    examples=10,
+    known=[{"r": 6, "eps": 0.02}],
+    controls=[hv.Control("the bound divided by 10", divisor=10)],
+    note=OUTSIDE,
+)
+def l1l2_below(run: hv.Run, r: float, eps: float, divisor: float = 1) -> Iterator[hv.Evidence]:
+    return _below(run, THEOREMS["IV.1"], r, eps, divisor)
