@@ -1,5 +1,6 @@
 """A Dask cluster. Its workers must run the same hdverify on the same numerical libraries."""
 
+import asyncio
 import logging
 from collections.abc import Callable, Iterator
 from concurrent.futures import CancelledError
@@ -26,11 +27,13 @@ class Cluster:
         self.failure: ConnectionError | None = None
         logging.getLogger("distributed").setLevel(logging.CRITICAL)  # errors are raised instead
         try:
+            asyncio.run(asyncio.wait_for(_greet(address), CONNECT_SECONDS))
             self._client = distributed.Client(
                 address, timeout=CONNECT_SECONDS, set_as_default=False
             )
-        except (OSError, ValueError) as error:
-            raise ConnectionError(f"no Dask scheduler answers at {address}: {error}") from None
+        except Exception as error:  # a service of another kind can answer with anything
+            reason = str(error) or f"waited {CONNECT_SECONDS} s"
+            raise ConnectionError(f"no Dask scheduler answers at {address}: {reason}") from None
         self._call = _remote_call(build())
 
     def check_workers(self, warn: Callable[[str], None]) -> bool:
@@ -93,6 +96,15 @@ class Cluster:
     def _fail(self, message: str) -> ConnectionError:
         self.failure = ConnectionError(message)
         return self.failure
+
+
+async def _greet(address: str) -> None:
+    """A `Client` would wait for ever on a port that accepts the connection and says nothing."""
+    from distributed import Security
+    from distributed.comm import connect
+
+    arguments = Security().get_connection_args("client")
+    await (await connect(address, timeout=CONNECT_SECONDS, **arguments)).close()
 
 
 @cache

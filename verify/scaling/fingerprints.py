@@ -203,8 +203,11 @@ class Fingerprint:
     def _import(self, name: str, scope: dict[str, Any], level: int, names: Any) -> None:
         if not level and origin_of(name) != Origin.LOCAL:
             self._package(name)
-        else:
-            self._add(importlib.__import__(name, scope, None, names or (), level))
+            return
+        module = importlib.__import__(name, scope, None, names or (), level)
+        # A package that was met earlier may have gained a submodule just now.
+        parts = [getattr(module, part) for part in names] if names else [sys.modules[name]]
+        self._add((module, *parts))
 
 
 def _own(namespace: Mapping[str, Any]) -> tuple[tuple[str, Any], ...]:

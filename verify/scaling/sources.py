@@ -77,9 +77,7 @@ class Library:
     """hdverify's source and the installed versions, as they were when this was made."""
 
     def __init__(self) -> None:
-        solvers = importlib.util.find_spec("hdverify.solvers")
-        assert solvers and solvers.origin
-        roots = {"": _PACKAGE, "solvers": Path(solvers.origin).parent}
+        roots = {"": _PACKAGE, "solvers": _solvers()}
         files = {
             name.as_posix(): path
             for prefix, root in roots.items()
@@ -97,6 +95,13 @@ class Library:
     def unchanged(self) -> bool:
         """If not, a module imported since may hold other code than the hashes say."""
         return all(stamp(path) == before for path, before in self._stamps.items())
+
+
+def _solvers() -> Path:
+    """In a checkout, they lie beside the package and not in it."""
+    spec = importlib.util.find_spec("hdverify.solvers")
+    assert spec and spec.origin
+    return Path(spec.origin).parent
 
 
 @cache
