@@ -135,7 +135,7 @@ def _inside(name: str, divisor: float) -> hv.Claim:
     )
 
 
-inside = [_inside("II.3", divisor=520), _inside("IV.1", divisor=1e10)]
+inside = [_inside("II.3", divisor=500), _inside("IV.1", divisor=1e10)]
 
 
 def _few(run: hv.Run, theorem: Theorem, m: int, trials: int) -> Any:

@@ -68,19 +68,21 @@ def _between(estimate: hv.Estimate, low: float, high: float, label: str) -> Iter
 
 @hv.claim(
     "new/error-scaling",
-    rf"At $r = 6$, for the $\ell_1$- and the $\ell_{{1,2}}$-SVM, {EXPONENT} is between $-0.75$ and "
-    r"$-0.45$." + SETTING,
+    rf"For the $\ell_1$-SVM at $r = 6$, {EXPONENT} is between $-0.75$ and $-0.45$. For the "
+    r"$\ell_{1,2}$-SVM at $r = 0.75$ it is between $-0.7$ and $-0.4$." + SETTING,
     paper=NEW,
     source=SOURCE,
     kind="extension",
     cases=[{"estimator": "l1"}, {"estimator": "l1l2"}],
     controls=[hv.Control("exponents from -0.45 to -0.15", at={"estimator": "l1"}, shift=0.3)],
-    note=EVIDENCE + r"Theorems II.3 and IV.1 give no better than $m^{-1/4}$. At a fixed $r$ the "
-    r"$\ell_1$-SVM is biased, so its error must level off at some larger $m$, as the figure shows "
-    "for $r = 0.75$. At $r = 6$ the two estimates often coincide.",
+    note=EVIDENCE + r"Theorems II.3 and IV.1 give no better than $m^{-1/4}$, and only for $r$ "
+    r"above 4. At a fixed $r$ the $\ell_1$-SVM is biased, so its error must level off at some "
+    "larger $m$, as the figure shows for $r = 0.75$.",
 )
 def error_scaling(run: hv.Run, estimator: str, shift: float = 0.0) -> Iterator[hv.Evidence]:
-    yield from _between(_exponent(run, estimator=estimator), shift - 0.75, shift - 0.45, "exponent")
+    r, low, high = {"l1": (6, -0.75, -0.45), "l1l2": (0.75, -0.7, -0.4)}[estimator]
+    exponent = _exponent(run, estimator=estimator, r=r)
+    yield from _between(exponent, low + shift, high + shift, "exponent")
 
 
 @hv.claim(
