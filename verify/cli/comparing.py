@@ -82,7 +82,8 @@ def _read(path: Path) -> tuple[dict[str, Any], dict[str, _Standing]]:
         results = json.loads(text)
         if results["schema"] != 1:
             raise ValueError(f"its schema is {results['schema']!r:.20}, not 1")
-        claims = {str(c["id"]): _standing(c, results["mode"]) for c in results["claims"]}
+        mode = results["mode"]
+        claims = {str(c["id"]): _standing(c, mode) for c in results["claims"]}
         if len(claims) < len(results["claims"]):
             raise ValueError("two of its claims have the same id")
     except KeyError as error:
