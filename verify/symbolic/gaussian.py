@@ -13,6 +13,7 @@ from hdverify.symbolic.rules import GENERAL_RULES, SCALAR_RULES
 __all__ = ["Derivation", "E", "NoClosedForm", "Step", "close", "expectation"]
 
 MAX_REWRITES = 400
+MAX_SIZE = 1500
 
 
 @dataclass(frozen=True)
@@ -87,6 +88,8 @@ def _innermost(expressions: list[sp.Expr]) -> list[E]:
 
 
 def _rewrite(mean: E, needs: list[sp.Basic]) -> tuple[str, sp.Expr]:
+    if sp.count_ops(mean) > MAX_SIZE:
+        raise NoClosedForm(f"the derivation reaches an integrand of over {MAX_SIZE} operations")
     for name, rule in GENERAL_RULES + (SCALAR_RULES if len(mean.normals) == 1 else []):
         if (result := rule(mean, needs)) is not None:
             return name, result

@@ -27,7 +27,11 @@ Rule = Callable[[E, Needs], sp.Expr | None]
 def merge(mean: E, needs: Needs) -> sp.Expr | None:
     """a G + b H has the law of sqrt(a^2 + b^2) G, and a G that of |a| G."""
     kinked = any(depends(kink, mean.normals) for kink in mean.atoms(*KINKS))
+    if len(mean.normals) == 1 and not kinked:
+        return None
     for form in sp.preorder_traversal(mean.integrand):
+        if not depends(form, mean.normals):
+            continue
         line = affine(_affine_part(form, mean.normals), mean.normals)
         if line is None:
             continue
@@ -51,28 +55,35 @@ def _along(
 ) -> sp.Expr | None:
     """The integrand in one normal, if it sees these normals only through one combination."""
     group, direction = list(slopes), list(slopes.values())
-    variance = _shortest(sp.Add(*(a**2 for a in direction)))
-    merged = sp.Dummy(real=True)
-    ratios = []
+    ratios: dict[sp.Expr, sp.Expr] = {}  # of each affine part to the combination
+
+    def aligned(node: sp.Expr) -> bool:
+        if not depends(node, group):
+            return True
+        part = _affine_part(node, normals)
+        if not depends(part, group):
+            return all(map(aligned, node.args))
+        first, *others = (part.diff(normal) for normal in group)
+        ratio = ratios[node] = sp.cancel(first / direction[0]) if others else first / direction[0]
+        pairs = zip(direction[1:], others, strict=True)
+        return (
+            (bool(others) or ratio.is_number)
+            and all(sp.expand(b - ratio * a) == 0 for a, b in pairs)
+            and all(aligned(term) for term in sp.Add.make_args(node) if not affine(term, normals))
+        )
 
     def rewrite(node: sp.Expr) -> sp.Expr:
-        if not depends(node, group):
-            return node
-        part = _affine_part(node, normals)
-        if (line := affine(part, group)) and depends(part, group):
-            ratio = sp.cancel(line[1][0] / direction[0])
-            if any(sp.expand(b - ratio * a) != 0 for a, b in zip(direction, line[1], strict=True)):
-                return node
-            ratios.append(ratio)
-            rest = [rewrite(term) for term in sp.Add.make_args(node) if not affine(term, normals)]
-            return sp.Add(line[0], ratio * sp.sqrt(variance) * merged, *rest)
-        return node.func(*map(rewrite, node.args))
+        if node not in ratios:
+            return node.func(*map(rewrite, node.args)) if depends(node, group) else node
+        offset = _affine_part(node, normals).xreplace(dict.fromkeys(group, sp.S.Zero))
+        rest = [rewrite(term) for term in sp.Add.make_args(node) if not affine(term, normals)]
+        return sp.Add(offset, ratios[node] * scale * group[0], *rest)
 
-    result = rewrite(integrand)
-    if depends(result, group) or (len(group) == 1 and not all(r.is_number for r in ratios)):
+    if not aligned(integrand):
         return None
-    needs.extend(sp.Ne(sp.denom(ratio), 0) for ratio in ratios)
-    return result.xreplace({merged: group[0]})
+    scale = sp.sqrt(_shortest(sp.Add(*(a**2 for a in direction))))
+    needs.extend(sp.Ne(sp.denom(ratio), 0) for ratio in ratios.values())
+    return rewrite(integrand)
 
 
 def _shortest(expression: sp.Expr) -> sp.Expr:

@@ -25,7 +25,8 @@ _HINTS = {
     "{": "group with ( and )",
     "\N{LESS-THAN OR EQUAL TO}": "write <=",
     "\N{GREATER-THAN OR EQUAL TO}": "write >=",
-    "\N{MINUS SIGN}": "write -",
+    "\N{MINUS SIGN}": "write a plain -",
+    "\N{EN DASH}": "write a plain -",
 }
 
 
