@@ -55,7 +55,7 @@ def l2_constraint_helps(run: hv.Run, m: int, r: float, margin: float = 0.05) -> 
     source="Section V-B",
     cases=[{"m": 400, "r": 0.75}, {"m": 200, "r": growing(200)}],
     controls=[hv.Control("lower by over 0.15", margin=0.15, at={"m": 400})],
-    note="At $r = 0.75$ the gain is clear at $m = 400$, but fades below $m = 200$: see Figure 2.",
+    note="At $r = 0.75$ the gain is clear at $m = 400$, but small at $m = 200$: see Figure 2.",
 )
 def beats_l1(run: hv.Run, m: int, r: float, margin: float = 0) -> hv.Evidence:
     return _gain(run, "l1", m, r, margin)

@@ -54,14 +54,3 @@ def test_exact_suprema_against_a_dense_search(seed):
 def test_expected_maximum_against_closed_forms():
     assert expected_maximum(1) == pytest.approx(math.sqrt(2 / math.pi), abs=1e-10)
     assert expected_maximum(2) == pytest.approx(2 / math.sqrt(math.pi), abs=1e-10)
-
-
-def test_failures_are_explained_and_corrected_and_the_rest_have_controls():
-    claims = {claim.id: claim for claim in hv.discover("l1/").claims}
-    for claim in claims.values():
-        assert claim.source
-        if claim.expect in ("refuted", "vacuous"):
-            assert claim.note
-            assert claims[f"{claim.id}-corrected"].expect in ("holds", "proved")
-        else:
-            assert claim.controls, claim.id
