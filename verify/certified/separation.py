@@ -18,7 +18,8 @@ from hdverify.theory.margins import MarginLaw
 from hdverify.theory.separation import ROOT, threshold
 
 BITS = 160
-HALF_WIDTHS = (1e-13, 2e-12, 4.9e-11)  # relative, tried in turn
+HALF_WIDTH = 1e-13  # relative
+ATTEMPTS = 3
 STEP = 1e-8  # in t, relative: the minimum is then enclosed to about its square
 GOAL = 1e-24  # of an integral's radius, relative to the threshold
 REACH = 14  # in W: beyond it the integral is bounded, not computed
@@ -27,7 +28,7 @@ _w = sp.Symbol("w", positive=True)
 
 
 def certify_threshold(model: Model) -> Enclosure:
-    """Floats (low, high), within 1e-10 of each other relatively, that provably hold kappa_star.
+    """Floats (low, high), about 2e-13 apart relatively, that provably hold kappa_star.
 
     Ball arithmetic shows g(low) > low and g(high) < high, and g does not increase in kappa.
     `Refusal` is raised for a link or feature rule given as a formula, and for a threshold of zero.
@@ -39,11 +40,16 @@ def certify_threshold(model: Model) -> Enclosure:
     if guess == 0:
         raise Refusal("the threshold appears to be zero, which has no relative enclosure")
     with ctx.workprec(BITS):
-        for half_width in HALF_WIDTHS:
-            low, high = guess * (1 - half_width), guess * (1 + half_width)
-            if shortfall.least(low) > low and shortfall.least(high) < high:
+        for _ in range(ATTEMPTS):
+            low, high = guess * (1 - HALF_WIDTH), guess * (1 + HALF_WIDTH)
+            before, after = shortfall.least(low) - low, shortfall.least(high) - high
+            if before > 0 > after:
                 return low, high
-    raise Refusal(f"the threshold near {guess:.12g} could not be enclosed to 1e-10")
+            # A secant step, since the closed form cancels in floating point for a strong signal.
+            guess = low + (high - low) * float(before.upper() / (before.upper() - after.upper()))
+            if not 0 < guess < 1:
+                break
+    raise Refusal("the threshold could not be enclosed in ball arithmetic")
 
 
 class Shortfall:

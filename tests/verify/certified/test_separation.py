@@ -42,7 +42,7 @@ def clipped_square(mean):
     return (1 + mean**2) * mpmath.ncdf(-mean) - mean * mpmath.npdf(mean)
 
 
-@pytest.mark.parametrize("r", [0.05, 2, 6])
+@pytest.mark.parametrize("r", [0.05, 2, 6, 12])
 def test_the_mixture_against_mpmath(r):
     def objective(t):
         return (1 + t * t) * clipped_square(t * r / mpmath.sqrt(1 + t * t))
@@ -93,8 +93,11 @@ def test_the_tail_bound_covers_what_a_short_integral_omits(monkeypatch, reach):
 
 
 @pytest.mark.parametrize("factor", [1 - 1e-10, 1 + 1e-10])
-def test_a_wrong_floating_point_threshold_is_not_certified(monkeypatch, factor):
+def test_a_wrong_floating_point_threshold_is_corrected_or_refused(monkeypatch, factor):
+    right = hv.certify_threshold(hv.Logistic(2))
     monkeypatch.setattr(separation, "threshold", lambda model: factor * hv.threshold(model))
+    assert hv.certify_threshold(hv.Logistic(2)) == pytest.approx(right, rel=1e-13, abs=0)
+    monkeypatch.setattr(separation, "ATTEMPTS", 1)
     with pytest.raises(hv.Refusal, match="could not be enclosed"):
         hv.certify_threshold(hv.Logistic(2))
 
