@@ -3,9 +3,12 @@
 import math
 from collections.abc import Callable
 from dataclasses import fields, replace
+from functools import cache
 from typing import Any, TypeVar
 
+import numpy as np
 import torch
+from threadpoolctl import ThreadpoolController  # type: ignore[import-untyped]
 from torch import Tensor
 
 from hdverify.solvers.inputs import Array, as_real_tensor, check_shapes, signs
@@ -57,14 +60,22 @@ def solve_in_groups(
     groups = X.reshape(-1, n, p).split(size)
     labels = signs(y.to(X.device)).reshape(-1, n).split(size)
     scales = [_scale(group.double()) for group in groups]
-    results = [
-        solve((group.double() * (sign / scale)[..., None]).contiguous(), scale)
-        for group, sign, scale in zip(groups, labels, scales, strict=True)
-    ]
+    # Threads only pay on a large instance. Non-finite values are left to the certificates.
+    threads = torch.get_num_threads() if n * p > 10**6 else 1
+    with _thread_pools().limit(limits=threads, user_api="blas"), np.errstate(all="ignore"):
+        results = [
+            solve((group.double() * (sign / scale)[..., None]).contiguous(), scale)
+            for group, sign, scale in zip(groups, labels, scales, strict=True)
+        ]
     joined = {name: torch.cat([getattr(r, name) for r in results]) for name in _names(results[0])}
     return replace(
         results[0], **{k: v[:total].reshape((*batch, *v.shape[1:])) for k, v in joined.items()}
     )
+
+
+@cache
+def _thread_pools() -> ThreadpoolController:
+    return ThreadpoolController()
 
 
 def _scale(X: Tensor) -> Tensor:

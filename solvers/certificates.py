@@ -4,7 +4,17 @@ import torch
 from torch import Tensor
 
 from hdverify.solvers.batching import rows_at, where_true
-from hdverify.solvers.linalg import EPS, TINY, combine, diagonal, gather_rows, gram, margins, norm
+from hdverify.solvers.linalg import (
+    EPS,
+    TINY,
+    combine,
+    diagonal,
+    gather_rows,
+    gram,
+    margins,
+    norm,
+    try_cholesky,
+)
 
 WITNESS_TOL = 1e-12
 
@@ -62,7 +72,7 @@ def _least_singular_value_exceeds(Z: Tensor, columns: Tensor, slack: Tensor, bar
     H = gram(A.mul_(slack[..., None]).div_(columns[:, None]))
     entries = diagonal(H)
     entries -= bar.square() + 2 * (k + p) * EPS * entries.sum(-1, keepdim=True) + TINY
-    return (torch.linalg.cholesky_ex(H.mT).info == 0) & entries.isfinite().all(-1)
+    return ~try_cholesky(H)[1] & entries.isfinite().all(-1)
 
 
 def _attains_on_range(Z: Tensor, slopes: Tensor, slack: Tensor) -> Tensor:

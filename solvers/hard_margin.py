@@ -99,12 +99,12 @@ def _descend(Z: Tensor, start: _Point, target: float) -> _Point:
     start = _Point(*(v.to(Z.dtype) for v in (start.w, start.x, start.z, start.score)))
     limit = 25 if Z.dtype == torch.float32 else 80
     advance = partial(_advance, target=target)
-    end = iterate(Z.mT.contiguous(), start, advance, limit=limit, keep=("w", "x", "z", "score"))
+    end = iterate(Z, start, advance, limit=limit, keep=("w", "x", "z", "score"))
     return _Point(*(v.double() for v in end))
 
 
-def _advance(columns: Tensor, point: _Point, target: float) -> tuple[_Point, Tensor]:
-    Z, w, x, z = columns.mT, point.w, point.x, point.z
+def _advance(Z: Tensor, point: _Point, target: float) -> tuple[_Point, Tensor]:
+    w, x, z = point.w, point.x, point.z
     d, step = mehrotra(x, z, Margins(Z, w, x, z, Z.new_ones(()), 1).direction)
     score = (d.z / z - d.x / x).nan_to_num(0)
     w, x, z = torch.addcmul(w, step, d.w), torch.addcmul(x, step, d.x), torch.addcmul(z, step, d.z)

@@ -49,7 +49,6 @@ class Margins:
 
     With offset = ridge = 1 these are the hard-margin SVM's optimality conditions. With both 0
     they are Goldman and Tucker's self-dual system, whose solution tells which rows separate.
-    A step is fastest if Z is stored by columns.
     """
 
     def __init__(self, Z: Tensor, w: Tensor, x: Tensor, z: Tensor, ridge: Tensor, offset: float):

@@ -1,17 +1,23 @@
-"""Batched products and positive definite systems. No failure in one instance reaches another."""
+"""Batched products and positive definite systems. No failure in one instance reaches another.
+
+On a CPU, three kernels run through numpy and scipy on the tensors' own memory. Their BLAS exploits
+the symmetry of A^T A and is tuned for more processors than torch's, which about halves the time.
+"""
 
 import torch
+from scipy.linalg import get_lapack_funcs
 from torch import Tensor
 
 from hdverify.solvers.batching import where_true
 
 EPS = torch.finfo(torch.float64).eps
 TINY = torch.finfo(torch.float64).tiny
-_HAS_ONEDNN = torch.backends.mkldnn.is_available()
 
 
 def margins(Z: Tensor, w: Tensor) -> Tensor:
-    """Z w. On a CPU, torch's product with a row vector is four times as fast as with a column."""
+    """Z w."""
+    if Z.is_cpu:
+        return torch.from_numpy((Z.numpy() @ w.numpy()[..., None])[..., 0])
     return torch.bmm(w.unsqueeze(1), Z.mT).squeeze(1)
 
 
@@ -45,13 +51,9 @@ def gather_rows(Z: Tensor, index: Tensor) -> Tensor:
 
 def gram(A: Tensor) -> Tensor:
     """A^T A."""
-    if A.dtype == torch.float32 and A.is_cpu and A[0].numel() * A.shape[2] > 4e6 and _HAS_ONEDNN:
-        # oneDNN uses the widest vector instructions on every processor, which MKL does not.
-        products = A.new_empty(len(A), A.shape[2], A.shape[2])
-        for matrix, product in zip(A, products, strict=True):
-            columns = matrix.mT.contiguous().to_mkldnn()
-            product.copy_(torch.nn.functional.linear(columns, columns).to_dense())
-        return products
+    if A.is_cpu:
+        array = A.numpy()
+        return torch.from_numpy(array.mT @ array)
     return torch.bmm(A.mT, A)
 
 
@@ -64,6 +66,18 @@ def diagonal(H: Tensor) -> Tensor:
     return H.diagonal(dim1=-2, dim2=-1)
 
 
+def try_cholesky(H: Tensor) -> tuple[Tensor, Tensor]:
+    """The factor of the symmetric H, valid in its lower triangle only, and where that failed."""
+    if not H.is_cpu or H.shape[1] < 48:
+        L, info = torch.linalg.cholesky_ex(H)
+        return L, info != 0
+    # The transpose is the same matrix in LAPACK's column order, so it is factored in place.
+    L = H.clone(memory_format=torch.contiguous_format).mT
+    potrf = get_lapack_funcs("potrf", dtype=L.numpy().dtype)
+    infos = [potrf(matrix, lower=True, overwrite_a=True, clean=False)[1] for matrix in L.numpy()]
+    return L, torch.tensor(infos) != 0
+
+
 def cholesky(H: Tensor) -> Tensor:
     """A lower factor of the positive semidefinite H, which is overwritten.
 
@@ -73,13 +87,12 @@ def cholesky(H: Tensor) -> Tensor:
     shift = 4 * torch.finfo(H.dtype).eps
     entries = diagonal(H)
     entries.mul_(1 + shift).masked_fill_(entries == 0, 1)
-    # H is symmetric, and its transpose is already in LAPACK's column order.
-    L, info = torch.linalg.cholesky_ex(H.mT)
-    while len(failed := where_true(info != 0)) and shift < 1:
+    L, failures = try_cholesky(H)
+    while len(failed := where_true(failures)) and shift < 1:
         shift *= 30
         raised = H[failed]
         diagonal(raised).mul_(1 + shift)
-        L[failed], info[failed] = torch.linalg.cholesky_ex(raised)
+        L[failed], failures[failed] = try_cholesky(raised)
     return L
 
 

@@ -64,7 +64,7 @@ def _descend(
     loss = objective.loss
     p = Z.shape[2]
     # About this many steps cost as much as one Hessian.
-    patience = min(p // 18, 10) if rough else 0
+    patience = min(p // 30, 10) if rough else 0
     dtype = torch.float32 if rough else torch.float64
     age, rate, factored = 0, 0.0, False
 

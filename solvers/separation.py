@@ -105,13 +105,11 @@ def _follow(Z: Tensor, *, early: bool, limit: int) -> _Point:
     ones = torch.ones_like(Z[..., 0])
     start = _Point(torch.zeros_like(Z[:, 0]), ones, ones, ones)
     advance = partial(_advance, early=early)
-    return _Point(
-        *iterate(Z.mT.contiguous(), start, advance, limit=limit, keep=("w", "x", "z", "stiffness"))
-    )
+    return _Point(*iterate(Z, start, advance, limit=limit, keep=("w", "x", "z", "stiffness")))
 
 
-def _advance(columns: Tensor, point: _Point, *, early: bool) -> tuple[_Point, Tensor]:
-    Z, w, x, z = columns.mT, point.w, point.x, point.z
+def _advance(Z: Tensor, point: _Point, *, early: bool) -> tuple[_Point, Tensor]:
+    w, x, z = point.w, point.x, point.z
     system = Margins(Z, w, x, z, Z.new_zeros(()), 0)
     d, step = mehrotra(x, z, system.direction)
     found = ((x + d.x).amin(-1) > 0) | ((z + d.z).amin(-1) > 0) if early else step[:, 0] > 1

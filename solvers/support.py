@@ -103,7 +103,12 @@ def pivot(Z: Tensor, K: Tensor | None, score: Tensor, tol: float, *, rounds: int
         if not (right & (error > tol / 100) & (error < previous / 2)).any():
             break
 
-    found = Candidate(w, dual, margin_gap(Z, w, dual))
+    # A negative multiplier moves w in proportion, but the duality gap only by its square.
+    found = Candidate(
+        w,
+        dual,
+        torch.maximum(margin_gap(Z, w, dual), (-dual.amin(-1) / dual.amax(-1)).nan_to_num(0)),
+    )
     if rounds == 1:
         return found
     # Should there be more candidates than dimensions, the present members come first.

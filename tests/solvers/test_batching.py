@@ -226,9 +226,19 @@ def test_a_request_beyond_memory_is_refused_with_the_estimate(any_fit, shape):
         any_fit(np.broadcast_to(1.0, shape), np.broadcast_to(1.0, shape[:-1]))
 
 
+class LargestTensor(torch.overrides.TorchFunctionMode):
+    """Counts the entries of the largest floating-point tensor that a torch function is given."""
+
+    entries = 0
+
+    def __torch_function__(self, func, types, args=(), kwargs=None):
+        sizes = [a.numel() for a in args if isinstance(a, torch.Tensor) and a.is_floating_point()]
+        self.entries = max([self.entries, *sizes])
+        return func(*args, **(kwargs or {}))
+
+
 def test_a_tall_problem_forms_no_n_by_n_matrix(any_fit, draw):
     X, _ = draw(4000, 2)
-    with torch.profiler.profile(profile_memory=True) as profile:
+    with LargestTensor() as watch:
         any_fit(X, np.sign(X[:, 0]))
-    largest = max(event.self_cpu_memory_usage for event in profile.events())
-    assert 0 < largest < 4 * 4000**2 * 0.9
+    assert 4000 <= watch.entries < 20 * 4000

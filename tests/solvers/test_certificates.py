@@ -7,7 +7,7 @@ import torch
 from hdverify import solvers
 from hdverify.solvers.ball import Ball, certify
 from hdverify.solvers.certificates import attains_minimum, balances, margin_gap, separates
-from hdverify.solvers.linalg import cholesky, column_norms, gram, solve
+from hdverify.solvers.linalg import cholesky, column_norms, solve, try_cholesky
 from hdverify.solvers.losses import outline
 from hdverify.solvers.objective import Objective
 
@@ -77,12 +77,9 @@ def test_a_tiny_gradient_does_not_prove_that_a_minimiser_exists():
     assert attains_minimum(Z, column_norms(Z), slopes, -slopes)
 
 
-def test_a_failed_factorisation_does_not_reach_its_neighbours():
-    H = torch.stack([torch.ones(3, 3), torch.full((3, 3), torch.nan), 4 * torch.eye(3)]).double()
-    x = solve(cholesky(H), torch.ones(3, 3, dtype=torch.float64))
-    assert x[0].sum().item() == pytest.approx(1) and x[2].tolist() == pytest.approx([0.25] * 3)
-
-
-def test_the_float32_gram_matrix_of_a_large_input(rows):
-    Z, _ = rows(300, 150)
-    torch.testing.assert_close(gram(Z.float()).double(), Z.mT @ Z, atol=1e-3, rtol=0)
+@pytest.mark.parametrize("p", [3, 60])
+def test_a_failed_factorisation_does_not_reach_its_neighbours(p):
+    H = torch.stack([torch.ones(p, p), torch.full((p, p), torch.nan), 4 * torch.eye(p)]).double()
+    assert try_cholesky(H)[1][[0, 2]].tolist() == [True, False]
+    x = solve(cholesky(H), torch.ones(3, p, dtype=torch.float64))
+    assert x[0].sum().item() == pytest.approx(1) and x[2].tolist() == pytest.approx([0.25] * p)

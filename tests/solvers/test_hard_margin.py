@@ -1,10 +1,12 @@
 import cvxpy as cp
 import numpy as np
 import pytest
+import torch
 from numpy.testing import assert_allclose
 from scipy.optimize import nnls
 
 from hdverify.solvers import Status, hard_margin_svm
+from hdverify.solvers.support import pivot
 
 
 def least_distance(Z):
@@ -38,6 +40,14 @@ def test_objective_agrees_with_cvxpy(draw):
     w = cp.Variable(40)
     problem = cp.Problem(cp.Minimize(cp.sum_squares(w) / 2), [cp.multiply(y, X @ w) >= 1])
     assert hard_margin_svm(X, y).objective.item() == pytest.approx(problem.solve(cp.CLARABEL), 1e-6)
+
+
+def test_a_row_that_is_almost_a_support_vector():
+    # Taking it for one moves the weights by 1e-5, and the duality gap by only 1e-10.
+    Z = torch.tensor([[[1, 0], [1 + 1e-5, 1]]], dtype=torch.float64)
+    both = torch.ones(1, 2, dtype=torch.float64)
+    assert_allclose(pivot(Z, None, both, 1e-9, rounds=2).w, [[1, 0]], atol=1e-12)
+    assert_allclose(hard_margin_svm(Z, both).weights, [[1, 0]], atol=1e-12)
 
 
 def test_a_thin_margin():
