@@ -9,7 +9,7 @@ import sympy as sp
 from scipy import integrate
 
 import hdverify as hv
-from hdverify.properties.l1.paper import L1, Floats, signal
+from hdverify.properties.l1.paper import L1, Floats, introduced, signal
 
 ROUNDING = 1e-9  # of the closed form, for margins up to 1e5
 HINGE = "pos(1 - c*r*abs(G) - c_perp*r*H)"
@@ -124,20 +124,26 @@ loss_of_the_signal = hv.formula(
     kind="step",
 )
 
-whole_plane = hv.formula(
-    "l1/step-ii.2-domain",
-    f"pi*E[{HINGE}] == 2*pi*E[pos(1 - c*r*G - c_perp*r*H)]",
-    expect="refuted",
-    note=r"A misprint. The first line of case 2 equates $\pi \mathbb{E} f_a(w)$ with an integral "
-    r"over $\mathbb{R}^2$, which is the right side here. It should run over $t_1 > 0$, as in case "
-    r"1. As $r$ falls to 0 the two sides tend to $\pi$ and $2\pi$. The next line uses only "
-    "$t_1 > 0$, so the theorem is not affected.",
-    **PLANE,
+whole_plane = introduced(
+    r"$\pi \mathbb{E} f_a(w)$ is the integral over the whole plane:",
+    hv.formula(
+        "l1/step-ii.2-domain",
+        f"pi*E[{HINGE}] == 2*pi*E[pos(1 - c*r*G - c_perp*r*H)]",
+        expect="refuted",
+        note=r"A misprint. The first line of case 2 equates $\pi \mathbb{E} f_a(w)$ with an integral "
+        r"over $\mathbb{R}^2$, which is the right side here. It should run over $t_1 > 0$, as in case "
+        r"1. As $r$ falls to 0 the two sides tend to $\pi$ and $2\pi$. The next line uses only "
+        "$t_1 > 0$, so the theorem is not affected.",
+        **PLANE,
+    ),
 )
 
-half_plane = hv.formula(
-    "l1/step-ii.2-domain-corrected",
-    f"pi*E[{HINGE}] == 2*pi*E[(1 + sign(G))/2 * pos(1 - c*r*G - c_perp*r*H)]",
-    control=f"pi*E[{HINGE}] == 2.001*pi*E[(1 + sign(G))/2 * pos(1 - c*r*G - c_perp*r*H)]",
-    **PLANE,
+half_plane = introduced(
+    r"$\pi \mathbb{E} f_a(w)$ is the integral over $t_1 > 0$:",
+    hv.formula(
+        "l1/step-ii.2-domain-corrected",
+        f"pi*E[{HINGE}] == 2*pi*E[(1 + sign(G))/2 * pos(1 - c*r*G - c_perp*r*H)]",
+        control=f"pi*E[{HINGE}] == 2.001*pi*E[(1 + sign(G))/2 * pos(1 - c*r*G - c_perp*r*H)]",
+        **PLANE,
+    ),
 )

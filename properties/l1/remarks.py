@@ -9,11 +9,11 @@ import sympy as sp
 from hypothesis import strategies as st
 
 import hdverify as hv
-from hdverify.properties.l1.paper import L1
+from hdverify.properties.l1.paper import L1, introduced
 
 PROBABILITY = "1 - 8*(exp(-{t}^2*r^2*R^2*log(2*d)/16) + exp(-{t}^2*log(2*d)/16))"
 LAST_STEP: dict[str, Any] = {
-    "where": {"r": [5, 100], "eps": [0.001, 0.5]},
+    "where": {"r": [5, 100], "epsilon": [0.001, 0.5]},
     "let": {"J": "1 - exp(-1/(2*r^2))"},
     "paper": L1,
     "source": "Remark IV.2.1 and the proof of Theorem IV.1",
@@ -56,14 +56,17 @@ def printed_probability(run: hv.Run) -> hv.Evidence:
     return replace(hv.says_nothing(summary + negative.summary), basis=negative.basis)
 
 
-useful_probability = hv.formula(
-    "l1/remark-ii.4-probability-corrected",
-    PROBABILITY.format(t=8) + " >= 0.95",
-    where={"d": [2, "inf"], "r": [4.39, "inf"], "R": [1, "inf"]},
-    control=PROBABILITY.format(t=7.6) + " >= 0.95",
-    paper=L1,
-    source="Remark II.4.3",
-    note="This is the probability of Remark II.4.3 at $t = 8$. Every admissible $r$ exceeds 4.39.",
+useful_probability = introduced(
+    "With $t = 8$, the probability of Remark II.4.3 is at least 0.95:",
+    hv.formula(
+        "l1/remark-ii.4-probability-corrected",
+        PROBABILITY.format(t=8) + " >= 0.95",
+        where={"d": [2, "inf"], "r": [4.39, "inf"], "R": [1, "inf"]},
+        control=PROBABILITY.format(t=7.6) + " >= 0.95",
+        paper=L1,
+        source="Remark II.4.3",
+        note="Every admissible $r$ exceeds 4.39.",
+    ),
 )
 
 
@@ -89,29 +92,35 @@ def sample_size(run: hv.Run, base: int = 18) -> Iterator[hv.Evidence]:
     yield hv.identical((root_m * u / (r * R)) ** 2 / 32, t**2 * L / 16, "the second exponent")
 
 
-printed_constant = hv.formula(
-    "l1/remark-iv.2-constant",
-    "2*pi*eps/(r*sqrt(2*pi)*J) <= sqrt(pi/2)*eps/(r*J)",
-    expect="refuted",
-    note=r"The proof ends with $\pi\varepsilon \ge r \sqrt{2\pi} J (1 - c)$ and "
-    r"$1 - c \ge \lVert a - \hat{a} \rVert_2^2/2$, which bound $\lVert a - \hat{a} \rVert_2^2$ by "
-    r"the left side. Its constant is $\sqrt{2\pi}$, twice the printed $\sqrt{\pi/2}$. Theorem IV.1 "
-    "leaves the constant open, and the search of l1/thm-iv.1 finds the printed one true as well.",
-    **LAST_STEP,
+printed_constant = introduced(
+    "The bound that the proof yields is at most the printed one:",
+    hv.formula(
+        "l1/remark-iv.2-constant",
+        "2*pi*epsilon/(r*sqrt(2*pi)*J) <= sqrt(pi/2)*epsilon/(r*J)",
+        expect="refuted",
+        note=r"The proof ends with $\pi\varepsilon \ge r \sqrt{2\pi} J (1 - c)$ and "
+        r"$1 - c \ge \lVert a - \hat{a} \rVert_2^2/2$, which bound $\lVert a - \hat{a} \rVert_2^2$ by "
+        r"the left side. Its constant is $\sqrt{2\pi}$, twice the printed $\sqrt{\pi/2}$. Theorem IV.1 "
+        "leaves the constant open, and the search of l1/thm-iv.1 finds the printed one true as well.",
+        **LAST_STEP,
+    ),
 )
 
-derived_constant = hv.formula(
-    "l1/remark-iv.2-constant-corrected",
-    "2*pi*eps/(r*sqrt(2*pi)*J) == sqrt(2*pi)*eps/(r*J)",
-    control="2*pi*eps/(r*sqrt(2*pi)*J) == 0.999*sqrt(2*pi)*eps/(r*J)",
-    **LAST_STEP,
+derived_constant = introduced(
+    r"The bound that the proof yields has the constant $\sqrt{2\pi}$:",
+    hv.formula(
+        "l1/remark-iv.2-constant-corrected",
+        "2*pi*epsilon/(r*sqrt(2*pi)*J) == sqrt(2*pi)*epsilon/(r*J)",
+        control="2*pi*epsilon/(r*sqrt(2*pi)*J) == 0.999*sqrt(2*pi)*epsilon/(r*J)",
+        **LAST_STEP,
+    ),
 )
 
 fixed_scale = hv.formula(
     "l1/remark-iv.2-scale",
-    "10 > 2*sqrt(2*pi)/(1 - 2*eps)",
-    where={"eps": [0, 0.2]},
-    control="8.3 > 2*sqrt(2*pi)/(1 - 2*eps)",
+    "10 > 2*sqrt(2*pi)/(1 - 2*epsilon)",
+    where={"epsilon": [0, 0.2]},
+    control="8.3 > 2*sqrt(2*pi)/(1 - 2*epsilon)",
     paper=L1,
     source="Remark IV.2.2",
     note=r"So $r = 10$ is admissible for every $\varepsilon < 0.2$, as the remark says.",
