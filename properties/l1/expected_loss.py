@@ -130,10 +130,10 @@ whole_plane = introduced(
         "l1/step-ii.2-domain",
         f"pi*E[{HINGE}] == 2*pi*E[pos(1 - c*r*G - c_perp*r*H)]",
         expect="refuted",
-        note=r"A misprint. The first line of case 2 equates $\pi \mathbb{E} f_a(w)$ with an integral "
-        r"over $\mathbb{R}^2$, which is the right side here. It should run over $t_1 > 0$, as in case "
-        r"1. As $r$ falls to 0 the two sides tend to $\pi$ and $2\pi$. The next line uses only "
-        "$t_1 > 0$, so the theorem is not affected.",
+        note=r"A misprint. The first line of case 2 equates $\pi \mathbb{E} f_a(w)$ with an "
+        r"integral over $\mathbb{R}^2$, which is the right side here. It should run over "
+        r"$t_1 > 0$, as in case 1. As $r$ falls to 0 the two sides tend to $\pi$ and $2\pi$. "
+        "The next line uses only $t_1 > 0$, so the theorem is not affected.",
         **PLANE,
     ),
 )

@@ -140,23 +140,22 @@ def bounds(run: hv.Run, figure: Figure) -> str:
     _draw_bound(
         first, [hv.deviation_bound(d=2, radius=1.2, r=0.3, m=m, u=width / m**0.5) for m in sizes]
     )
-    ends = [np.median(suprema(run, 2, m, 0.3, 1.2, trials=20), axis=1) for m in sizes[:-2]]
-    first.fill_between(sizes[:-2], *np.transpose(ends), alpha=0.5, label="observed: bracket")
+    ends = [np.median(suprema(run, 2, m, 0.3, 1.2, trials=50), axis=1) for m in sizes[:-2]]
+    first.plot(np.tile(sizes[:-2], (2, 1)), np.transpose(ends), "o-", color="C0", markersize=3.5)
     first.set(title="Theorem II.1", ylabel=r"$\sup_K |f_a - \mathbb{E} f_a|$")
-    first.legend(loc="lower left")
 
     labels = (r"$\|a - u\|_2 / \langle a, u \rangle$", r"$\|a - \hat{a}\|_2^2$")
-    sizes, unsolved = [*slack.SIZES[1:], *run.pick(quick=[1600], paper=[1600, 6400, 25_600])], 0
+    sizes, unsolved = [*slack.SIZES[1:], *run.pick(quick=[1600], paper=[1600, 6400])], 0
     for axes, (name, theorem), label in zip(others, slack.THEOREMS.items(), labels, strict=True):
         at_one = theorem.bound(SCALE, 1).samples  # m falls like 1 / eps^2
         _draw_bound(axes, [theorem.bound(SCALE, math.sqrt(at_one / m)) for m in SIZES])
         samples = [slack.errors(run, theorem, m=m, r=SCALE) for m in sizes]
         unsolved += hv.plots.error_bars(axes, sizes, samples, estimate=hv.median, label="observed")
         axes.set(title=f"Theorem {name}", ylabel=label)
-    others[-1].legend(loc="upper right")
+    figure.legend(*others[-1].get_legend_handles_labels(), loc="outside lower center", ncols=4)
     return (
         "Every bound is drawn for a probability of at least 0.95. Left: $d = 2$, $r = 0.3$ and "
-        "$R = 1.2$, with the medians of both ends of the bracket in 20 trials. Middle and right: "
+        "$R = 1.2$, with the medians of both ends of the bracket in 50 trials. Middle and right: "
         f"the classifier of Section V in $d = {slack.D}$, $R = {RADIUS:.2f}$, $r = {SCALE}$ and "
         rf"$t = {slack.T}$, with the least $\varepsilon$ that each $m$ allows; $u$ is the "
         f"normalised estimate. Marks are medians with 95% intervals; {unsolved} fits were "

@@ -99,9 +99,10 @@ printed_constant = introduced(
         "2*pi*epsilon/(r*sqrt(2*pi)*J) <= sqrt(pi/2)*epsilon/(r*J)",
         expect="refuted",
         note=r"The proof ends with $\pi\varepsilon \ge r \sqrt{2\pi} J (1 - c)$ and "
-        r"$1 - c \ge \lVert a - \hat{a} \rVert_2^2/2$, which bound $\lVert a - \hat{a} \rVert_2^2$ by "
-        r"the left side. Its constant is $\sqrt{2\pi}$, twice the printed $\sqrt{\pi/2}$. Theorem IV.1 "
-        "leaves the constant open, and the search of l1/thm-iv.1 finds the printed one true as well.",
+        r"$1 - c \ge \lVert a - \hat{a} \rVert_2^2/2$, which bound the squared distance by "
+        r"the left side. Its constant is $\sqrt{2\pi}$, twice the printed $\sqrt{\pi/2}$. "
+        "Theorem IV.1 leaves the constant open, and the search of l1/thm-iv.1 finds no "
+        "counterexample to the printed one.",
         **LAST_STEP,
     ),
 )
