@@ -52,12 +52,12 @@ def test_projection_against_the_solvers(l2, shrink, radius):
 
 
 @pytest.mark.parametrize("zeros", [1, 1000, 10**12])
-def test_thinned_noise_has_the_moments_of_normals(zeros):
+def test_thinned_noise_has_the_law_of_normals(zeros):
     noisy = NoisySignal(np.ones(1), zeros, radius=1, l2=False)
     squares = noisy.noise**2 @ noisy.counts
     assert abs(squares.mean() - zeros) < 0.01 * zeros + stats.sem(squares)
-    median_of_largest = stats.norm.isf(-math.expm1(-math.log(2) / zeros) / 2)
-    assert np.median(noisy.noise[:, 1]) == pytest.approx(median_of_largest, rel=0.04)
+    uniform = np.exp(zeros * np.log1p(-2 * stats.norm.sf(noisy.noise[:, 1])))  # the largest's law
+    assert stats.kstest(uniform, "uniform").pvalue > 0.01
 
 
 def test_scale_order_signs_and_padding_do_not_matter():
