@@ -110,9 +110,10 @@ def limits_hold(
     **setting: Any,
 ) -> Findings:
     model, n = build(**setting), run.size(n)
-    fits = run.simulate(model, kappa, n=n, trials=128)
+    named = isinstance(model.features, hv.AllFeatures)
+    loosening, trials = (1, run.pick(quick=160, paper=384)) if named else (ELSEWHERE, 128)
+    fits = run.simulate(model, kappa, n=n, trials=trials)
     limits = hv.predict(model, fits.kappa)
-    loosening = 1 if isinstance(model.features, hv.AllFeatures) else ELSEWHERE
     for name in quantities:
         tolerance = loosening * TOLERANCE[run.profile][name]
         limit = getattr(limits, name) * (1 + tolerance * error.get(name, 0))
@@ -143,7 +144,7 @@ SETTINGS = (
     controls=planted(["risk", "mu", "alpha"], ML),
 )
 def prop_3_2(run: hv.Run, error: dict[str, int] | None = None, **setting: Any) -> Findings:
-    n = run.pick(quick=600, paper=1000)
+    n = run.pick(quick=600, paper=1500)
     return limits_hold(run, ["mu", "alpha", "risk", "cosine"], n, error=error or {}, **setting)
 
 
@@ -159,7 +160,7 @@ def prop_3_2(run: hv.Run, error: dict[str, int] | None = None, **setting: Any) -
     controls=planted(["risk", "mu", "alpha"], SVM),
 )
 def prop_3_3(run: hv.Run, error: dict[str, int] | None = None, **setting: Any) -> Findings:
-    n = run.pick(quick=200, paper=300)
+    n = run.pick(quick=200, paper=600)
     return limits_hold(run, ["q", "mu", "alpha", "risk", "cosine"], n, error=error or {}, **setting)
 
 

@@ -4,7 +4,7 @@ import sys
 
 import typer
 
-from hdverify.cli import checking, comparing, curves, deriving
+from hdverify.cli import checking, comparing, curves, deriving, samples
 
 app = typer.Typer(
     help="Check formulas about high-dimensional linear classification.",
@@ -19,6 +19,7 @@ app.command()(comparing.diff)
 app.command("list")(checking.list_claims)
 app.command()(curves.predict)
 app.command()(curves.simulate)
+app.command()(samples.samples)
 app.command()(deriving.derive)
 
 

@@ -55,6 +55,9 @@ def predict(
         bool,
         typer.Option("--optimal", help="The kappa of least risk, within the range of --kappa."),
     ] = False,
+    certify: Annotated[
+        bool, typer.Option("--certify", help="Also prove an interval that holds the threshold.")
+    ] = False,
     as_json: options.Json = False,
     as_csv: Csv = False,
     plot: Plot = None,
@@ -63,12 +66,18 @@ def predict(
     model = _model(family, r, _rule(features, zeta, gamma), link, flip)
     output, kappas = tables.Output(as_json, as_csv, plot), _kappas(kappa, zeta)
     about = _about(model, loss, ridge)
+    if certify:
+        about["certified_threshold"] = list(hv.certify_threshold(model))
     if optimal:
         low, high = (min(kappas), max(kappas)) if kappa else (0.001, zeta or 20)
         kappas = [float(hv.optimum(model, low, high, loss=loss, ridge=ridge).kappa)]
         about["optimal_among"] = [low, high]
     prediction = hv.predict(model, kappas, loss=loss, ridge=ridge)
-    output.print(about, {name: getattr(prediction, name) for name in _PREDICTED.split()})
+    columns = {name: getattr(prediction, name) for name in _PREDICTED.split()}
+    if certify and as_csv:  # which has no place for a heading
+        low, high = about["certified_threshold"]
+        columns |= {"threshold_low": [low] * len(kappas), "threshold_high": [high] * len(kappas)}
+    output.print(about, columns)
     with output.axes(about) as axes:
         if axes:
             axes.plot(kappas, prediction.risk, marker=".", label="theory")

@@ -49,7 +49,7 @@ def derive(
 
         loss_code(str(loss))  # refuses a loss that is not convex, with a witness
         steps = loss_equations(derive_loss(read("loss", str(loss), LOSSES, t)))
-    show = printing.latex if latex else sp.sstr
+    show = printing.latex if latex else printing.text
     for step in steps:
         print(f"{step.rule}:")
         for line in step.lines:

@@ -11,7 +11,8 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import Any
 
-STEPS = 1000  # positions that sampling distinguishes; minimisation goes between them
+BITS = 10
+STEPS = 2**BITS - 1  # positions that sampling distinguishes; minimisation goes between them
 
 
 @dataclass(frozen=True)
@@ -90,6 +91,6 @@ def integers(low: int, high: int) -> Interval:
 
 def choices(*options: Any) -> Choices:
     """One of these numbers or strings."""
-    if not options:
-        raise ValueError("choices needs at least one option")
+    if not 1 <= len(options) <= STEPS:
+        raise ValueError(f"choices needs from 1 to {STEPS} options")
     return Choices(options)

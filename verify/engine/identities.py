@@ -34,7 +34,7 @@ def identical(left: sp.Expr, right: sp.Expr, label: str = "") -> Evidence:
             agreed += 1
             continue
         where = ", ".join(f"{symbol} = {value}" for symbol, value in point.items())
-        summary = f"{statement} fails: {a:.10g} against {b:.10g}" + (
+        summary = f"{statement} fails: {a.evalf(10)} against {b.evalf(10)}" + (
             f" at {where}" if where else ""
         )
         return Evidence(finding=Finding.CONTRADICTS, basis=Basis.EXACT, summary=summary)

@@ -14,13 +14,15 @@ from hypothesis import strategies as st
 from scipy import optimize
 
 from hdverify.engine.claim import Claim, Point
-from hdverify.engine.domains import STEPS, Choices, Interval
+from hdverify.engine.domains import BITS, STEPS, Choices, Interval
 from hdverify.engine.evidence import Basis, Evidence, Finding, context
 from hdverify.engine.run import Run
 from hdverify.engine.settling import settle
 from hdverify.engine.verdicts import refutes
 
 PAPER_EXAMPLES = 3  # times as many as on the quick profile
+EXAMPLES_A_START = 25  # each so many pay for one more start of the minimisation
+APART = 0.15  # the least distance between two starts, with each range as the unit
 SHRINKS = 40  # evaluations spent on simplifying a counterexample
 
 
@@ -37,7 +39,8 @@ def search(claim: Claim, run: Run, change: Point) -> list[Evidence]:
             hunt.visit(point)
         hunt.sample()
         hunt.visit_corners()
-        hunt.minimise_slack()
+        for start in itertools.islice(hunt.starts(), 1 + claim.examples // EXAMPLES_A_START):
+            hunt.minimise_slack(start)
     except _Counterexample as found:
         return found.evidence if change else hunt.rounded(found.evidence)
     return list(hunt.account())
@@ -88,22 +91,30 @@ class _Hunt:
 
     def visit_corners(self) -> None:
         if self.seen:
-            start = self.closest()[0].point
+            start = self.closest_calls()[0][0].point
             ends = [(domain.value(0), domain.value(1)) for domain in self.ranges.values()]
             for corner in itertools.islice(itertools.product(*ends), self.budget):
                 self.visit(self.moved(start, corner))
 
-    def minimise_slack(self) -> None:
-        if not (self.seen and self.ranges and _slack(self.closest()) < math.inf):
-            return
-        start = self.closest()[0].point
+    def starts(self) -> Iterator[Point]:
+        """The closest calls so far, leaving out any that lies near an earlier one."""
+        taken: list[list[float]] = []
+        for evidence in self.closest_calls() if self.ranges else []:
+            place = self.positions(evidence[0].point)
+            if _slack(evidence) < math.inf and all(math.dist(place, p) > APART for p in taken):
+                taken.append(place)
+                yield evidence[0].point
 
+    def positions(self, point: Point) -> list[float]:
+        return [min(max(d.position(point[name]), 0), 1) for name, d in self.ranges.items()]
+
+    def minimise_slack(self, start: Point) -> None:
         def slack(positions: Sequence[float]) -> float:
             pairs = zip(self.ranges.values(), positions, strict=True)
             values = [domain.value(float(position), 1e-9) for domain, position in pairs]
             return min(self.visit(self.moved(start, values)), 1e100)
 
-        origin = [domain.position(start[name]) for name, domain in self.ranges.items()]
+        origin = self.positions(start)
         simplex = [origin] + [
             [u + math.copysign(0.05, 0.5 - u) * (i == axis) for i, u in enumerate(origin)]
             for axis in range(len(origin))
@@ -132,9 +143,9 @@ class _Hunt:
         point = {name: start[name] for name in self.claim.over}
         return point | dict(zip(self.ranges, values, strict=True))
 
-    def closest(self) -> list[Evidence]:
-        """The evidence at the point with the least slack, among those that say something."""
-        return min(self.seen.values(), key=lambda e: (_finding(e) != Finding.AGREES, _slack(e)))
+    def closest_calls(self) -> list[list[Evidence]]:
+        """The evidence at each point by rising slack, with those that say nothing last."""
+        return sorted(self.seen.values(), key=lambda e: (_finding(e) != Finding.AGREES, _slack(e)))
 
     def account(self) -> Iterator[Evidence]:
         if not self.seen:
@@ -147,8 +158,9 @@ class _Hunt:
             summary += f" At {counts[Finding.EMPTY]} of them the statement says nothing."
         if counts[Finding.UNDECIDED]:
             summary += f" At {counts[Finding.UNDECIDED]} of them the check could not tell."
-        yield context(summary + " The closest call follows.", points=len(self.seen))
-        closest = self.closest()
+        closest = self.closest_calls()[0]
+        shown = "The closest call" if _slack(closest) < math.inf else "One of them"
+        yield context(f"{summary} {shown} follows.", points=len(self.seen))
         yield from closest
         for finding in {Finding.UNDECIDED, Finding.EMPTY} - {_finding(closest)}:
             yield from next((e for e in self.seen.values() if _finding(e) == finding), [])
@@ -165,9 +177,17 @@ def _slack(evidence: Sequence[Evidence]) -> float:
 
 
 def _strategy(domain: Any) -> st.SearchStrategy[Any]:
+    """Ranges and choices are drawn as bits, which the seed alone decides.
+
+    Into integers, Hypothesis mixes the constants of whichever modules its process has loaded.
+    """
+    bits = st.tuples(*[st.booleans()] * BITS)
+    steps = bits.map(lambda digits: sum(digit << i for i, digit in enumerate(reversed(digits))))
     if isinstance(domain, Interval):
-        return st.sampled_from(range(STEPS + 1)).map(lambda step: domain.value(step / STEPS))
-    return st.sampled_from(domain.options) if isinstance(domain, Choices) else domain
+        return steps.map(lambda step: domain.value(step / STEPS))
+    if isinstance(domain, Choices):
+        return steps.map(lambda step: domain.options[step * len(domain.options) >> BITS])
+    return domain
 
 
 @contextlib.contextmanager

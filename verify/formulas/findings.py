@@ -40,8 +40,7 @@ def counterexample(judge: Judge, reading: Reading) -> Evidence:
     return Evidence(
         finding=Finding.CONTRADICTS,
         basis=Basis.BOUNDED if reading.estimated else Basis.EXACT,
-        summary=f"{reading.clause.text} fails{_at(judge.problem, reading.point)}: "
-        f"{_sides(judge, reading)}, confirmed {how}.",
+        summary=f"{reading.clause.text} fails: {_sides(judge, reading)}, confirmed {how}.",
         slack=reading.slack,
         point=_values(judge.problem, reading.point),
     )

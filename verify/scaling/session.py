@@ -11,7 +11,6 @@ from dataclasses import dataclass, replace
 from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
-from unittest import mock
 
 from hdverify.scaling import reads, sources
 from hdverify.scaling.cluster import Cluster
@@ -87,7 +86,6 @@ class Session:
         from hdverify.simulation.threads import one_thread
 
         stack.enter_context(one_thread())
-        stack.enter_context(_searches_by_seed_alone())
         earlier = set(sources.local_modules())
         self.selection = plan.select() if plan.select else Selection((), ())
         items: list[Item] = [*self.selection.claims, *self.selection.figures]
@@ -188,18 +186,6 @@ class Session:
 
 def _prepare(plan: Plan) -> Serve:
     return Session(plan).__enter__().serve
-
-
-def _searches_by_seed_alone() -> contextlib.AbstractContextManager[object]:
-    """Hypothesis also draws the constants that it finds in whichever modules are loaded.
-
-    A search would then depend on what its process had run before. No setting turns that off.
-    """
-    from hypothesis.internal.conjecture import providers
-    from hypothesis.internal.constants_ast import Constants
-
-    providers.CONSTANTS_CACHE.cache.clear()
-    return mock.patch.object(providers, "_get_local_constants", Constants)
 
 
 @contextlib.contextmanager

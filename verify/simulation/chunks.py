@@ -79,7 +79,7 @@ def ranges(
     """Split the trials at multiples of a size that does not depend on their count."""
     size = SINGLY_CHUNK
     if isinstance(experiment, Batched):
-        floats = max(1, experiment.floats(**setting))
+        floats = max(1, int(experiment.floats(**setting)))
         fitting = min(max(1, CHUNK_FLOATS[device] // floats), MAX_CHUNK[device])
         size = 1 << (fitting.bit_length() - 1)
     return (range(start, min(start + size, trials)) for start in range(0, trials, size))

@@ -1,7 +1,8 @@
-"""LaTeX that GitHub renders, in a table cell too."""
+"""Formulas as text, and as LaTeX that GitHub renders, in a table cell too."""
 
 import sympy as sp
 from sympy.printing.latex import LatexPrinter
+from sympy.printing.str import StrPrinter
 
 # A pipe ends a table cell, angle brackets open HTML, and Markdown eats a backslash before
 # punctuation. GitHub also refuses \operatorname.
@@ -39,13 +40,34 @@ class _Printer(LatexPrinter):
     _print_Min = _print_Max
 
 
+class _TextPrinter(StrPrinter):
+    def _print_Abs(self, call: sp.Abs) -> str:
+        return f"abs({self._print(call.args[0])})"
+
+    def _print_Max(self, extreme: sp.Expr) -> str:
+        return f"{type(extreme).__name__.lower()}({self.stringify(extreme.args, ', ')})"
+
+    _print_Min = _print_Max
+
+    def _print_Exp1(self, _: sp.Expr) -> str:
+        return "exp(1)"
+
+    def _print_Relational(self, relation: sp.Rel) -> str:
+        return f"{self._print(relation.lhs)} {relation.rel_op} {self._print(relation.rhs)}"
+
+
+def text(expression: sp.Basic) -> str:
+    """An expression or relation, spelled as the formula language spells its functions."""
+    return str(_TextPrinter().doprint(expression))
+
+
 def latex(expression: sp.Basic) -> str:
     """The LaTeX of an expression or relation, without dollar signs."""
     return for_github(_Printer().doprint(expression))
 
 
-def for_github(text: str) -> str:
+def for_github(tex: str) -> str:
     """LaTeX with the same look, in commands that survive Markdown."""
     for unsafe, safe in _SAFE.items():
-        text = text.replace(unsafe, safe)
-    return " ".join(text.split())
+        tex = tex.replace(unsafe, safe)
+    return " ".join(tex.split())

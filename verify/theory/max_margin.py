@@ -49,7 +49,8 @@ def solve_svm(law: MarginLaw, kappa: float) -> tuple[float, float, float]:
 
     finer = replace(law, order=ORDERS[2])
     scale = (1 - rho**2) * kappa
-    residual = abs(finer.eta(q, rho, kappa)) / scale
+    # eta is flat in rho here, so its values nearby also sample the rounding of its closed form.
+    residual = max(abs(finer.eta(q, rho + k * 1e-13, kappa)) for k in range(-3, 4)) / scale
     sensitivity = abs(law.eta(1.001 * q, rho, kappa)) / scale / 0.001
     rho_error = abs(best_rho(finer, q, kappa) - rho) / (1 - rho**2)
     if abs(rho) == EDGE or max((residual + 1e-15) / sensitivity, rho_error) > ACCURACY / 4:

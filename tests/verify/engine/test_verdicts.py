@@ -23,6 +23,7 @@ def outcome(check, seed=0, **fields):
     [
         (lambda run: hv.identical((X + 1) ** 2, X**2 + 2 * X + 1), {}, "proved"),
         (lambda run: hv.identical(sp.sqrt(X**2), X), {}, "refuted"),
+        (lambda run: hv.identical(X, 0), {}, "refuted"),
         (lambda run: hv.identical(sp.sin(X) ** 2 + sp.cos(X) ** 2 - 1, 0), {}, "proved"),
         (lambda run, x: hv.identical(X, X), {"over": UNIT, "examples": 3}, "supported"),
         (lambda run, x: hv.at_most(x * x, x), {"over": UNIT}, "supported"),
@@ -70,6 +71,17 @@ def test_rounding_neither_refutes_nor_hides(check, verdict):
 def test_minimising_the_slack_finds_a_narrow_violation(seed):
     found = outcome(lambda run, x: hv.at_least((x - 0.31337) ** 2 + 1, 1 + 1e-10), seed, over=UNIT)
     assert abs(found.counterexample["x"] - 0.31337) < 1e-5
+
+
+@pytest.mark.parametrize("seed", range(10))
+def test_a_tie_in_a_corner_does_not_hide_a_sliver_along_the_hypotheses(seed):
+    found = outcome(
+        lambda run, x, y: hv.at_least(np.log1p(y), x - x**2 / 3),
+        seed,
+        over={"x": hv.reals(0, 10), "y": hv.reals(0, 10)},
+        assume=lambda x, y: y >= x,
+    )
+    assert found.verdict == "refuted"
 
 
 def test_counterexamples_are_shrunk_and_satisfy_the_hypotheses():

@@ -111,3 +111,16 @@ def test_closed_form_16_against_mpmath(t, s):
         exact = mpmath.quad(lambda u: u**2 * mpmath.npdf(u, t * s, sd), cuts)
     found = hv.MarginLaw(hv.GaussianMixture(6), s).shortfall(t)
     assert found == pytest.approx(float(exact), rel=1e-11, abs=0)
+
+
+@pytest.mark.parametrize("r", [1, 5, 6, 10])
+@pytest.mark.parametrize("gap", [2e-5, 1e-4, 1e-3, 1e-2])
+def test_near_the_threshold_the_svm_is_right_or_refused(r, gap):
+    model = hv.GaussianMixture(r)
+    kappa = hv.threshold(model) * (1 + gap)
+    try:
+        q = hv.predict(model, kappa).q
+    except hv.Refusal:
+        assert gap < 0.005 or r > 6
+    else:
+        assert q == pytest.approx(hv.certify_svm(model, kappa).q[0], rel=1e-8)
