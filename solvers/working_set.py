@@ -76,7 +76,7 @@ def _after_survey(Z: Tensor, ball: Ball, tol: float) -> Solution:
     found = certify(Z, survey.w.double(), survey.alpha.double(), ball)
     used = found.w != 0
     score = combine(found.alpha, Z).abs().nan_to_num(0).masked_fill(used, torch.inf)
-    sizes = (used.sum(-1) * 1.3 / _FIRST_COLUMNS).ceil().add(1).long() * _FIRST_COLUMNS
+    sizes = (used.sum(-1) * 1.3 / _FIRST_COLUMNS).floor().add(2).long() * _FIRST_COLUMNS
     for size in sizes.unique().tolist():
         if len(i := where_true((sizes == size) & (found.gap > tol))):
             found = put(found, i, _on_columns(rows_at(Z, i), score[i], size, ball, tol))

@@ -1,0 +1,1 @@
+"""Speed, growth and reliability of the solvers. Run `python -m benchmarks --help`."""
