@@ -56,13 +56,17 @@ from .simulation.sparse import SparseSimulation as SparseSimulation
 from .simulation.sparse import draw_sparse_data as draw_sparse_data
 from .simulation.sparse import simulate_sparse as simulate_sparse
 from .simulation.tall import simulate_tall as simulate_tall
+from .theory.fixed_point import fixed_point_from as fixed_point_from
 from .theory.margins import MarginLaw as MarginLaw
+from .theory.max_margin import best_rho as best_rho
+from .theory.max_margin import eta_bar as eta_bar
 from .theory.prediction import Prediction as Prediction
 from .theory.prediction import optimum as optimum
 from .theory.prediction import predict as predict
 from .theory.proximal import prox as prox
 from .theory.quadrature import normal_mean as normal_mean
 from .theory.separation import threshold as threshold
+from .theory.separation import threshold_function as threshold_function
 from .theory.sparse_bounds import SparseBound as SparseBound
 from .theory.sparse_bounds import deviation_bound as deviation_bound
 from .theory.sparse_bounds import expected_hinge as expected_hinge
@@ -70,7 +74,3 @@ from .theory.sparse_bounds import l1_bound as l1_bound
 from .theory.sparse_bounds import l1l2_bound as l1l2_bound
 from .theory.sparse_prediction import SparsePrediction as SparsePrediction
 from .theory.sparse_prediction import predict_sparse as predict_sparse
-from .theory.separation import threshold_function as threshold_function
-from .theory.max_margin import best_rho as best_rho
-from .theory.max_margin import eta_bar as eta_bar
-from .theory.fixed_point import fixed_point_from as fixed_point_from

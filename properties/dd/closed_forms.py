@@ -27,7 +27,8 @@ def same_equations(derived: Sequence[sp.Eq], printed: Sequence[sp.Expr]) -> Find
         sides = sp.Tuple(equation.lhs.subs(sym.ridge, 0), target)
         means = {m: sp.Symbol(f"M_{i}") for i, m in enumerate(sp.ordered(sides.atoms(E)), 1)}
         steps = [(f"${name}$ stands for", sp.latex(mean)) for mean, name in means.items()]
-        evidence = hv.identical(*sides.xreplace(means), f"Equation {number}, derived and printed")
+        left, right = sides.xreplace(means)
+        evidence = hv.identical(left, right, f"Equation {number}, derived and printed")
         yield replace(evidence, steps=steps)
 
 

@@ -13,7 +13,7 @@ STEPS = [1, 3, 10, 30, 100, 300, 1000, 3000, 10000]
 TRIALS = 32
 NOT_SEPARABLE = {"n": 200, "p": 10}
 SEPARABLE = {"n": 30, "p": 60}
-CASES = [{"model": "logistic", "r": 2}, {"model": "gm", "r": 1}]
+CASES: list[dict[str, Any]] = [{"model": "logistic", "r": 2}, {"model": "gm", "r": 1}]
 
 
 @hv.batched(floats=lambda n, p, **_: n * p, paired=["step"])

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any
 
@@ -56,7 +56,7 @@ class Design:
 
 
 FIXED_P, FIXED_N = Design("p", paper=150, quick=60), Design("n", paper=200, quick=100)
-Family = dict[str, hv.Model]
+Family = Mapping[str, hv.Model]
 
 
 def theory(panels: Sequence[Any], quantities: Sequence[str], models: Family) -> None:

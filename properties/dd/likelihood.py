@@ -43,7 +43,7 @@ def profile(r: float, ratio: float, alpha: float) -> float:
     V, kappa = hv.MarginLaw(model, r), ratio * hv.threshold(model)
     known, knots = hv.predict(model, kappa), np.linspace(-36, 36, 25)
 
-    def terms(u: Any) -> tuple[float, list[float]]:
+    def terms(u: Any) -> tuple[float, list[Any]]:
         mu, lam = alpha * u[0], math.exp(u[1])
         x, weights, v_given_x, _ = V.projected(mu, alpha, breaks=knots - lam * sigmoid(-knots))
         v = hv.prox(x, lam)

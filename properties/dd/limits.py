@@ -60,7 +60,7 @@ def chance(run: hv.Run, model: hv.Model, n: int, p: int, trials: int) -> hv.Esti
     return hv.probability(run.sample(separable, trials=trials, model=model, n=n, p=p))
 
 
-TRANSITIONS = [{"model": "logistic", "r": 1}, {"model": "gm", "r": 0.5}]
+TRANSITIONS: list[dict[str, Any]] = [{"model": "logistic", "r": 1}, {"model": "gm", "r": 0.5}]
 
 
 @hv.claim(
@@ -216,7 +216,7 @@ def finite_size_svm(run: hv.Run, rate: float = 1, **setting: Any) -> Findings:
 def gm_prior(run: hv.Run, prior: float, kappa: float, factor: float = 1) -> hv.Evidence:
     n = run.size(200)
     fits = run.simulate(hv.GaussianMixture(1, prior=prior), kappa, n=n, trials=64)
-    limit = factor * hv.predict(hv.GaussianMixture(1), kappa).risk
+    limit = factor * float(hv.predict(hv.GaussianMixture(1), kappa).risk)
     return hv.tends_to(hv.median(fits.risk), limit, "risk", n=n, tolerance=0.06, allowance=0.02)
 
 

@@ -13,7 +13,7 @@ from hdverify.engine.claim import Figure
 from hdverify.engine.run import Run
 
 STYLE: Any = {
-    "axes.prop_cycle": rcsetup.cycler(  # the Okabe-Ito colours, which colour-blind readers tell apart
+    "axes.prop_cycle": rcsetup.cycler(  # Okabe-Ito colours, for colour-blind readers too
         color=["#0072B2", "#D55E00", "#009E73", "#CC79A7", "#E69F00", "#56B4E9", "#000000"]
     ),
     "axes.grid": True,

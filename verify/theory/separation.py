@@ -44,7 +44,8 @@ def threshold(model: Model) -> float:
         raise ValueError("a threshold needs s^2/r^2 in [0, 1], not decreasing, up to kappa = 1/2")
 
     def excess(kappa: float) -> float:
-        return threshold_function(MarginLaw(model, model.r * math.sqrt(min(share(model, kappa), 1)))) - kappa
+        s = model.r * math.sqrt(min(share(model, kappa), 1))
+        return threshold_function(MarginLaw(model, s)) - kappa
 
     high = 0.5
     if excess(high) >= 0:
