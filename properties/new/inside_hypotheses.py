@@ -102,15 +102,12 @@ def _inside(name: str, divisor: float) -> hv.Claim:
         inside, full = m >= bound.samples, f"Inside the hypotheses, at m = {theorem.m:,}"
         label = full if inside else f"Outside the hypotheses, at m = {m:,}"
         errors, gaps = _sample(run, theorem, m)
-        test = hv.at_most(
+        yield hv.at_most(
             _exceeds(errors, bound.error / divisor),
             failure,
             f"{label}, the chance of exceeding the bound",
             tolerance=RULED_OUT - failure,
         )
-        if test.finding == "contradicts" and not inside:
-            test = hv.undecided(f"{test.summary}, which cannot refute the theorem")
-        yield test
         yield _slack(label, errors, gaps, bound.error)
         if not inside:
             yield _slack(full, *_sample(run, theorem, theorem.m, trials=1), bound.error)
@@ -120,15 +117,14 @@ def _inside(name: str, divisor: float) -> hv.Claim:
         statement=rf"At $d = 2$, $a \propto (5, 1)$, $R = {RADIUS}$, $r = {theorem.r}$, "
         rf"$\varepsilon = {theorem.eps}$, $t = {T}$ and m = {theorem.m:,}, Theorem {name} says "
         f"{theorem.error_tex} exceeds {bound.error:.4g} with probability at most {failure:.4f}. "
-        f"The test shows only that this chance is below {RULED_OUT}. The quick profile runs it "
-        f"at m / {SHRINK}, outside the hypotheses, where it cannot refute the theorem.",
+        f"The test shows only that this chance is below {RULED_OUT}. The quick profile claims "
+        f"the same at m / {SHRINK}, outside the hypotheses, where a failure would be ours and not "
+        "the theorem's.",
         check=check,
         paper=NEW,
         source=f"On Kolleck and Vybíral, Theorem {name}",
         kind="extension",
-        controls=[
-            hv.Control(f"a bound {divisor:g} times smaller", profile="paper", divisor=divisor)
-        ],
+        controls=[hv.Control(f"a bound {divisor:g} times smaller", divisor=divisor)],
         note=f"This is weak evidence about the probability: a theorem that failed one time in "
         f"ten would pass {TRIALS} trials with a chance of {0.9**TRIALS:.0%}. What the trials do "
         "measure is the slack. Every sample is drawn, and each fit's duality gap covers them all.",

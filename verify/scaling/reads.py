@@ -80,6 +80,8 @@ def _note(name: str) -> None:
     """Record a read if local code asked for it, itself or through an installed package."""
     frame: FrameType | None = sys._getframe(1).f_back
     while frame and not frame.f_code.co_filename.startswith("<frozen importlib"):
+        if str(frame.f_globals.get("__name__")).partition(".")[0] == "hypothesis":
+            return  # its scratch files are no input, and the code that it generates looks local
         reader = origin(frame.f_globals)
         if reader == Origin.LOCAL:
             adopt({name: _now(name)})

@@ -97,7 +97,6 @@ def project(tmp_path, monkeypatch):
     monkeypatch.setenv("HDVERIFY_CACHE", str(tmp_path / "cache"))
     monkeypatch.setenv("HDVERIFY_JOBS", "1")
     monkeypatch.delenv("HDVERIFY_NO_CACHE", raising=False)
-    monkeypatch.setattr(sources.Library, "unchanged", lambda self: True)  # tests may run mid-edit
     store.warn.cache_clear()
     return Project(tmp_path)
 

@@ -1,5 +1,8 @@
 """What is taken from the store, and above all what is not."""
 
+import subprocess
+import sys
+
 import pytest
 
 CHECK = ("check", "claims.py", "--json")
@@ -224,3 +227,20 @@ def test_where_the_store_lives(project, cli, monkeypatch):
     monkeypatch.setenv("XDG_CACHE_HOME", str(project.folder / "home"))
     cli(*CHECK)
     assert (project.folder / "home" / "hdverify").is_dir()
+
+
+def test_the_scratch_files_of_a_search_do_not_keep_it_out_of_the_store(project):
+    """In new processes, since Hypothesis writes them once in each."""
+    project.write(
+        """
+        @hv.claim("search", "A bound.", over={"x": hv.reals(0, 1)}, examples=5)
+        def search(run, x):
+            note("check")
+            return hv.at_most(x, 2)
+        """
+    )
+    checks = []
+    for _ in range(2):
+        subprocess.run([sys.executable, "-m", "hdverify", *CHECK], check=True, capture_output=True)
+        checks.append(project.count("check"))
+    assert checks[0] > 0 == checks[1]
