@@ -74,7 +74,7 @@ def outline(loss: Loss) -> Outline:
     """Probe the derivative over many magnitudes, and refuse a loss seen not to be convex."""
     for location, left, right in loss.kinks:
         _check_kink(loss, location, left, right)
-    powers = torch.logspace(-20, 40, 241, base=2, dtype=torch.float64)
+    powers = torch.logspace(-20, 40, 241, base=2, dtype=torch.float64, device="cpu")
     zero = powers.new_zeros(1)
     t = torch.cat([-powers.flip(0), zero, powers])
     slopes = loss.derivative(t)
@@ -101,7 +101,8 @@ def outline(loss: Loss) -> Outline:
 
 def _check_kink(loss: Loss, location: float, left: float, right: float) -> None:
     """The certificate takes every slope from `left` to `right` for a subgradient."""
-    sides = location + 1e-9 * (1 + abs(location)) * torch.tensor([-1, 1], dtype=torch.float64)
+    signs = torch.tensor([-1, 1], dtype=torch.float64, device="cpu")
+    sides = location + 1e-9 * (1 + abs(location)) * signs
     before, after = loss.derivative(sides).tolist()
     rounding = 1e-9 * (abs(left) + abs(right))
     if not before - rounding <= left < right <= after + rounding:
@@ -113,7 +114,7 @@ def _check_kink(loss: Loss, location: float, left: float, right: float) -> None:
 
 def _end_of_descent(loss: Loss, t: Tensor, slopes: Tensor) -> Tensor:
     """The first margin at which the derivative is not negative, to the last digit."""
-    fractions = torch.linspace(0, 1, 1025, dtype=t.dtype)
+    fractions = torch.linspace(0, 1, 1025, dtype=t.dtype, device=t.device)
     for _ in range(7):
         first = min(max(int((slopes < 0).sum()), 1), len(t) - 1)
         end = t[first : first + 1]

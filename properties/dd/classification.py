@@ -73,7 +73,7 @@ def coercive(rows: Rows) -> hv.Evidence:
     flat = edges(rows)
     if flat:
         return hv.exactly(
-            False, f"No margin is negative along {flat[0].tolist()}: the risk stays below log 2"
+            False, f"No margin is negative along {flat[0].tolist()}: the risk never exceeds log 2"
         )
     return hv.exactly(True, "Every direction makes some margin negative")
 

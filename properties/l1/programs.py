@@ -77,24 +77,11 @@ def unique_unless_zero(run: hv.Run, least: float = 1e-7, **case: Any) -> Iterato
     )
 
 
-class _Hinge:
-    kinks = ((1.0, -1.0, 0.0),)
-
-    def value(self, t: Tensor) -> Tensor:
-        return (1 - t).clamp(min=0)
-
-    def derivative(self, t: Tensor) -> Tensor:
-        return -(t < 1).to(t.dtype)
-
-    def curvature(self, t: Tensor) -> Tensor:
-        return 0 * t
-
-
 @hv.batched(floats=lambda d, m, **_: d * m, paired=["factor"])
 def _both_forms(draws: hv.Draws, d: int, m: int, tradeoff: float, factor: float) -> Tensor:
     """The distance between the solutions of (I.1) and (I.2), relative to the first one's norm."""
     X, y = hv.draw_sparse_data(draws, signal(d), m=m, r=1)
-    penalised = hv.solvers.minimize_loss(X, y, _Hinge(), ridge=1 / (tradeoff * m))
+    penalised = hv.solvers.minimize_loss(X, y, hv.solvers.HingeLoss(), ridge=1 / (tradeoff * m))
     R = penalised.weights.norm(dim=1, keepdim=True)
     constrained = hv.solvers.l2_svm(X * R[..., None], y, radius=factor)  # in units of R
     distance = (constrained.weights - penalised.weights / R).norm(dim=1)

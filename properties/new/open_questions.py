@@ -176,6 +176,8 @@ def figure_open_questions(run: hv.Run, figure: Any) -> str:
             unsolved += hv.plots.error_bars(axes, ms, samples, estimate=hv.median, **style)
         axes.plot(ms, 0.05 * np.sqrt(FEW / np.array(ms)), ":", color="0.4", label="slope $-1/2$")
         axes.set(title=title, xscale="log", yscale="log", xlabel="samples $m$")
+        axes.set_xticks(ms, [str(m) for m in ms])
+        axes.set_xticks([], minor=True)
         axes.legend(loc="lower left")
     panels[0].set(ylabel="median error", ylim=(0.002, 1))
     return (

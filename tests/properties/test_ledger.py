@@ -1,4 +1,5 @@
 import json
+import shlex
 from pathlib import Path
 
 import hdverify as hv
@@ -19,6 +20,15 @@ def test_every_erratum_is_explained_and_corrected():
     for claim in FOUND.claims:
         if claim.expect == "refuted" and claim.kind != "extension":
             assert claim.note and f"{claim.id}-corrected" in ids, claim.id
+
+
+def test_every_committed_counterexample_replays(cli):
+    records = json.loads((REPORTS / "results.json").read_text())["claims"]
+    refuted = [record for record in records if record["verdict"] == "refuted"]
+    assert refuted
+    for record in refuted:
+        done = cli(*shlex.split(record["replay"])[1:], "--json")
+        assert json.loads(done.out)["claims"][0]["verdict"] == "refuted", record["replay"]
 
 
 def test_the_committed_report_agrees_with_the_code():

@@ -142,7 +142,11 @@ def _limits(model: hv.Model, kappa: float, objective: dict[str, Any]) -> dict[st
 
 
 def _about(model: hv.Model, loss: str, ridge: float) -> dict[str, Any]:
-    return {"model": repr(model), "loss": loss, "ridge": ridge, "threshold": hv.threshold(model)}
+    try:
+        threshold = hv.threshold(model)
+    except ValueError:  # a prediction needs none, and names its own faults
+        threshold = None
+    return {"model": repr(model), "loss": loss, "ridge": ridge, "threshold": threshold}
 
 
 def _rule(features: str | None, zeta: float | None, gamma: float | None) -> FeatureRule | str:

@@ -67,7 +67,8 @@ class Output:
             figure = Figure(figsize=(7, 4.2))
             axes = figure.subplots()
             yield axes
-            mark_threshold(axes, about["threshold"], label="separability threshold")
+            if about["threshold"] is not None:
+                mark_threshold(axes, about["threshold"], label="separability threshold")
             axes.set(xlabel=r"$\kappa = p/n$", ylabel="risk")
             axes.set_title(f"{about['model']}, loss {about['loss']}", parse_math=False, size=9)
             axes.legend()

@@ -93,6 +93,8 @@ def _compare(
         finding = _decide(sign, relation, basis)
         slack = _slack(_float(small), relation, _float(large))
     summary = f"{_show(left)} {_SIGNS[relation]} {_show(right)}"
+    if finding == Finding.CONTRADICTS:
+        summary += " is false"
     if tolerance:
         summary += f" (tolerance {tolerance:.3g})"
     return Evidence(

@@ -122,6 +122,17 @@ def test_predict_prints_what_the_library_returns(cli):
     assert Path("risk.png").read_bytes().startswith(b"\x89PNG")
 
 
+def test_a_rule_with_no_threshold_still_has_predictions(cli):
+    done = cli("predict", "--r", 1, "--features", "exp(-kappa)", "--kappa", 1, "--json")
+    assert done.code == 0 and json.loads(done.out)["threshold"] is None
+
+
+def test_certify(cli):
+    found = json.loads(cli("predict", "--r", 2, "--kappa", 1, "--certify", "--json").out)
+    low, high = found["certified_threshold"]
+    assert low < found["threshold"] < high < low * (1 + 1e-10)
+
+
 def test_simulate_sets_theory_beside_simulation(cli):
     arguments = "simulate --r 2 --link probit --flip 0.1 --loss hinge --ridge 0.1 --kappa 0.5"
     (point,) = json.loads(cli(*arguments.split(), "--json", "--plot", "risk.svg").out)["points"]
