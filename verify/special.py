@@ -1,6 +1,7 @@
 """The functions that generated code calls, for floats, numpy arrays and torch tensors alike."""
 
 import math
+import sys
 from collections.abc import Callable
 from typing import Any
 
@@ -36,6 +37,19 @@ def phi(x: Array) -> Array:
 
 def Q(x: Array) -> Array:
     return erfc(x / math.sqrt(2)) / 2  # torch's ndtr cancels in the tail
+
+
+def log_Q(x: Array) -> Array:
+    return _special(x).log_ndtr(-x)
+
+
+def hazard(x: Array) -> Array:
+    """phi(x) / Q(x)."""
+    return math.sqrt(2 / pi) / _special(x).erfcx(x / math.sqrt(2))
+
+
+def _special(x: Array) -> Any:
+    return sys.modules["torch"].special if _is_tensor(x) else special
 
 
 def softplus(x: Array) -> Array:

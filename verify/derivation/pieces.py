@@ -7,7 +7,8 @@ from dataclasses import dataclass
 import mpmath
 import sympy as sp
 
-from hdverify.symbolic.functions import elementary, softplus
+from hdverify.derivation.stability import in_mpmath, stable
+from hdverify.symbolic.functions import elementary
 
 _SWITCHES = (sp.Max, sp.Min, sp.Abs, sp.sign)
 
@@ -36,21 +37,13 @@ class Pieces:
         return sp.Piecewise(*zip(self.forms, conditions, strict=True))
 
     def in_mpmath(self) -> Callable[[mpmath.mpf], mpmath.mpf]:
-        return sp.lambdify(self.variable, elementary(self.expression()), "mpmath")
+        return in_mpmath(self.expression(), self.variable)
 
 
 def split(expression: sp.Expr, variable: sp.Symbol) -> Pieces:
     start = sp.S.Zero if variable.is_positive else -sp.oo
     ends, forms = zip(*_split(stable(expression), variable, start, sp.oo), strict=True)
     return Pieces(variable, ends[:-1], forms)
-
-
-def stable(expression: sp.Expr) -> sp.Expr:
-    """Write log(1 + exp(u)) as softplus(u), which neither overflows nor cancels."""
-    return expression.replace(
-        lambda e: isinstance(e, sp.log) and isinstance(e.args[0] - 1, sp.exp),
-        lambda e: softplus((e.args[0] - 1).args[0]),
-    )
 
 
 def _split(

@@ -6,6 +6,7 @@ from functools import cache
 
 import sympy as sp
 from sympy.printing.latex import LatexPrinter
+from sympy.printing.str import StrPrinter
 
 from hdverify.derivation.margins import law
 from hdverify.models.data import GaussianMixture
@@ -20,6 +21,9 @@ class ell(sp.Function):
 
     def fdiff(self, argindex: int = 2) -> sp.Expr:
         return ell(self.args[0] + 1, self.args[1])
+
+    def _sympystr(self, printer: StrPrinter) -> str:
+        return "loss" + "'" * int(self.args[0]) + f"({printer._print(self.args[1])})"
 
     def _latex(self, printer: LatexPrinter, exp: str | None = None) -> str:
         call = r"\ell" + "'" * int(self.args[0]) + rf"\left({printer._print(self.args[1])}\right)"

@@ -22,7 +22,9 @@ class Cluster:
         try:
             import distributed
         except ImportError:
-            raise ValueError("--scheduler needs Dask: pip install 'hdverify[cluster]'") from None
+            raise ValueError(
+                "--scheduler needs Dask: install hdverify with its extra `cluster`"
+            ) from None
         self.address = address
         self.failure: ConnectionError | None = None
         logging.getLogger("distributed").setLevel(logging.CRITICAL)  # errors are raised instead

@@ -19,7 +19,7 @@ _SAFE = {
     r"\}": r"\rbrace ",
     r"\,": " ",
     r"\;": " ",
-    r"\:": " ",
+    r"\:": r"\enspace ",
     r"\!": "",
 }
 
@@ -48,6 +48,14 @@ class _TextPrinter(StrPrinter):
         return f"{type(extreme).__name__.lower()}({self.stringify(extreme.args, ', ')})"
 
     _print_Min = _print_Max
+
+    def _print_Piecewise(self, pieces: sp.Piecewise) -> str:
+        cases = (
+            f"{self._print(form)} "
+            + ("otherwise" if when == sp.true else f"if {self._print(when)}")
+            for form, when in pieces.args
+        )
+        return "{" + "; ".join(cases) + "}"
 
     def _print_Exp1(self, _: sp.Expr) -> str:
         return "exp(1)"

@@ -12,9 +12,10 @@ from hdverify.generated import equations
 from hdverify.numeric import Loss, loss_code
 from hdverify.theory.margins import MarginLaw
 from hdverify.theory.proximal import graph, prox_and_slope
-from hdverify.theory.quadrature import ACCURACY, ORDERS, Floats, around
+from hdverify.theory.quadrature import ACCURACY, GRADED, ORDERS, Floats, around
 
 _LOSS_SCALES = np.array([1.5, 3, 5, 7.5, 10, 13, 17, 22, 28, 36, 64, 128, 256, 1024, 4096])
+_FINE_SCALES = np.concatenate([GRADED, np.arange(0.125, 5, 0.125), _LOSS_SCALES])
 _NUDGE = 1e-6
 
 
@@ -43,7 +44,8 @@ class System:
     def imbalance(self, u: Floats, order: int = ORDERS[0]) -> Floats:
         """The first equation over the size of its terms, and the others as log(left / right)."""
         mu, alpha, lam = _from_logarithms(np.clip(u, -60, 60))
-        _, breaks = graph(self.loss, lam, around({0.0, *self.loss.joints}, _LOSS_SCALES))
+        scales = _LOSS_SCALES if order < ORDERS[2] else _FINE_SCALES
+        _, breaks = graph(self.loss, lam, around({0.0, *self.loss.joints}, scales))
         x, weights, v, h = replace(self.law, order=order).projected(mu, alpha, breaks)
         _, slope = prox_and_slope(self.loss, x, lam)
         random = np.array(equations.random_terms(slope, v, h)) @ weights

@@ -56,5 +56,6 @@ def prox_and_slope(loss: Loss, x: Floats, lam: float) -> tuple[Floats, Floats]:
             v, last = v - step, np.where(small, np.inf, np.abs(step))
             done |= small | (high - low <= 4e-16 * np.abs(v))
             if done.all():
-                return v, np.where(stuck, (x - v) / lam, loss.derivative(v))
+                gentle = ~stuck & (lam * loss.curvature(v) < 1)  # else v's rounding is magnified
+                return v, np.where(gentle, loss.derivative(v), (x - v) / lam)
     raise Refusal("the prox of this loss cannot be computed: its derivative overflows")

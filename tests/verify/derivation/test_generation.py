@@ -51,6 +51,8 @@ def test_derive_does_not_replace_a_users_file(cli):
     [
         ("logistic", lambda t: mpmath.log1p(mpmath.exp(-t))),
         ("3*log(exp(-t) + 1) + 2^t", lambda t: 3 * mpmath.log1p(mpmath.exp(-t)) + 2**t),
+        ("-log(sigmoid(t))", lambda t: mpmath.log1p(mpmath.exp(-t))),
+        ("log(1 + 3*exp(-t))", lambda t: mpmath.log1p(3 * mpmath.exp(-t))),
         ("squared-hinge", lambda t: max(1 - t, 0) ** 2),
         ("abs(t - 2) + max(-t, t^2)", lambda t: abs(t - 2) + max(-t, t**2)),
     ],
@@ -65,6 +67,18 @@ def test_loss_code_against_mpmath(text, exact):
         on_torch = function(torch.from_numpy(points))
         assert on_torch.dtype == torch.float64
         np.testing.assert_allclose(on_torch, expected, rtol=1e-12, atol=1e-300)
+
+
+def test_the_probit_loss_neither_underflows_nor_cancels():
+    loss, points = loss_code("-log(Phi(t))"), np.array([-800, -30, 0.5, 30])
+    assert loss.tail == "light"
+    for order, function in enumerate([loss.value, loss.derivative, loss.curvature]):
+        with mpmath.workdps(400):
+            exact = [
+                float(-mpmath.diff(lambda t: mpmath.log(mpmath.ncdf(t)), x, order)) for x in points
+            ]
+        np.testing.assert_allclose(function(points), exact, rtol=1e-9)
+        np.testing.assert_allclose(function(torch.from_numpy(points)), exact, rtol=1e-9)
 
 
 def test_kinks_are_found():

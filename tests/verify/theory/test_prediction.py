@@ -89,6 +89,25 @@ def test_a_formula_gives_what_its_name_gives(formula, name):
     assert first.mu == pytest.approx(second.mu, rel=1e-9)
 
 
+@pytest.mark.parametrize("power", [1.2, 4])
+def test_powers_solve_their_equations(power):
+    """Their prox is not analytic near a margin of 1. Here (18) is integrated over it."""
+    kappa, ridge = 1, 0.1
+    p = hv.predict(hv.GaussianMixture(1), kappa, loss=f"abs(1 - t)^{power}", ridge=ridge)
+
+    def moment(k):
+        def integrand(u, side):  # v = 1 + side u^5, which smooths the power
+            size = power * u ** (5 * power - 5)
+            stretch = 5 * u**4 + p.lam * power * (5 * power - 5) * u ** (5 * power - 6)
+            x = 1 + side * (u**5 + p.lam * size)
+            return (side * size) ** k * stretch * stats.norm.pdf(x, p.mu, p.q)
+
+        return sum(integrate.quad(integrand, 0, 2, (side,), limit=200)[0] for side in (-1, 1))
+
+    assert p.mu * kappa == pytest.approx(-p.lam * moment(1), rel=1e-7)
+    assert p.alpha**2 * kappa == pytest.approx(p.lam**2 * moment(2), rel=1e-7)
+
+
 def test_scaling_the_margin_scales_the_estimate():
     plain = hv.predict(hv.Logistic(2), 0.2)
     steep = hv.predict(hv.Logistic(2), 0.2, loss="log(1 + exp(-20*t))")
