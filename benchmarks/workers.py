@@ -24,7 +24,7 @@ def sweep(session: Session, n: int, trials: int) -> tuple[float, np.ndarray]:
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--trials", type=int, default=256, help="at each of eight kappas")
+    parser.add_argument("--trials", type=int, default=1500, help="at each of eight kappas")
     parser.add_argument("--rounds", type=int, default=3)
     options = parser.parse_args()
     with ExitStack() as stack:
