@@ -1,7 +1,6 @@
 """Section 3: the printed formulas against those derived from the definitions."""
 
 from collections.abc import Sequence
-from dataclasses import replace
 
 import sympy as sp
 
@@ -26,10 +25,9 @@ def same_equations(derived: Sequence[sp.Eq], printed: Sequence[sp.Expr]) -> Find
     for number, (equation, target) in enumerate(zip(derived, printed, strict=True), 1):
         sides = sp.Tuple(equation.lhs.subs(sym.ridge, 0), target)
         means = {m: sp.Symbol(f"M_{i}") for i, m in enumerate(sp.ordered(sides.atoms(E)), 1)}
-        steps = [(f"${name}$ stands for", sp.latex(mean)) for mean, name in means.items()]
+        named = ", ".join(f"${name} = {sp.latex(mean)}$" for mean, name in means.items())
         left, right = sides.xreplace(means)
-        evidence = hv.identical(left, right, f"Equation {number}, derived and printed")
-        yield replace(evidence, steps=steps)
+        yield hv.identical(left, right, f"Equation {number}, derived and printed, with {named}")
 
 
 @hv.claim(
