@@ -35,3 +35,8 @@ def require_whole(name: str, value: object, *, least: int = 1) -> int:
     if isinstance(value, Integral) and not isinstance(value, bool) and int(value) >= least:
         return int(value)
     raise ValueError(f"{name} must be a whole number of at least {least}, not {value!r}")
+
+
+def require_text(kind: str, value: object) -> None:
+    if not isinstance(value, str):
+        raise ValueError(f"a {kind} is a name or a formula, not {value!r}")

@@ -10,7 +10,7 @@ import sympy as sp
 
 from hdverify import special
 from hdverify.derivation import sources
-from hdverify.errors import require_real
+from hdverify.errors import require_real, require_text
 from hdverify.generated import families, features, links, losses
 from hdverify.models.data import Model, read
 from hdverify.models.links import LINKS
@@ -33,7 +33,7 @@ class Loss(Protocol):
 
 
 def loss_code(text: str) -> Loss:
-    read("loss", text, LOSSES, t)
+    require_text("loss", text)
     return _code("loss", text)
 
 

@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import math
 from collections.abc import Callable
-from dataclasses import replace
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
@@ -85,8 +84,7 @@ def compare(run: hv.Run, event: Callable[[Any], Any], factor: float) -> hv.Evide
     low, high = event(found["lower"]), event(found["upper"])
     primary = hv.probability(np.where(low == high, low, np.nan))  # unsolved where they disagree
     auxiliary = hv.probability(event(found["auxiliary"]))
-    ends = {name: factor * getattr(auxiliary, name) for name in ("value", "low", "high")}
-    return hv.at_most(primary, replace(auxiliary, **ends), "The two sides", tolerance=0.02)
+    return hv.at_most(primary, auxiliary.times(factor), "The two sides", tolerance=0.02)
 
 
 @hv.claim(

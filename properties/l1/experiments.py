@@ -5,7 +5,6 @@ from collections.abc import Iterator
 
 import hdverify as hv
 from hdverify.properties.l1.paper import L1, SIGNAL, Floats, signal
-from hdverify.properties.l1.suprema import between
 
 TRIALS = 64
 SCALE_IN_FIGURE_3 = 1.0
@@ -109,7 +108,7 @@ def plateau(run: hv.Run, m: int, floor: float = 0.28, estimator: str = "l1") -> 
 )
 def growing_scale(run: hv.Run, m: int, fixed: float | None = None) -> hv.Evidence:
     before, after = (_tall_errors(run, size, fixed or growing(size)) for size in (m, 4 * m))
-    return hv.at_most(after, between(before, before, times=0.5), "the median error at 4m")
+    return hv.at_most(after, before.times(0.5), "the median error at 4m")
 
 
 @hv.claim(

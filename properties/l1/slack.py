@@ -35,14 +35,20 @@ class Theorem:
         return self.explicit(d=D, radius=RADIUS, r=r, eps=eps, t=T)
 
 
-def _relative_distance(c: Any, c_perp: Any) -> Any:
+def relative_distance(c: Any, c_perp: Any) -> Any:
+    """(II.9), counted as infinite for an estimate that points away from a."""
     angle = np.arctan2(c_perp, c)
     return np.where(c <= 0, np.inf, 2 * np.sin(angle / 2) / np.cos(angle))[()]
 
 
+def squared_distance(c: Any, c_perp: Any) -> Any:
+    """(IV.5)."""
+    return (1 - c) ** 2 + c_perp**2
+
+
 THEOREMS = {
-    "II.3": Theorem("l1", hv.l1_bound, _relative_distance, math.inf),
-    "IV.1": Theorem("l1l2", hv.l1l2_bound, lambda c, c_perp: (1 - c) ** 2 + c_perp**2, 4),
+    "II.3": Theorem("l1", hv.l1_bound, relative_distance, math.inf),
+    "IV.1": Theorem("l1l2", hv.l1l2_bound, squared_distance, 4),
 }
 
 

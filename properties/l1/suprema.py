@@ -85,9 +85,7 @@ def suprema(
 
 def between(lower: hv.Estimate, upper: hv.Estimate, *, times: float = 1) -> hv.Estimate:
     """An estimate of a multiple of what lies between two others. Its value is the lower one's."""
-    least, most = lower.possible
-    value, low, high = (times * x for x in (lower.value, lower.low, upper.high))
-    return replace(lower, value=value, low=low, high=high, possible=(times * least, times * most))
+    return replace(lower, high=upper.high).times(times)
 
 
 def mean(ends: Floats, *, times: float = 1) -> hv.Estimate:

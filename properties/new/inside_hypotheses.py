@@ -8,6 +8,7 @@ from typing import Any
 import numpy as np
 
 import hdverify as hv
+from hdverify.properties.l1.slack import relative_distance, squared_distance
 from hdverify.properties.new.paper import NEW
 
 SIGNAL, RADIUS, T = (5, 1), 1.2, 7.66  # |a|_1 = 1.177, and this t makes the probability 0.9504
@@ -41,19 +42,13 @@ class Theorem:
         return {"estimator": self.estimator, "r": self.r, "radius": RADIUS}
 
 
-def _relative_error(c: Any, c_perp: Any) -> Any:
-    """(II.9), counted as infinite for an estimate that points away from a."""
-    distance = np.hypot(np.hypot(c, c_perp) - c, c_perp)
-    return np.where(c <= 0, np.inf, distance / c)
-
-
 THEOREMS = {
     "II.3": Theorem(
-        "l1", 9.17, 0.0944, hv.l1_bound, _relative_error,
+        "l1", 9.17, 0.0944, hv.l1_bound, relative_distance,
         r"$\|a - u\|_2 / \langle a, u \rangle$ (for $u = \hat a / \|\hat a\|_2$)",
     ),
     "IV.1": Theorem(
-        "l1l2", 5.81, 0.068, hv.l1l2_bound, lambda c, c_perp: (1 - c) ** 2 + c_perp**2,
+        "l1l2", 5.81, 0.068, hv.l1l2_bound, squared_distance,
         r"$\|a - \hat a\|_2^2$",
     ),
 }  # fmt: skip

@@ -4,11 +4,13 @@ A NaN is a trial that a solver failed. It is counted, and takes whichever value 
 """
 
 import math
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 from scipy import special, stats
+
+from hdverify.errors import require_real
 
 LEVEL = 1e-5  # the chance that an interval misses its target
 
@@ -21,6 +23,12 @@ class Estimate:
     trials: int
     failed: int = 0
     possible: tuple[float, float] = (-math.inf, math.inf)
+
+    def times(self, factor: float) -> "Estimate":
+        """The estimate of a positive multiple of the same quantity."""
+        ends = self.value, self.low, self.high, *self.possible
+        value, low, high, least, most = (require_real("factor", factor) * end for end in ends)
+        return replace(self, value=value, low=low, high=high, possible=(least, most))
 
 
 def median(values: ArrayLike, *, level: float = LEVEL) -> Estimate:

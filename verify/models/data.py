@@ -9,7 +9,7 @@ from typing import ClassVar
 
 import sympy as sp
 
-from hdverify.errors import require_real
+from hdverify.errors import require_real, require_text
 from hdverify.models.features import AllFeatures, FeatureRule
 from hdverify.models.links import LINKS
 from hdverify.models.symbols import G, Y, Z, kappa, r, s, t
@@ -95,8 +95,7 @@ FAMILIES = (GaussianMixture, SingleIndex)
 
 def read(kind: str, text: str, named: dict[str, sp.Expr], variable: sp.Symbol) -> sp.Expr:
     """The definition that `text` names, or else spells as a formula in `variable`."""
-    if not isinstance(text, str):
-        raise ValueError(f"a {kind} is a name or a formula, not {text!r}")
+    require_text(kind, text)
     if text in named:
         return named[text]
     try:

@@ -42,7 +42,9 @@ class Runner:
         return gpu_available()
 
     def compute(self, chunks: Sequence[Chunk]) -> list[Columns]:
-        keys = [(c.experiment, describe(c.setting), c.entropy, c.trials) for c in chunks]
+        settings = {id(c.setting): c.setting for c in chunks}  # many chunks share each
+        names = {identity: describe(setting) for identity, setting in settings.items()}
+        keys = [(c.experiment, names[id(c.setting)], c.entropy, c.trials) for c in chunks]
         found = {key: self._memo[key] for key in keys if key in self._memo}
         missing = {key: c for key, c in zip(keys, chunks, strict=True) if key not in found}
         found |= zip(missing, self.produce(list(missing.values())), strict=True)

@@ -12,18 +12,17 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from hdverify.errors import require_real, require_whole, unknown
+from hdverify.errors import require_whole, unknown
 from hdverify.simulation.band import Band
 from hdverify.simulation.chunks import batched
 from hdverify.simulation.draws import Draws
 from hdverify.simulation.ellipsoid import Feasible, Minimum, minimise
 from hdverify.simulation.runner import Runner, Sampler
 from hdverify.theory.quadrature import Floats
-from hdverify.theory.sparse_signal import read_problem
+from hdverify.theory.sparse_signal import read_problem, require_scales
 
 ESTIMATORS = ("l1", "l1l2")
 MAX_DIMENSION, MAX_SAMPLES = 8, 10**10
-MAX_SCALE = 1e6  # of r and the radius, and of their reciprocals
 TOLERANCE = 1e-10  # of the relative duality gap
 BLOCK = 2**14  # samples drawn at once, few enough to stay in the processor's cache
 KEPT_FLOATS = 2**24  # that a band may hold
@@ -69,14 +68,9 @@ def simulate_tall(
         raise ValueError(f"a must have 2 to {MAX_DIMENSION} entries, not {len(signal)}")
     if require_whole("m", m) > MAX_SAMPLES:
         raise ValueError(f"m must be at most {MAX_SAMPLES:,}, not {m:,}")
-    scales = {"r": require_real("r", r), "radius": radius}
-    for name, scale in scales.items():
-        if not 1 / MAX_SCALE <= scale <= MAX_SCALE:
-            raise ValueError(
-                f"{name} must be from {1 / MAX_SCALE:g} to {MAX_SCALE:g}, not {scale:g}"
-            )
+    require_scales(r, radius)
     sampler = Sampler(Runner(), seed=seed, trials=trials)
-    results = sampler(_trials, a=signal, m=int(m), estimator=estimator, **scales)
+    results = sampler(_trials, a=signal, m=int(m), r=float(r), radius=radius, estimator=estimator)
     return TallSimulation(**results)
 
 

@@ -20,15 +20,14 @@ import numpy as np
 from numpy.typing import ArrayLike
 from scipy import optimize, special
 
-from hdverify.errors import Refusal, require_real, require_whole
+from hdverify.errors import Refusal, require_whole
 from hdverify.special import phi
 from hdverify.theory.quadrature import Floats, panel_rule
-from hdverify.theory.sparse_signal import read_problem
+from hdverify.theory.sparse_signal import read_problem, require_scales
 from hdverify.theory.sparse_weights import Estimates, NoisySignal
 
 MAX_NONZEROS = 10**5
 MAX_SIZE = 10**15  # of d and m
-SCALES = (1e-6, 1e6)  # of r and the radius
 FLOOR = 1e-9  # of spread and shrink: below it the projection's direction no longer changes
 TOLERANCE = 1e-3  # relative, of the fixed point
 REACH = 200  # the longest step in a logarithm
@@ -69,9 +68,7 @@ def predict_sparse(
         raise ValueError(f"d and m must be at most {MAX_SIZE:.0e}, or m infinite")
     if len(support) > MAX_NONZEROS:
         raise ValueError(f"a has {len(support):,} nonzero entries; the limit is {MAX_NONZEROS:,}")
-    for name, value in (("r", require_real("r", r)), ("radius", radius)):
-        if not SCALES[0] <= value <= SCALES[1]:
-            raise ValueError(f"{name} must lie from {SCALES[0]:g} to {SCALES[1]:g}, not {value:g}")
+    require_scales(r, radius)
 
     noisy = NoisySignal(support, d - len(support), radius=radius, l2=estimator != "l1")
     spread = max(math.sqrt(math.pi / (2 * m)), FLOOR)

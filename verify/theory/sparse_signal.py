@@ -7,6 +7,7 @@ from hdverify.errors import require_real, unknown
 from hdverify.theory.quadrature import Floats
 
 SOLVERS = {"l1": "l1_svm", "l1l2": "l1l2_svm", "one-bit": "one_bit_cs"}
+SCALES = (1e-6, 1e6)  # of r and the radius, for the prediction and for tall problems
 
 
 def read_problem(a: ArrayLike, radius: float | None, estimator: str) -> tuple[Floats, float]:
@@ -22,3 +23,9 @@ def read_problem(a: ArrayLike, radius: float | None, estimator: str) -> tuple[Fl
     signal /= np.abs(signal).max()
     signal /= np.linalg.norm(signal)
     return signal, float(np.abs(signal).sum()) if radius is None else require_real("radius", radius)
+
+
+def require_scales(r: float, radius: float) -> None:
+    for name, value in (("r", require_real("r", r)), ("radius", radius)):
+        if not SCALES[0] <= value <= SCALES[1]:
+            raise ValueError(f"{name} must be from {SCALES[0]:g} to {SCALES[1]:g}, not {value:g}")

@@ -114,3 +114,11 @@ def test_one_significant_test_is_not_enough():
         return hv.at_most(hv.probability([run.repeat == 0] * 100), 0.5)
 
     assert verdicts(hv.Claim(id="fluke", statement="", check=check), 1) == {"supported"}
+
+
+def test_a_multiple_of_an_estimate_is_the_estimate_of_the_multiple():
+    values = np.append(np.random.default_rng(0).exponential(size=99), math.nan)
+    assert hv.median(values).times(4) == hv.median(4 * values)
+    assert hv.probability(values > 1).times(2).possible == (0, 2)
+    with pytest.raises(ValueError, match="factor"):
+        hv.median(values).times(-1)
