@@ -18,11 +18,10 @@ from hdverify.formulas.problem import Sign
 from hdverify.formulas.programs import compiled
 from hdverify.formulas.ranges import Point, Range, as_sympy
 from hdverify.formulas.scalars import Scalars, satisfies
-from hdverify.formulas.unfolding import real_derivative
 from hdverify.symbolic.equality import is_zero
 from hdverify.symbolic.functions import elementary
 from hdverify.symbolic.integrands import JUMPS, KINKS, branches, outer_kinks
-from hdverify.symbolic.operators import E
+from hdverify.symbolic.operators import E, real_derivative
 from hdverify.symbolic.timeouts import time_limit
 
 MAX_ORDER = 5  # of the derivatives that are tried where a bound touches

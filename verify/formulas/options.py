@@ -11,7 +11,7 @@ from hdverify.formulas.posing import as_clause, require_bound, require_names
 from hdverify.formulas.problem import Clause, Problem, is_evident
 from hdverify.formulas.unfolding import differentiate
 from hdverify.symbolic.gaussian import Derivation, NoClosedForm, close
-from hdverify.symbolic.parser import Translator
+from hdverify.symbolic.parser import Translator, reading
 from hdverify.symbolic.syntax import Node, read_expression, shorten
 from hdverify.symbolic.timeouts import time_limit
 
@@ -58,7 +58,8 @@ def derive_formula(
     names |= {name: sp.Symbol(name, positive=True) for name in positive}
     normals = tuple(names[name] for name in normal)
     translator = Translator(names, normals=normals)
-    expression = translator.translate(tree)
+    with reading():
+        expression = translator.translate(tree)
     require_bound(normals, expression)
     problem = Problem(
         ranges={},

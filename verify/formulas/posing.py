@@ -11,11 +11,9 @@ from hdverify.errors import unknown
 from hdverify.formulas.problem import Clause, Problem, Sign, is_evident
 from hdverify.formulas.ranges import Range
 from hdverify.symbolic.operators import Slope
-from hdverify.symbolic.parser import Requirement, Translator
+from hdverify.symbolic.parser import Requirement, Translator, reading
 from hdverify.symbolic.syntax import NAME, Node, read_expression, read_statement, shorten
-from hdverify.symbolic.timeouts import time_limit
 
-SECONDS = 10  # of processor time, for sympy to build the expressions
 MAX_ITEMS = 50  # variables, hypotheses or abbreviations
 
 
@@ -45,15 +43,12 @@ def pose(
     for name, text in let.items():
         with about(f"let {name}"):
             trees[name] = read_expression(text)
-    try:
-        with time_limit(SECONDS):
-            problem = _translate(statement, ranges, normal, assume, trees)
-            narrowed = _narrowed(problem)
-            if narrowed == ranges or any(span.empty for span in narrowed.values()):
-                return problem
-            return _translate(statement, narrowed, normal, assume, trees)
-    except TimeoutError:
-        raise ValueError(f"the formula is too intricate to be read in {SECONDS} s") from None
+    with reading():
+        problem = _translate(statement, ranges, normal, assume, trees)
+        narrowed = _narrowed(problem)
+        if narrowed == ranges or any(span.empty for span in narrowed.values()):
+            return problem
+        return _translate(statement, narrowed, normal, assume, trees)
 
 
 @contextmanager

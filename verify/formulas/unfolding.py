@@ -10,7 +10,7 @@ from hdverify.symbolic import rules
 from hdverify.symbolic.functions import sigmoid, softplus
 from hdverify.symbolic.gaussian import Derivation, NoClosedForm, close
 from hdverify.symbolic.integrands import JUMPS, KINKS, affine, depends, is_tame, switches
-from hdverify.symbolic.operators import E, Slope
+from hdverify.symbolic.operators import E, real_derivative, work_out_slopes
 
 MAX_NORMALS = 3  # of an expectation that is integrated numerically
 MAX_SIZE = 20_000  # operations in a derivative
@@ -41,15 +41,13 @@ def differentiate(problem: Problem) -> Problem:
     """Replace each diff(...), and require that the derivative exists."""
     needs: list[Clause] = []
 
-    def derivative(inner: sp.Expr, *orders: sp.Tuple) -> sp.Expr:
+    def derivative(inner: sp.Expr, variable: sp.Symbol) -> sp.Expr:
         inner = inner.replace(E, closed)
-        for variable, order in orders:
-            for _ in range(order):
-                needs.extend(_smoothness(inner, variable, problem.normals))
-                inner = _derivative(inner, variable)
-                if sp.count_ops(inner) > MAX_SIZE:
-                    raise OutOfReach(f"a derivative has more than {MAX_SIZE} operations")
-        return inner
+        needs.extend(_smoothness(inner, variable, problem.normals))
+        slope = _derivative(inner, variable)
+        if sp.count_ops(slope) > MAX_SIZE:
+            raise OutOfReach(f"a derivative has more than {MAX_SIZE} operations")
+        return slope
 
     def closed(*arguments: sp.Expr) -> sp.Expr:
         mean = E(*arguments)
@@ -58,16 +56,9 @@ def differentiate(problem: Problem) -> Problem:
             return derivation.result
         return mean
 
-    result = problem.map(lambda expression: expression.replace(Slope, derivative))
+    result = problem.map(lambda expression: work_out_slopes(expression, derivative))
     needs = [need for need in dict.fromkeys(needs) if not is_evident(need)]
     return replace(result, requirements=(*result.requirements, *needs))
-
-
-def real_derivative(expression: sp.Expr, variable: sp.Symbol) -> sp.Expr:
-    """The derivative away from jumps. sympy's own allows for complex values inside Abs and sign."""
-    expression = expression.replace(sp.sign, lambda x: 2 * sp.Heaviside(x) - 1)
-    expression = expression.replace(sp.Abs, lambda x: x * (2 * sp.Heaviside(x) - 1))
-    return expression.diff(variable).replace(sp.DiracDelta, lambda *_: sp.S.Zero)
 
 
 def _derivative(expression: sp.Expr, variable: sp.Symbol) -> sp.Expr:

@@ -5,19 +5,23 @@ therefore notes what each operation requires of its arguments before sympy sees 
 """
 
 import difflib
-from collections.abc import Callable, Iterable, Mapping, Sequence
+import math
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from contextlib import contextmanager
 from dataclasses import dataclass
 from fractions import Fraction
 
 import sympy as sp
 
 from hdverify.symbolic import functions
-from hdverify.symbolic.operators import E, Slope
+from hdverify.symbolic.operators import E, Slope, real_derivative, work_out_slopes
 from hdverify.symbolic.syntax import MAX_DEPTH, Node, read_expression, shorten
+from hdverify.symbolic.timeouts import time_limit
 
 MAX_DIGITS = 1000  # of any constant, before or after the point
-MAX_EXPONENT = 10_000
+MAX_EXPONENT = 10_000  # also of a degree: no time limit can interrupt FLINT's factorisation
 MAX_NODES = 5000  # once the names given by `let` are written out
+SECONDS = 10  # of processor time, for sympy to build the expressions
 
 FUNCTIONS: dict[str, Callable[..., sp.Expr]] = {
     "exp": sp.exp,
@@ -49,8 +53,19 @@ class Requirement:
 
 def parse_expression(text: str, names: Mapping[str, sp.Expr]) -> sp.Expr:
     """The expression that `text` spells, in which each of `names` stands for its value."""
-    expression = Translator(names).translate(read_expression(text))
-    return expression.replace(Slope, lambda inner, *variables: sp.diff(inner, *variables))
+    with reading():
+        expression = Translator(names).translate(read_expression(text))
+        return work_out_slopes(expression, _derivative)
+
+
+@contextmanager
+def reading() -> Iterator[None]:
+    """Refuse a formula that sympy takes too long to build."""
+    try:
+        with time_limit(SECONDS):
+            yield
+    except TimeoutError:
+        raise ValueError(f"the formula is too intricate to be read in {SECONDS} s") from None
 
 
 def suggestion(word: str, known: Iterable[str]) -> str:
@@ -96,6 +111,8 @@ class Translator:
         if node.kind == "call":
             self._check_call(node)
         value = self._build(node, [self.translate(child, depth + 1) for child in node.children])
+        if max(_degrees(value)) > MAX_EXPONENT:
+            raise _too_large(node)
         if value.has(sp.zoo, sp.nan, sp.I, sp.oo, -sp.oo) or value.is_extended_real is False:
             cause = "divides by zero" if node.kind == "reciprocal" else "is not a real number"
             raise ValueError(f"the formula is undefined: {shorten(node.text)} {cause}")
@@ -188,7 +205,13 @@ def _slope(node: Node, inner: sp.Expr, variable: sp.Expr, order: sp.Expr = sp.S.
         raise ValueError(f"the second argument of {shorten(node.text)} must be a real variable")
     if not (order.is_Integer and 1 <= order <= 8):
         raise ValueError(f"the order in {shorten(node.text)} must be a whole number from 1 to 8")
-    return Slope(inner, (variable, order))
+    return Slope(inner, variable, order)
+
+
+def _derivative(expression: sp.Expr, variable: sp.Symbol) -> sp.Expr:
+    """With jumps written by `sign`, which the formula language has."""
+    slope = real_derivative(expression, variable)
+    return slope.replace(sp.Heaviside, lambda x, *_: (1 + sp.sign(x)) / 2)
 
 
 def _number(node: Node) -> sp.Rational:
@@ -200,6 +223,21 @@ def _number(node: Node) -> sp.Rational:
 
 def _digits(number: sp.Rational) -> float:
     return 0.301 * (max(abs(number.p), number.q).bit_length() - 1)
+
+
+def _degrees(expression: sp.Expr) -> tuple[int, int]:
+    """Bounds on the degrees of its numerator and denominator, with each function as a variable."""
+    if expression.is_number:
+        return 0, 0
+    if expression.is_Pow and expression.exp.is_Rational:
+        top, bottom = (math.ceil(abs(expression.exp)) * k for k in _degrees(expression.base))
+        return (top, bottom) if expression.exp > 0 else (bottom, top)
+    if expression.is_Add or expression.is_Mul:
+        tops, bottoms = zip(*map(_degrees, expression.args), strict=True)
+        if expression.is_Mul:
+            return sum(tops), sum(bottoms)
+        return max(a - b for a, b in zip(tops, bottoms, strict=True)) + sum(bottoms), sum(bottoms)
+    return 1, 0
 
 
 def _check_power(node: Node, base: sp.Expr, exponent: sp.Expr) -> None:
@@ -218,5 +256,5 @@ def _check_power(node: Node, base: sp.Expr, exponent: sp.Expr) -> None:
 def _too_large(node: Node) -> ValueError:
     return ValueError(
         f"{shorten(node.text)} is too large: the limits are {MAX_DIGITS} digits for a constant "
-        f"and {MAX_EXPONENT} for a constant exponent"
+        f"and {MAX_EXPONENT} for a constant exponent or a degree"
     )

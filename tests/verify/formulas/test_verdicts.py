@@ -47,6 +47,8 @@ def case(statement, /, normal="", assume="", integer="", **where):
         case("Phi(x) < 1", x=LINE),
         case("9^9^9^x > 0", x=(0, 9)),
         case("diff(softplus(x), x, 2) <= 1/4", x=LINE),
+        case("diff(diff(exp(x), x), x) == exp(x)", x=LINE),
+        case("diff(diff(exp(x*y), x), y) >= 1", x=(0, 1), y=(0, 1)),
         case("diff(pos(x)^2, x) == 2*pos(x)", x=LINE),
         case("diff(E[pos(m + G)], m) == Phi(m)", "G", m=LINE),
         case("diff(E[softplus(m + G)], m) == E[sigmoid(m + G)]", "G", m=LINE),
@@ -82,6 +84,7 @@ def test_proved(claim):
             p=(0.01, 0.99),
             q=(0.01, 0.99),
         ),
+        case("diff(diff(exp(x*y), x), y) >= 1.001", x=(0, 1), y=(0, 1)),
         case("2^n >= n^2", integer="n", n=(1, inf)),
         case("log(x) <= 500", x=(3, inf)),
         case("Q(x) <= 0", x=(40, 50)),
@@ -159,6 +162,7 @@ def test_inconclusive(claim):
         ("1/((x + 1)^2 - 2)^2 > 0", pytest.approx(2**0.5 - 1)),
         ("diff(abs(x), x) == sign(x)", 0),
         ("diff(max(x, 2*x, -x^2 - 9), x) >= 1", 0),
+        ("x*diff(diff(abs(x)^1.5, x), x) >= -1", 0),
         ("1/E[sign(x*G)^2] == 1", 0),
     ],
 )
@@ -169,6 +173,11 @@ def test_undefined_point_is_named_and_never_passes(statement, point):
 
 def test_derivative_at_an_end_looks_beyond_it():
     assert decide("diff(abs(x), x) == 1", where={"x": (0, 1)}).finding == "undecided"
+
+
+def test_a_derivative_of_a_derivative_must_exist():
+    evidence = decide("x*diff(diff(x^1.5, x), x) == 0.75*x^0.5", where={"x": (0, 1)})
+    assert (evidence.finding, evidence.point["x"]) == ("undecided", 0)
 
 
 def test_counterexample_is_short_and_truly_one():

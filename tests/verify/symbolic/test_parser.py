@@ -21,6 +21,8 @@ t = sp.Symbol("t", real=True)
         ("max(t, 1,\n 2)", sp.Max(t, 2)),
         ("softplus(-t)", softplus(-t)),
         ("diff(softplus(t), t, 2)", sigmoid(t) * sigmoid(-t)),
+        ("diff(diff(exp(t), t), t)", sp.exp(t)),
+        ("diff(pos(t), t)", (1 + sp.sign(t)) / 2),
     ],
 )
 def test_reads_mathematics(text, expected):
@@ -52,6 +54,9 @@ def test_names_of_python_and_sympy_are_plain_variables():
         ("sqrt(-1)", "not a real number"),
         ("9^9^9^9", "too large"),
         ("((2*t)^999)^999", "too large"),
+        ("sqrt((t^9999)^10 + t^3 - 3*t + 1)", "too large"),
+        ("t^9999*(1 + t)^9999", "too large"),
+        ("1/(t^9000 + 1) + 1/(t^9000 + 2)", "too large"),
         ("exp(exp(exp(9)))", "too large"),
         ("exp(t + 10^9*log(9))", "too large"),
         ("1e999999999", "too large"),
