@@ -1,16 +1,20 @@
 """A Dask cluster. Its workers must run the same hdverify on the same numerical libraries."""
 
 import asyncio
+import contextlib
 import logging
+import multiprocessing
 from collections.abc import Callable, Iterator
 from concurrent.futures import CancelledError
 from functools import cache
 from importlib import metadata
+from multiprocessing.pool import ThreadPool
 from typing import Any
 
 from hdverify.scaling.sources import library
 
 CONNECT_SECONDS = 10
+PULSE_SECONDS = 2  # of waiting, between two checks that the scheduler still answers
 IN_FLIGHT = 2048  # chunks that the scheduler holds at a time
 _PACKAGES = ("hdverify", "numpy", "scipy", "sympy", "torch")
 
@@ -29,7 +33,7 @@ class Cluster:
         self.failure: ConnectionError | None = None
         logging.getLogger("distributed").setLevel(logging.CRITICAL)  # errors are raised instead
         try:
-            asyncio.run(asyncio.wait_for(_greet(address), CONNECT_SECONDS))
+            _greet(address, CONNECT_SECONDS)
             self._client = distributed.Client(
                 address, timeout=CONNECT_SECONDS, set_as_default=False
             )
@@ -37,13 +41,14 @@ class Cluster:
             reason = str(error) or f"waited {CONNECT_SECONDS} s"
             raise ConnectionError(f"no Dask scheduler answers at {address}: {reason}") from None
         self._call = _remote_call(build())
+        self._waiter = ThreadPool(1)  # of a daemon thread, which cannot hold up the exit
 
     def check_workers(self, warn: Callable[[str], None]) -> bool:
         """Wait for a worker, refuse any that differs, and say whether all have a GPU."""
-        replies = list(self._client.run(self._call, None).values())
+        replies = list(self._wait(self._client.run, self._call, None).values())
         if not replies:
             warn(f"waiting for a worker to join {self.address}")
-            replies = [self._result(self._client.submit(self._call, None, pure=False))]
+            replies = [self._wait(self._submit(None).result)]
         return all([self._accepted(reply) for reply in replies])  # noqa: C419
 
     def share(self, count: int, request: Callable[[int], bytes]) -> Iterator[tuple[int, Any]]:
@@ -66,28 +71,39 @@ class Cluster:
                     future = self._submit(parcel)
                     indices[future] = index
                     finished.add(future)
-                if (future := next(finished, None)) is None:
+                if (future := self._wait(next, finished, None)) is None:
                     return
-                yield indices.pop(future), self._accepted(self._result(future))
+                yield indices.pop(future), self._accepted(self._wait(future.result))
         finally:
             for future in indices:
                 future.release()
 
     def close(self) -> None:
-        self._client.close()
+        self._waiter.close()
+        with contextlib.suppress(TimeoutError):
+            self._client.close(timeout=CONNECT_SECONDS)
 
-    def _submit(self, parcel: bytes) -> Any:
+    def _submit(self, parcel: bytes | None) -> Any:
         if self._client.status != "running":
-            raise self._fail(f"the Dask scheduler at {self.address} has stopped answering")
+            raise self._silence()
         return self._client.submit(self._call, parcel, pure=False)
 
-    def _result(self, future: Any) -> tuple[str, Any]:
+    def _wait(self, blocking: Callable[..., Any], *arguments: Any) -> Any:
+        """Its result, however late, while the scheduler answers. A frozen one stays connected."""
+        from dask import config, utils
+
+        patience = utils.parse_timedelta(config.get("distributed.comm.timeouts.connect"))
+        outcome = self._waiter.apply_async(blocking, arguments)
         try:
-            return future.result()
+            while True:
+                with contextlib.suppress(multiprocessing.TimeoutError):
+                    return outcome.get(PULSE_SECONDS)
+                _greet(self.address, patience)
         except (CancelledError, OSError):
-            raise self._fail(
-                f"the Dask scheduler at {self.address} has stopped answering"
-            ) from None
+            raise self._silence() from None
+
+    def _silence(self) -> ConnectionError:
+        return self._fail(f"the Dask scheduler at {self.address} has stopped answering")
 
     def _accepted(self, reply: tuple[str, Any]) -> Any:
         complaint, value = reply
@@ -100,13 +116,16 @@ class Cluster:
         return self.failure
 
 
-async def _greet(address: str) -> None:
+def _greet(address: str, seconds: float) -> None:
     """A `Client` would wait for ever on a port that accepts the connection and says nothing."""
     from distributed import Security
     from distributed.comm import connect
 
-    arguments = Security().get_connection_args("client")
-    await (await connect(address, timeout=CONNECT_SECONDS, **arguments)).close()
+    async def handshake() -> None:
+        arguments = Security().get_connection_args("client")
+        await (await connect(address, timeout=seconds, **arguments)).close()
+
+    asyncio.run(asyncio.wait_for(handshake(), seconds))
 
 
 @cache

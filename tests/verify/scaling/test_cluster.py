@@ -2,6 +2,7 @@
 
 import contextlib
 import json
+import signal
 import socket
 import subprocess
 
@@ -103,6 +104,21 @@ def test_a_cluster_gives_the_same_numbers_and_survives_a_killed_worker(
     run = installed.start("hdverify", *CHECK, "--scheduler", dask.address)
     project.wait_for(project.log.read_text)
     dask.scheduler.kill()
+    finished = installed.finish(run)
+    assert finished.status == 2
+    assert finished.err.endswith("has stopped answering\n")
+
+
+def test_a_slow_cluster_is_waited_for_but_not_a_frozen_one(project, claims, installed, dask):
+    impatient = {"DASK_DISTRIBUTED__COMM__TIMEOUTS__CONNECT": "5s"}
+    run = installed.start("hdverify", *CHECK, "--scheduler", dask.address, env=impatient)
+    assert "waiting for a worker" in run.stderr.readline()
+    with pytest.raises(subprocess.TimeoutExpired):
+        run.wait(5 + 2 * clusters.PULSE_SECONDS)
+    dask.add_worker(installed)
+    project.wait_for(project.log.read_text)
+    dask.scheduler.send_signal(signal.SIGSTOP)
+    dask.stack.callback(dask.scheduler.send_signal, signal.SIGCONT)
     finished = installed.finish(run)
     assert finished.status == 2
     assert finished.err.endswith("has stopped answering\n")
