@@ -52,6 +52,8 @@ def _split(
     """(right end, form) for each piece between `low` and `high`."""
     nodes = (e for e in sp.postorder_traversal(expression) if isinstance(e, _SWITCHES))
     switch = next(nodes, None)
+    if expression.has(sp.zoo, sp.nan, sp.I, sp.oo, -sp.oo):
+        raise ValueError(f"it is undefined at {x} = {float(_between(low, high)):g}")
     if switch is None:
         yield high, expression
         return

@@ -73,7 +73,7 @@ def _tabulate(function: Pieces, grid: Iterable[Fraction]) -> list[tuple[mpmath.m
     for x in sorted(points):
         try:
             value = mpmath.mpmathify(evaluate(x))
-        except ZeroDivisionError:
+        except (ZeroDivisionError, TypeError):  # mpmath's Q refuses a complex argument
             value = mpmath.nan
         if not (isinstance(value, mpmath.mpf) and mpmath.isfinite(value)):
             raise ValueError(f"it is undefined at t = {float(x):g}")

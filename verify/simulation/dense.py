@@ -16,7 +16,7 @@ from hdverify.simulation.draws import Draws
 from hdverify.simulation.runner import Runner, Sampler
 from hdverify.theory.margins import MarginLaw
 from hdverify.theory.quadrature import Floats
-from hdverify.theory.regimes import quality, read_kappas, require_estimate
+from hdverify.theory.regimes import quality, read_kappas, read_loss, require_estimate
 from hdverify.theory.separation import threshold_function
 
 if TYPE_CHECKING:
@@ -70,7 +70,7 @@ def sweep(
 ) -> Simulation:
     kappas = read_kappas(kappa)
     sizes = [_features(model, k, require_whole("n", n)) for k in kappas.ravel().tolist()]
-    code = loss_code(loss)
+    code = read_loss(loss)
     if not require_real("ridge", ridge, least=0):
         for p in sizes:
             require_estimate(code, p / n, separable=_likely_separable(model, p, n))

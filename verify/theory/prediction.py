@@ -10,12 +10,12 @@ from scipy import optimize
 
 from hdverify.errors import Refusal, require_real
 from hdverify.models.data import Model
-from hdverify.numeric import Loss, loss_code, signal
+from hdverify.numeric import Loss, signal
 from hdverify.theory.fixed_point import FixedPoint, System
 from hdverify.theory.margins import MarginLaw
 from hdverify.theory.max_margin import solve_svm
 from hdverify.theory.quadrature import ACCURACY, Floats
-from hdverify.theory.regimes import quality, read_kappas, require_estimate
+from hdverify.theory.regimes import quality, read_kappas, read_loss, require_estimate
 from hdverify.theory.separation import threshold_function
 
 NEAREST = 1e-5  # relative distance from the threshold, within which the equations are refused
@@ -51,7 +51,7 @@ def predict(
 
     Every number is good to 1e-8 relative. Where that cannot be had, `Refusal` is raised.
     """
-    kappas, code = read_kappas(kappa), loss_code(loss)
+    kappas, code = read_kappas(kappa), read_loss(loss)
     require_real("ridge", ridge, least=0)
     laws = {k: MarginLaw(model, signal(model, k)) for k in kappas.ravel().tolist()}
     rows, neighbour = {}, None

@@ -5,7 +5,7 @@ from numpy.typing import ArrayLike
 
 from hdverify.errors import Refusal
 from hdverify.models.data import Model
-from hdverify.numeric import Loss
+from hdverify.numeric import Loss, loss_code
 from hdverify.theory.margins import MarginLaw
 from hdverify.theory.quadrature import Floats
 
@@ -20,6 +20,20 @@ def read_kappas(kappa: ArrayLike) -> Floats:
     if kappas.ndim > 1 or not 1 <= kappas.size <= MAX_KAPPAS:
         raise ValueError(f"kappa must be a number or a list of 1 to {MAX_KAPPAS:,} of them")
     return kappas
+
+
+def read_loss(text: str) -> Loss:
+    """A loss whose estimate can have a direction."""
+    loss = loss_code(text)
+    with np.errstate(all="ignore"):  # every piece is evaluated, also where it does not apply
+        smooth = (float(loss.derivative(np.zeros(()))),) * 2
+    left, right = next((slopes for place, *slopes in loss.kinks if place == 0), smooth)
+    if left <= 0 <= right:
+        raise ValueError(
+            f"the loss {text!r:.80} is least at t = 0, so the zero vector minimises it on any "
+            "data. Ask for a positive margin, as in (1 - t)^2 or pos(1 - t)"
+        )
+    return loss
 
 
 def require_estimate(loss: Loss, kappa: float, *, separable: bool) -> None:
