@@ -15,6 +15,8 @@ from hdverify.models.links import LINKS
 from hdverify.models.symbols import G, Y, Z, kappa, r, s, t
 from hdverify.symbolic.parser import parse_expression
 
+MAX_R = 1e12  # and its reciprocal is the least
+
 
 @dataclass(frozen=True)
 class Model:
@@ -29,7 +31,8 @@ class Model:
     index: ClassVar[sp.Expr]
 
     def __post_init__(self) -> None:
-        require_real("r", self.r)
+        if not 1 / MAX_R <= require_real("r", self.r) <= MAX_R:
+            raise ValueError(f"r must be from {1 / MAX_R:g} to {MAX_R:g}, not {self.r:g}")
         if isinstance(self.features, str):
             read("feature rule", self.features, {}, kappa)
         elif not isinstance(self.features, FeatureRule):

@@ -154,6 +154,8 @@ def test_the_optimum_beats_a_fine_grid():
         (lambda: hv.predict(hv.Logistic(1, features=hv.Linear(2)), 3), "above zeta"),
         (lambda: hv.predict(hv.Logistic(1), [0.1, math.nan]), "kappa"),
         (lambda: hv.predict(hv.Logistic(1), []), "kappa"),
+        (lambda: hv.Logistic(1e300), "r must be from"),
+        (lambda: hv.GaussianMixture(1e-300), "r must be from"),
         (lambda: hv.predict("logistic", 1), "model"),
         (lambda: hv.predict(hv.Logistic(1), 1, ridge=-1), "ridge"),
         (lambda: hv.predict(hv.Logistic(1), 0.1, loss="sigmoid(-t)"), "not convex: at t ="),
