@@ -30,6 +30,12 @@ def require_real(name: str, value: object, *, least: float | None = None) -> flo
     raise ValueError(f"{name} must be {wanted}, not {value!r}")
 
 
+def require_between(name: str, value: object, low: float, high: float) -> None:
+    """`value` is a number in this closed range of positive ones."""
+    if not low <= (number := require_real(name, value)) <= high:
+        raise ValueError(f"{name} must be from {low:g} to {high:g}, not {number:g}")
+
+
 def require_whole(name: str, value: object, *, least: int = 1) -> int:
     """`value` as an int of at least `least`."""
     if isinstance(value, Integral) and not isinstance(value, bool) and int(value) >= least:

@@ -1,10 +1,7 @@
 """A proved enclosure of the threshold of Deng et al., Proposition 3.1."""
 
-import math
-
 import sympy as sp
 from flint import arb, ctx
-from scipy import optimize
 
 from hdverify.certified.arithmetic import Enclosure, Values, convex_minimum, evaluate, integral
 from hdverify.certified.definitions import clipped, feature_rule, strengths, tilt
@@ -15,7 +12,7 @@ from hdverify.models.symbols import W, t
 from hdverify.numeric import family_code, signal
 from hdverify.symbolic.functions import Q, phi
 from hdverify.theory.margins import MarginLaw
-from hdverify.theory.separation import ROOT, threshold
+from hdverify.theory.separation import ROOT, minimiser, threshold
 
 BITS = 160
 HALF_WIDTH = 1e-13  # relative
@@ -83,15 +80,7 @@ class Shortfall:
     def least(self, kappa: float) -> arb:
         """g(kappa)."""
         values, goal = strengths(self.model, kappa), arb(GOAL * kappa)
-        near = _minimiser(MarginLaw(self.model, signal(self.model, kappa)))
+        near = minimiser(MarginLaw(self.model, signal(self.model, kappa)), **ROOT)
         return convex_minimum(
             lambda x: self.at({**values, t: x}, goal), arb(near), arb(STEP * max(1, abs(near)))
         )
-
-
-def _minimiser(law: MarginLaw) -> float:
-    """In floating point. `threshold` has shown that there is one."""
-    far = -math.copysign(1, law.shortfall_dt(0))
-    while far * law.shortfall_dt(far) < 0:
-        far *= 4
-    return float(optimize.brentq(law.shortfall_dt, -far, far, **ROOT))

@@ -8,7 +8,7 @@ import mpmath
 import sympy as sp
 
 from hdverify.derivation.stability import in_mpmath, stable
-from hdverify.symbolic.functions import elementary
+from hdverify.symbolic.functions import UNDEFINED, elementary
 
 _SWITCHES = (sp.Max, sp.Min, sp.Abs, sp.sign)
 
@@ -52,7 +52,7 @@ def _split(
     """(right end, form) for each piece between `low` and `high`."""
     nodes = (e for e in sp.postorder_traversal(expression) if isinstance(e, _SWITCHES))
     switch = next(nodes, None)
-    if expression.has(sp.zoo, sp.nan, sp.I, sp.oo, -sp.oo):
+    if expression.has(*UNDEFINED):
         raise ValueError(f"it is undefined at {x} = {float(_between(low, high)):g}")
     if switch is None:
         yield high, expression

@@ -26,8 +26,9 @@ class Estimate:
 
     def times(self, factor: float) -> "Estimate":
         """The estimate of a positive multiple of the same quantity."""
+        factor = require_real("factor", factor)
         ends = self.value, self.low, self.high, *self.possible
-        value, low, high, least, most = (require_real("factor", factor) * end for end in ends)
+        value, low, high, least, most = (factor * end for end in ends)
         return replace(self, value=value, low=low, high=high, possible=(least, most))
 
 

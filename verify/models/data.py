@@ -9,13 +9,13 @@ from typing import ClassVar
 
 import sympy as sp
 
-from hdverify.errors import require_real, require_text
+from hdverify.errors import require_between, require_real, require_text
 from hdverify.models.features import AllFeatures, FeatureRule
 from hdverify.models.links import LINKS
 from hdverify.models.symbols import G, Y, Z, kappa, r, s, t
 from hdverify.symbolic.parser import parse_expression
 
-MAX_R = 1e12  # and its reciprocal is the least
+STRENGTHS = (1e-12, 1e12)  # of r
 
 
 @dataclass(frozen=True)
@@ -31,8 +31,7 @@ class Model:
     index: ClassVar[sp.Expr]
 
     def __post_init__(self) -> None:
-        if not 1 / MAX_R <= require_real("r", self.r) <= MAX_R:
-            raise ValueError(f"r must be from {1 / MAX_R:g} to {MAX_R:g}, not {self.r:g}")
+        require_between("r", self.r, *STRENGTHS)
         if isinstance(self.features, str):
             read("feature rule", self.features, {}, kappa)
         elif not isinstance(self.features, FeatureRule):

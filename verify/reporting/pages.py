@@ -3,6 +3,7 @@
 from collections import Counter
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
+from functools import cached_property
 from importlib import resources
 
 from hdverify.discovery import Item, Selection
@@ -173,8 +174,12 @@ class Report:
                 ),
             )
 
+    @cached_property
+    def _sources(self) -> dict[str, Paper]:
+        return {claim.id: _source(claim) for claim in self.selection.claims}
+
     def _paper_of(self, record: Record) -> Paper:
-        return _source(next(claim for claim in self.selection.claims if claim.id == record["id"]))
+        return self._sources[record["id"]]
 
     def _link(self, record: Record) -> str:
         target = f"{_page(self._paper_of(record))}#{md.slug(record['id'])}"

@@ -8,6 +8,8 @@ import mpmath
 import sympy as sp
 from sympy.printing.latex import LatexPrinter
 
+UNDEFINED = (sp.zoo, sp.nan, sp.I, sp.oo, -sp.oo)  # what sympy leaves where there is no real value
+
 
 class SpecialFunction(sp.Function):
     """A real function of real arguments, with a definition in sympy's own functions."""

@@ -113,7 +113,7 @@ class Translator:
         value = self._build(node, [self.translate(child, depth + 1) for child in node.children])
         if max(_degrees(value)) > MAX_EXPONENT:
             raise _too_large(node)
-        if value.has(sp.zoo, sp.nan, sp.I, sp.oo, -sp.oo) or value.is_extended_real is False:
+        if value.has(*functions.UNDEFINED) or value.is_extended_real is False:
             cause = "divides by zero" if node.kind == "reciprocal" else "is not a real number"
             raise ValueError(f"the formula is undefined: {shorten(node.text)} {cause}")
         if any(_digits(number) > MAX_DIGITS for number in value.atoms(sp.Rational)):

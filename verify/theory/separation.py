@@ -23,17 +23,22 @@ def threshold_function(law: MarginLaw) -> float:
     nodes, weights = law.w
     if spread == 0 and shift >= 0 and not weights[nodes < 0].any():
         return 0.0  # V is never negative
+    t = minimiser(law, xtol=1e-9, rtol=1e-9)
+    value, finer = law.shortfall(t), replace(law, order=ORDERS[3]).shortfall(t)
+    if abs(value - finer) > 1e-11 * abs(finer):
+        raise Refusal("the link turns too sharply, away from zero, to be integrated accurately")
+    return max(finer, 0.0)
+
+
+def minimiser(law: MarginLaw, **tolerances: float) -> float:
+    """The t that attains g of (15), by Brent's method with these tolerances."""
     downhill = -math.copysign(1, law.shortfall_dt(0))
     far = downhill
     while downhill * law.shortfall_dt(far) < 0:
         far *= 4
         if abs(far) > _STEEPEST:
             raise Refusal("the labels are too nearly noiseless for the threshold to be computed")
-    t = optimize.brentq(law.shortfall_dt, -far, far, xtol=1e-9, rtol=1e-9)
-    value, finer = law.shortfall(t), replace(law, order=ORDERS[3]).shortfall(t)
-    if abs(value - finer) > 1e-11 * abs(finer):
-        raise Refusal("the link turns too sharply, away from zero, to be integrated accurately")
-    return max(finer, 0.0)
+    return float(optimize.brentq(law.shortfall_dt, -far, far, **tolerances))
 
 
 def threshold(model: Model) -> float:

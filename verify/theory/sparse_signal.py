@@ -3,7 +3,7 @@
 import numpy as np
 from numpy.typing import ArrayLike
 
-from hdverify.errors import require_real, unknown
+from hdverify.errors import require_between, require_real, unknown
 from hdverify.theory.quadrature import Floats
 
 SOLVERS = {"l1": "l1_svm", "l1l2": "l1l2_svm", "one-bit": "one_bit_cs"}
@@ -26,6 +26,5 @@ def read_problem(a: ArrayLike, radius: float | None, estimator: str) -> tuple[Fl
 
 
 def require_scales(r: float, radius: float) -> None:
-    for name, value in (("r", require_real("r", r)), ("radius", radius)):
-        if not SCALES[0] <= value <= SCALES[1]:
-            raise ValueError(f"{name} must be from {SCALES[0]:g} to {SCALES[1]:g}, not {value:g}")
+    require_between("r", r, *SCALES)
+    require_between("radius", radius, *SCALES)

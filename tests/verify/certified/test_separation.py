@@ -73,7 +73,7 @@ def test_links_against_mpmath(model, link):
         )
 
     low, high = hv.certify_threshold(model)
-    start = separation._minimiser(hv.MarginLaw(model, model.r))
+    start = separation.minimiser(hv.MarginLaw(model, model.r), **separation.ROOT)
     with mpmath.workdps(22):
         left, centre, right = (objective(mpmath.mpf(start) + h) for h in (-1e-7, 0, 1e-7))
     assert left > centre < right
