@@ -11,7 +11,7 @@ from contextlib import ExitStack
 import numpy as np
 
 import hdverify as hv
-from hdverify.scaling.session import Plan, Session
+from hdverify.cli.session import Plan, Session
 
 KAPPAS = [0.1, 0.2, 0.3, 0.6, 0.8, 1.0, 1.5, 2.0]
 

@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 from numpy.typing import ArrayLike
 
-from hdverify.engine.estimates import Estimate, mean
+from hdverify.claims.statistics.estimates import Estimate, mean
 from hdverify.errors import Refusal
 from hdverify.models.data import Model
 from hdverify.theory.prediction import Prediction, predict

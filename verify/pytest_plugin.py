@@ -20,10 +20,10 @@ _RUNNER = pytest.StashKey[Any]()
 
 
 def pytest_pycollect_makeitem(collector: pytest.Collector, obj: object) -> list[pytest.Item] | None:
-    if "hdverify.engine.claim" not in sys.modules:  # then there are no claims, and no imports
+    if "hdverify.claims.claim" not in sys.modules:  # then there are no claims, and no imports
         return None
-    from hdverify.discovery import items_in
-    from hdverify.engine.claim import Claim
+    from hdverify.claims.claim import Claim
+    from hdverify.claims.discovery import items_in
 
     claims = [item for item in items_in(obj) if isinstance(item, Claim)]
     seen, items = collector.stash.setdefault(_SEEN, {}), []
@@ -42,8 +42,8 @@ class ClaimItem(pytest.Item):
 
     def runtest(self) -> None:
         from hdverify import Run, Runner, run_claim, run_controls
+        from hdverify.claims.verdicts import Result
         from hdverify.cli.terminal import describe
-        from hdverify.engine.verdicts import Result
         from hdverify.reporting.records import claim_record
 
         option, stash = self.config.option, self.config.stash

@@ -14,10 +14,10 @@ import typer
 from hdverify.cli import options, terminal
 
 if TYPE_CHECKING:
-    from hdverify.discovery import Item, Selection
+    from hdverify.claims.discovery import Item, Selection
+    from hdverify.cli.session import Session
+    from hdverify.cli.tasks import Task
     from hdverify.reporting.records import Record
-    from hdverify.scaling.session import Session
-    from hdverify.scaling.tasks import Task
 
 Repeated = list[str] | None
 _ASSIGNMENT = re.compile(r"\w+=")
@@ -42,7 +42,7 @@ def check(
     as_json: options.Json = False,
 ) -> None:
     """Run claims. Exits 0 when every verdict is the expected one, and 1 when not."""
-    from hdverify.scaling.session import Plan, Session
+    from hdverify.cli.session import Plan, Session
 
     names, at, where = list(selectors or []), list(at or []), list(where or [])
     if at or where:  # one --at or --where may be followed by several values
@@ -66,7 +66,7 @@ def check(
     )
     # What claims print must not spoil the JSON.
     with contextlib.redirect_stdout(sys.stderr), Session(plan) as session:
-        from hdverify.scaling import tasks
+        from hdverify.cli import tasks
 
         claims = session.selection.claims
         if at and (controls or len(claims) != 1):
@@ -101,7 +101,7 @@ def report(
     as_json: options.Json = False,
 ) -> None:
     """Run claims, their planted errors and the figures, and write a Markdown report."""
-    from hdverify.scaling.session import Plan, Session
+    from hdverify.cli.session import Plan, Session
 
     plan = Plan(
         select=partial(_select, list(selectors or []), None, {}),
@@ -113,9 +113,9 @@ def report(
         scheduler=scheduler,
     )
     with contextlib.redirect_stdout(sys.stderr), Session(plan) as session:
+        from hdverify.cli import tasks
         from hdverify.reporting import folder, pages
         from hdverify.reporting.records import run_record
-        from hdverify.scaling import tasks
 
         selection, figures = session.selection, session.selection.figures
         folder.require_free(out, pages.file_names(selection))
@@ -150,13 +150,13 @@ def list_claims(selectors: options.Selectors = None, as_json: options.Json = Fal
 
 
 def _select(names: list[str], formula: str | None, parts: dict[str, list[str]]) -> Selection:
-    from hdverify.discovery import Selection, discover
+    from hdverify.claims.discovery import Selection, discover
 
     if formula is None:
         if stray := next((name for name, values in parts.items() if values), None):
             raise ValueError(f"--{stray} goes with --formula")
         return discover(*names)
-    from hdverify.formulas import from_options
+    from hdverify.claims.formulas import from_options
 
     claim = from_options(formula, **parts)
     if set(names) - {claim.id}:

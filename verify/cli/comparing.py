@@ -94,7 +94,7 @@ def _read(path: Path) -> tuple[dict[str, Any], dict[str, _Standing]]:
 
 
 def _standing(record: dict[str, Any], mode: str) -> _Standing:
-    from hdverify.engine.verdicts import Verdict
+    from hdverify.claims.verdicts import Verdict
 
     verdict = Verdict(record["verdict"])
     expected = "refuted" if mode == "controls" else str(record["expected"])

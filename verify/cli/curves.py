@@ -107,7 +107,7 @@ def simulate(
     plot: Plot = None,
 ) -> None:
     """Medians over simulated data sets, each beside its predicted limit."""
-    from hdverify.scaling.session import Plan, Session
+    from hdverify.cli.session import Plan, Session
 
     folder = options.store_folder(cache, no_cache)
     session = Session(Plan(seed=seed, device=device, cache=folder, jobs=jobs, scheduler=scheduler))

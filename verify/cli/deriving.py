@@ -30,22 +30,22 @@ def derive(
 
     import sympy as sp
 
-    from hdverify.derivation.page import stages
-    from hdverify.derivation.stationarity import Stage
-    from hdverify.symbolic import printing
+    from hdverify.calculus.derivation.stationarity import Stage
+    from hdverify.calculus.generation.page import stages
+    from hdverify.language import printing
 
     if formula is not None:
-        from hdverify.formulas import derive_formula
+        from hdverify.claims.formulas import derive_formula
 
         derivation = derive_formula(formula, normal or [], positive or [])
         steps = [*stages(derivation), Stage("Result", (derivation.result,))]
         steps += [Stage("Provided that", derivation.conditions)] if derivation.conditions else []
     else:
-        from hdverify.derivation.losses import derive_loss, loss_equations
+        from hdverify.calculus.derivation.losses import derive_loss, loss_equations
+        from hdverify.calculus.numeric import loss_code
         from hdverify.models.data import read
         from hdverify.models.losses import LOSSES
         from hdverify.models.symbols import t
-        from hdverify.numeric import loss_code
 
         loss_code(str(loss))  # refuses a loss that is not convex, with a witness
         steps = loss_equations(derive_loss(read("loss", str(loss), LOSSES, t)))
@@ -57,7 +57,7 @@ def derive(
 
 
 def _regenerate(out: Path | None, check: bool) -> None:
-    from hdverify.derivation import files
+    from hdverify.calculus.generation import files
 
     folder = out or files.INSTALLED
     if check:

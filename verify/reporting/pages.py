@@ -6,9 +6,9 @@ from dataclasses import dataclass
 from functools import cached_property
 from importlib import resources
 
-from hdverify.discovery import Item, Selection
-from hdverify.engine.claim import Figure, Paper
-from hdverify.engine.verdicts import Verdict
+from hdverify.claims.claim import Figure, Paper
+from hdverify.claims.discovery import Item, Selection
+from hdverify.claims.verdicts import Verdict
 from hdverify.reporting import markdown as md
 from hdverify.reporting import sections
 from hdverify.reporting.pictures import Picture

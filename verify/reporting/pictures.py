@@ -9,8 +9,8 @@ import matplotlib as mpl
 from matplotlib import figure as canvas
 from matplotlib import rcsetup
 
-from hdverify.engine.claim import Figure
-from hdverify.engine.run import Run
+from hdverify.claims.claim import Figure
+from hdverify.claims.run import Run
 
 STYLE: Any = {
     "axes.prop_cycle": rcsetup.cycler(  # Okabe-Ito colours, for colour-blind readers too

@@ -10,10 +10,10 @@ from typing import Any
 
 import numpy as np
 
-from hdverify.engine.claim import Claim, Control, Point
-from hdverify.engine.evidence import Evidence
-from hdverify.engine.run import Run
-from hdverify.engine.verdicts import Outcome, Result, Verdict
+from hdverify.claims.claim import Claim, Control, Point
+from hdverify.claims.evidence import Evidence
+from hdverify.claims.run import Run
+from hdverify.claims.verdicts import Outcome, Result, Verdict
 
 SCHEMA = 1
 PACKAGES = ("hdverify", "sympy", "numpy", "scipy", "torch", "hypothesis", "python-flint")

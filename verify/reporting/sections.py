@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 
-from hdverify.engine.claim import Point
+from hdverify.claims.claim import Point
 from hdverify.reporting import markdown as md
 from hdverify.reporting.records import Record, assignments
 

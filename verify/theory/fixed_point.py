@@ -7,9 +7,9 @@ from functools import partial
 
 import numpy as np
 
+from hdverify.calculus.numeric import Loss, loss_code
 from hdverify.errors import Refusal
 from hdverify.generated import equations
-from hdverify.numeric import Loss, loss_code
 from hdverify.theory.margins import MarginLaw
 from hdverify.theory.proximal import graph, prox_and_slope
 from hdverify.theory.quadrature import ACCURACY, GRADED, ORDERS, Floats, around

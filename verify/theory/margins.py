@@ -8,9 +8,9 @@ import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
 from numpy.typing import ArrayLike
 
+from hdverify.calculus.numeric import family_code, label_probability, link_code
 from hdverify.errors import require_real
 from hdverify.models.data import Model
-from hdverify.numeric import family_code, label_probability, link_code
 from hdverify.special import phi
 from hdverify.theory.quadrature import (
     GRADED,

@@ -8,9 +8,9 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 from scipy import optimize
 
+from hdverify.calculus.numeric import Loss, signal
 from hdverify.errors import Refusal, require_real
 from hdverify.models.data import Model
-from hdverify.numeric import Loss, signal
 from hdverify.theory.fixed_point import FixedPoint, System
 from hdverify.theory.margins import MarginLaw
 from hdverify.theory.max_margin import solve_svm

@@ -3,8 +3,8 @@
 import numpy as np
 from numpy.typing import ArrayLike
 
+from hdverify.calculus.numeric import Loss, loss_code
 from hdverify.errors import Refusal, require_real
-from hdverify.numeric import Loss, loss_code
 from hdverify.theory.quadrature import Floats, around
 
 _DISTANCES = np.concatenate([np.arange(0.5, 48, 0.5), 2.0 ** np.arange(6, 64), [1e100, 1e300]])

@@ -3,9 +3,9 @@
 import numpy as np
 from numpy.typing import ArrayLike
 
+from hdverify.calculus.numeric import Loss, loss_code
 from hdverify.errors import Refusal
 from hdverify.models.data import Model
-from hdverify.numeric import Loss, loss_code
 from hdverify.theory.margins import MarginLaw
 from hdverify.theory.quadrature import Floats
 

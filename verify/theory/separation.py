@@ -6,9 +6,9 @@ from dataclasses import replace
 import numpy as np
 from scipy import optimize
 
+from hdverify.calculus.numeric import family_code, share
 from hdverify.errors import Refusal
 from hdverify.models.data import Model
-from hdverify.numeric import family_code, share
 from hdverify.theory.margins import MarginLaw
 from hdverify.theory.quadrature import ORDERS
 

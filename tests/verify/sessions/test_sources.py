@@ -1,0 +1,76 @@
+"""Edits to hdverify itself."""
+
+import pytest
+
+from hdverify.trials import sources
+
+BUILT_IN = """
+import hdverify as hv
+
+@hv.claim("risk", "A risk.")
+def risk(run):
+    fits = run.simulate(hv.Logistic(r=1), 0.1, n=40, trials=2, ridge=0.1)
+    return hv.exactly(True, "Fitted.", mu=fits.mu)
+"""
+TALKATIVE = """
+_quiet = minimize_loss
+
+def minimize_loss(X, y, loss, *, ridge):
+    print("solving")
+    return _quiet(X, y, loss, ridge=ridge * FACTOR)
+
+FACTOR = 1
+"""
+
+
+def append(path, text):
+    path.write_text(path.read_text() + text)
+
+
+def test_a_claim_keeps_its_trials_until_the_solver_is_edited(project, installed):
+    copy = installed.copy(project.folder / "copy")
+    module, solvers = copy.package / "properties" / "own.py", copy.package / "solvers/__init__.py"
+    module.write_text(BUILT_IN)
+    append(solvers, TALKATIVE)
+    first = copy("check", "--json")
+    assert "solving" in first.err
+
+    module.write_text(BUILT_IN.replace("Fitted.", "Fitted anew."))
+    second = copy("check", "--json")
+    assert "Fitted anew." in second.out
+    assert "solving" not in second.err
+    assert second.values == first.values
+
+    append(solvers, "FACTOR = 2\n")
+    assert copy("check", "--json").values != first.values
+
+
+@pytest.mark.parametrize(
+    ("name", "trials", "outcomes"),
+    [
+        ("generated/losses.py", True, True),
+        ("generated/equations.py", True, True),
+        ("models/losses.py", True, True),
+        ("claims/verdicts.py", True, True),
+        ("reporting/records.py", False, True),
+        ("cli/terminal.py", False, False),
+    ],
+)
+def test_what_an_edit_invalidates(installed, tmp_path, monkeypatch, name, trials, outcomes):
+    package = installed.copy(tmp_path).package
+    monkeypatch.setattr(sources, "_PACKAGE", package)
+    monkeypatch.setattr(sources, "_solvers", lambda: package / "solvers")
+    before = sources.Library()
+    append(package / name, "edited = True\n")
+    after = sources.Library()
+    assert (after.source != before.source) == trials
+    assert ((after.source, after.reporting) != (before.source, before.reporting)) == outcomes
+    assert before.unchanged() != outcomes
+
+
+def test_nothing_is_stored_once_the_source_has_changed_under_a_run(project, cli, monkeypatch):
+    project.write("@hv.claim('c', 'C.')\ndef c(run):\n    note('check')\n    return hv.less(1, 2)")
+    monkeypatch.setattr(sources.Library, "unchanged", lambda self: False)
+    assert "source has changed" in cli("check", "claims.py").err
+    cli("check", "claims.py")
+    assert project.count("check") == 2

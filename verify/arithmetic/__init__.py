@@ -1,0 +1,1 @@
+"""The core that decides: formulas in fractions, balls and intervals."""

@@ -1,0 +1,179 @@
+"""Expectations without a closed form, as balls.
+
+A quick value comes from `quadrature`. To confirm it, one normal is integrated again with a
+rigorous error by flint. With two or three, the error remains an estimate.
+"""
+
+import math
+import operator
+
+from flint import acb, arb, ctx, fmpq
+
+from hdverify.arithmetic.intervals import TOP, Intervals, decides
+from hdverify.arithmetic.programs import Integral
+from hdverify.arithmetic.quadrature import Rule
+from hdverify.arithmetic.scalars import Number, Scalars
+
+QUICK_BITS = 64
+_RIGOROUS_BITS = 96
+_REACHES = (9, 16, 36)  # beyond the last, the density underflows
+
+
+class Values(Scalars):
+    """`Scalars` with expectations. `estimated` turns true once an error is only an estimate."""
+
+    def __init__(self) -> None:
+        self.estimated = False
+        self.work = 0
+
+    def mean(self, integral: Integral, *parameters: Number) -> arb:
+        values = dict(zip(integral.symbols, parameters, strict=True))
+        careful = ctx.prec > QUICK_BITS
+        if careful and len(integral.normals) == 1:
+            with ctx.workprec(_RIGOROUS_BITS):
+                ball = self._enclosure(integral, values)
+            if ball.rad() < 1e-15 * max(ball.abs_lower(), arb(1)):
+                return ball
+        self.estimated = True
+        return self._estimate(integral, values, careful=careful)
+
+    def _estimate(self, integral: Integral, values: dict, *, careful: bool) -> arb:
+        floats = {symbol: float(arb(value)) for symbol, value in values.items()}
+        if not all(_fits_a_float(value) for value in values.values()):
+            return arb.nan()
+        fineness = 2 if careful else 1
+        for reach in _REACHES:
+            rule = Rule(integral, floats, reach, fineness)
+            outside = self._tail(integral, values, reach)
+            self.work += 300 + rule.nodes * integral.integrand.cost // 250
+            if outside < 1e-13 * rule.mass:
+                break
+        coarse = Rule(integral, floats, reach, 0.7 * fineness)
+        floor = 1e-12 if len(integral.normals) == 1 else 1e-7
+        error = 20 * abs(rule.value - coarse.value) + floor * rule.mass + 1e-280
+        if not math.isfinite(error):
+            return arb.nan()
+        if careful and self._missed_a_kink(integral, values, rule):
+            return arb.nan()
+        return arb(rule.value, error) + arb(0, outside)
+
+    def _missed_a_kink(self, integral: Integral, values: dict, rule: Rule) -> bool:
+        """Whether a kink may enclose a region so small that no node fell in it."""
+        spans = integral.kinks.run(Intervals(), _cube(integral, values, fmpq(_REACHES[0])))
+        return any(
+            len(rule.sides[index]) == 1 and not (decides(span, ">=") or span[1] <= 0)
+            for index, span in enumerate(spans)
+        )
+
+    def _enclosure(self, integral: Integral, values: dict) -> arb:
+        constants = {symbol: acb(value) for symbol, value in values.items()}
+
+        def integrand(x: acb, analytic: bool) -> acb:
+            self.work += integral.integrand.cost
+            balls = _ComplexBalls(analytic)
+            point = constants | {integral.normals[0]: x}
+            return integral.integrand.run(balls, point)[0] * balls.phi(x)
+
+        for reach in (16, 64, 512):
+            ball = acb.integral(
+                integrand, -reach, reach, abs_tol=0, eval_limit=20_000, use_heap=True
+            ).real
+            outside = self._tail(integral, values, reach)
+            if outside < 1e-25 * abs(ball.mid()) or outside < ball.rad() or not ball.is_finite():
+                break
+        return ball + arb(0, outside)
+
+    def _tail(self, integral: Integral, values: dict, reach: int) -> arb:
+        """A bound on the integral outside a cube, summed over shells.
+
+        The integrand is known to grow more slowly than the density falls, and the shells go on
+        until both are far beyond the range of floats.
+        """
+        total, inner = arb(0), fmpq(reach)
+        while inner < (2**40 if ctx.prec > QUICK_BITS else 200):
+            outer = inner * (fmpq(4, 3) if inner < 50 else 4)
+            span = integral.integrand.run(Intervals(), _cube(integral, values, outer))[0]
+            size = Intervals().absolute(span)[1]
+            if size is TOP:
+                return TOP
+            total += size * 2 * len(integral.normals) * self.Q(inner)
+            self.work += 3 * integral.integrand.cost
+            inner = outer
+        return total.abs_upper()
+
+
+def _fits_a_float(value: Number) -> bool:
+    ball = arb(value)
+    return ball == 0 or (1e-150 < abs(ball) < 1e150 and ball.rel_accuracy_bits() >= 36)
+
+
+def _cube(integral: Integral, values: dict, reach: fmpq) -> dict:
+    points = {symbol: (value, value) for symbol, value in values.items()}
+    return points | dict.fromkeys(integral.normals, (-reach, reach))
+
+
+class _ComplexBalls:
+    """Each function's continuation off the real line, as flint's integrator needs it.
+
+    When `analytic` is set, a ball that touches a kink or a branch cut must give NaN.
+    """
+
+    add = staticmethod(operator.add)
+    multiply = staticmethod(operator.mul)
+    number, pi = acb, staticmethod(acb.pi)
+    exp, erf, erfc = staticmethod(acb.exp), staticmethod(acb.erf), staticmethod(acb.erfc)
+
+    def __init__(self, analytic: bool) -> None:
+        self.analytic = analytic
+
+    def unknown(self, *_: acb) -> acb:
+        return acb(arb.nan())
+
+    atan = owens_t = unknown
+
+    def maximum(self, x: acb, y: acb) -> acb:
+        return x.real_max(y, analytic=self.analytic)
+
+    def minimum(self, x: acb, y: acb) -> acb:
+        return x.real_min(y, analytic=self.analytic)
+
+    def absolute(self, x: acb) -> acb:
+        return x.real_abs(analytic=self.analytic)
+
+    def sign(self, x: acb) -> acb:
+        return x.real_sgn(analytic=self.analytic)
+
+    def whole_power(self, k: int, x: acb) -> acb:
+        return x**k
+
+    def root(self, k: fmpq, x: acb) -> acb:
+        return self.power(x, acb(k))
+
+    def power(self, x: acb, y: acb) -> acb:
+        if not self.analytic and x.contains(0) and y.imag == 0 and y.real > 0:
+            size = x.abs_upper() ** y.real
+            return acb(arb(0, size.abs_upper()), arb(0, size.abs_upper()))
+        return x.pow(y, analytic=self.analytic)
+
+    def log(self, x: acb) -> acb:
+        return x.log(analytic=self.analytic)
+
+    def Q(self, x: acb) -> acb:
+        return (x / arb(2).sqrt()).erfc() / 2
+
+    def phi(self, x: acb) -> acb:
+        return (-x * x / 2).exp() / (2 * arb.pi()).sqrt()
+
+    def sigmoid(self, x: acb) -> acb:
+        if x.imag == 0:
+            return acb(_hull(Intervals().sigmoid((x.real.lower(), x.real.upper()))))
+        return 1 / (1 + (-x).exp())
+
+    def softplus(self, x: acb) -> acb:
+        if x.imag == 0:
+            return acb(_hull(Intervals().softplus((x.real.lower(), x.real.upper()))))
+        return x + self.log(1 + (-x).exp()) if x.real.mid() > 0 else self.log(1 + x.exp())
+
+
+def _hull(ends: tuple[Number, Number]) -> arb:
+    return arb(ends[0]).union(arb(ends[1]))

@@ -1,0 +1,1 @@
+"""From the symbolic definitions to formulas, step by step."""

@@ -1,0 +1,1 @@
+"""The derived formulas as committed code and Markdown."""

@@ -1,0 +1,101 @@
+"""The numeric code of a definition: generated for a name, and derived on the spot for a formula."""
+
+import dataclasses
+from collections.abc import Callable
+from functools import lru_cache
+from typing import Any, Protocol
+
+import numpy as np
+import sympy as sp
+
+from hdverify import special
+from hdverify.calculus.generation import sources
+from hdverify.errors import require_real, require_text
+from hdverify.generated import families, features, links, losses
+from hdverify.models.data import Model, read
+from hdverify.models.links import LINKS
+from hdverify.models.losses import LOSSES
+from hdverify.models.symbols import kappa, t
+from hdverify.special import Array
+from hdverify.timeouts import time_limit
+
+DERIVATION_SECONDS = 30
+
+
+class Loss(Protocol):
+    joints: tuple[float, ...]
+    kinks: tuple[tuple[float, float, float], ...]
+    tail: str
+
+    def value(self, t: Array) -> Array: ...
+    def derivative(self, t: Array) -> Array: ...
+    def curvature(self, t: Array) -> Array: ...
+
+
+def loss_code(text: str) -> Loss:
+    require_text("loss", text)
+    return _code("loss", text)
+
+
+def link_code(text: str) -> Any:
+    return _code("link", text)
+
+
+def family_code(model: Model) -> Any:
+    if not isinstance(model, Model):
+        raise ValueError(f"the model must be one such as hv.Logistic(r=2), not {model!r}")
+    return families.BY_NAME[model.family]
+
+
+def label_probability(model: Model, index: Array) -> Array:
+    """P(Y = +1), given the index."""
+    link, offset, scale = model.labels
+    return offset + scale * link_code(link).probability(index)
+
+
+def share(model: Model, ratio: float) -> float:
+    """s^2 / r^2 at kappa = `ratio`, by the rule's formula alone."""
+    rule = model.features
+    with np.errstate(all="ignore"):
+        if isinstance(rule, str):
+            return float(_code("feature rule", rule).share(np.float64(ratio)))
+        code: Any = features.BY_NAME[type(rule).__name__]
+        return float(code.share(np.float64(ratio), **dataclasses.asdict(rule)))
+
+
+def signal(model: Model, ratio: float) -> float:
+    """s(kappa) at kappa = `ratio`."""
+    family_code(model)
+    require_real("kappa", ratio)
+    rule = model.features
+    if not isinstance(rule, str) and ratio > rule.largest_kappa:
+        raise ValueError(f"kappa = {ratio:g} is above zeta = {rule.largest_kappa:g}")
+    part = share(model, ratio)
+    if not 0 <= part <= 1 + 1e-12:
+        raise ValueError(f"the feature rule gives s^2/r^2 = {part:g} at kappa = {ratio:g}, "
+                         "which is not between 0 and 1")  # fmt: skip
+    return float(model.r * np.sqrt(min(part, 1)))
+
+
+_KINDS: dict[str, tuple[dict[str, type], dict[str, sp.Expr], sp.Symbol, Callable[..., str]]] = {
+    "loss": (losses.BY_NAME, LOSSES, t, sources.loss),
+    "link": (links.BY_NAME, LINKS, t, sources.link),
+    "feature rule": ({}, {}, kappa, sources.feature_rule),
+}
+
+
+@lru_cache(maxsize=256)
+def _code(kind: str, text: str) -> Any:
+    generated, named, variable, write = _KINDS[kind]
+    if text in generated:
+        return generated[text]
+    definition = read(kind, text, named, variable)
+    try:
+        with time_limit(DERIVATION_SECONDS):
+            source = write("Derived", definition)
+    except (ValueError, TimeoutError, NotImplementedError, OverflowError) as error:
+        raise ValueError(f"the {kind} {text!r:.80} is refused: {error}") from None
+    # The source is printed from a parsed expression, and holds none of the user's text.
+    namespace = dict(vars(special))
+    exec(source, namespace)
+    return namespace["Derived"]

@@ -1,0 +1,149 @@
+"""Claims, figures and the papers that they belong to: immutable values, found by discovery."""
+
+import inspect
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from dataclasses import dataclass, field
+from typing import Any, Literal, get_args
+
+from hdverify.claims.evidence import Evidence
+from hdverify.errors import require_whole, unknown
+
+Check = Callable[..., Evidence | Iterable[Evidence]]
+Point = Mapping[str, Any]
+Expectation = Literal["holds", "proved", "supported", "refuted", "vacuous"]
+Kind = Literal["result", "statement", "step", "extension"]
+
+MAX_ID_LENGTH = 200
+
+
+class BadPoint(ValueError):
+    """Values given for a replay lie outside the claim's domain or hypotheses."""
+
+
+@dataclass(frozen=True, kw_only=True)
+class Paper:
+    """A source of claims. `not_checked` maps what no program can check to the reason."""
+
+    key: str
+    title: str
+    authors: str
+    summary: str = ""
+    not_checked: Mapping[str, str] = field(default_factory=dict)
+
+
+@dataclass(frozen=True, init=False)
+class Control:
+    """A planted error: the claim's own check with one argument changed.
+
+    `at` narrows it to the cases with those values, and `profile` to one profile.
+    """
+
+    description: str
+    change: Point
+    at: Point
+    profile: str | None
+
+    def __init__(
+        self, description: str, /, *, at: Point | None = None, profile: str | None = None,
+        **change: Any,
+    ) -> None:  # fmt: skip
+        if len(change) != 1:
+            raise ValueError(f"control {description!r} must change exactly one argument")
+        vars(self).update(description=description, change=change, at=at or {}, profile=profile)
+
+
+@dataclass(frozen=True, kw_only=True, eq=False)
+class Claim:
+    """One statement and its check, `check(run, **values)`, which returns or yields evidence.
+
+    statement: plain text, with LaTeX between dollar signs.
+    source: where the paper makes it, such as "Lemma D.2".
+    kind: a main `result`, any other `statement`, a `step` of a proof, or an `extension` that
+        the paper does not make.
+    over: the variables to search, each with a domain or a Hypothesis strategy.
+    examples: how many points the search draws on the quick profile.
+    known: points that the search tries first.
+    cases: fixed values to check one by one, instead of a search.
+    assume: the hypotheses, as a function of any of the variables.
+    replays: variables that the check searches by itself, and takes as typed in a replay.
+    note: an explanation for the report, shown when the verdict is the expected one.
+    """
+
+    id: str
+    statement: str
+    check: Check
+    paper: Paper | None = None
+    source: str = ""
+    kind: Kind = "statement"
+    expect: Expectation = "holds"
+    over: Mapping[str, Any] = field(default_factory=dict)
+    examples: int = 100
+    known: Sequence[Point] = ()
+    cases: Sequence[Point] = ()
+    assume: Callable[..., bool] | None = None
+    replays: Sequence[str] = ()
+    controls: Sequence[Control] = ()
+    note: str = ""
+
+    def __post_init__(self) -> None:
+        _require_id(self.id)
+        try:
+            self._validate()
+        except ValueError as error:
+            raise ValueError(f"claim {self.id!r}: {error}") from None
+
+    def _validate(self) -> None:
+        if self.expect not in get_args(Expectation):
+            raise unknown("expectation", self.expect, get_args(Expectation))
+        if self.kind not in get_args(Kind):
+            raise unknown("kind", self.kind, get_args(Kind))
+        if self.over and self.cases:
+            raise ValueError("give `over` or `cases`, not both")
+        require_whole("examples", self.examples)
+        signature = inspect.signature(self.check)
+        changes = [{}, *(control.change for control in self.controls)]
+        for point in self.cases or [self.over]:
+            for change in changes:
+                try:
+                    signature.bind("run", **{**point, **change})
+                except TypeError as error:
+                    raise ValueError(f"the check cannot take (run, its values): {error}") from None
+
+    def admits(self, point: Point) -> bool:
+        """Whether the hypotheses hold at `point`."""
+        if self.assume is None:
+            return True
+        wanted = inspect.signature(self.assume).parameters
+        if all(parameter.kind != parameter.VAR_KEYWORD for parameter in wanted.values()):
+            point = {name: value for name, value in point.items() if name in wanted}
+        return bool(self.assume(**point))
+
+
+@dataclass(frozen=True, kw_only=True, eq=False)
+class Figure:
+    """A picture: `draw(run, figure)` fills a matplotlib figure, and may return a note on it."""
+
+    id: str
+    caption: str
+    draw: Callable[..., str | None]
+    paper: Paper | None = None
+    source: str = ""
+    size: tuple[float, float] = (7.0, 4.2)
+
+    def __post_init__(self) -> None:
+        _require_id(self.id)
+
+
+def claim(id: str, statement: str, **fields: Any) -> Callable[[Check], Claim]:
+    """Turn the decorated check into a `Claim` with these fields."""
+    return lambda check: Claim(id=id, statement=statement, check=check, **fields)
+
+
+def figure(id: str, caption: str, **fields: Any) -> Callable[[Callable[..., str | None]], Figure]:
+    """Turn the decorated function into a `Figure` with these fields."""
+    return lambda draw: Figure(id=id, caption=caption, draw=draw, **fields)
+
+
+def _require_id(id: object) -> None:
+    if not (isinstance(id, str) and id.strip() and id.isprintable() and len(id) <= MAX_ID_LENGTH):
+        raise ValueError(f"an id is one line of 1 to {MAX_ID_LENGTH} characters, not {id!r:.80}")

@@ -1,0 +1,122 @@
+"""Find claims and figures: in `hdverify.properties`, and in users' own files."""
+
+import hashlib
+import importlib
+import pkgutil
+import sys
+import traceback
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass, field
+from functools import cache
+from pathlib import Path
+from types import ModuleType
+
+from hdverify.claims.claim import Claim, Figure
+from hdverify.errors import unknown
+
+Item = Claim | Figure
+
+
+@dataclass(frozen=True)
+class Selection:
+    """Claims and figures in order. `origins` has the arguments that load each of a user's own."""
+
+    claims: tuple[Claim, ...]
+    figures: tuple[Figure, ...]
+    origins: dict[str, list[str]] = field(default_factory=dict)
+
+
+def discover(*selectors: str) -> Selection:
+    """What the selectors name: ids, prefixes of ids, and .py or .toml files. By default, all.
+
+    An id or prefix that matches within the files narrows them to its matches. Any other is
+    looked up among the built-in claims.
+    """
+    paths = {Path(s).resolve(): s for s in selectors if _is_file(s)}
+    loaded = [(item, typed) for typed in paths.values() for item in _load(Path(typed))]
+    own = _unique(item for item, _ in loaded)
+    narrowed: list[Item] = []
+    others: list[Item] = [] if selectors else _built_in()
+    for name in (s for s in selectors if not _is_file(s)):
+        if matches := _matches(name, own):
+            narrowed += matches
+        elif matches := _matches(name, _built_in()):
+            others = others + matches
+        else:
+            raise unknown("selector", name, (item.id for item in [*own, *_built_in()]))
+    items = _unique([*(narrowed or own), *others])
+    return Selection(
+        claims=tuple(item for item in items if isinstance(item, Claim)),
+        figures=tuple(item for item in items if isinstance(item, Figure)),
+        origins={item.id: [typed] for item, typed in loaded},
+    )
+
+
+def items_in(value: object) -> list[Item]:
+    """A module-level claim or figure, or a list or tuple of them."""
+    values = value if isinstance(value, list | tuple) else [value]
+    return [item for item in values if isinstance(item, Item)]
+
+
+def _is_file(selector: str) -> bool:
+    return selector.lower().endswith((".py", ".toml"))
+
+
+def _matches(name: str, items: Sequence[Item]) -> list[Item]:
+    exact = [item for item in items if item.id == name]
+    return exact or [item for item in items if item.id.startswith(name)]
+
+
+def _unique(items: Iterable[Item]) -> list[Item]:
+    by_id: dict[str, Item] = {}
+    for item in items:
+        if by_id.setdefault(item.id, item) is not item:
+            raise ValueError(f"two claims or figures have the id {item.id!r}")
+    return list(by_id.values())
+
+
+@cache
+def _built_in() -> list[Item]:
+    package = importlib.import_module("hdverify.properties")
+    modules = (
+        importlib.import_module(module.name)
+        for module in pkgutil.walk_packages(package.__path__, f"{package.__name__}.")
+        if ".test_" not in module.name
+    )
+    return _unique(item for module in modules for item in _module_items(module))
+
+
+def _module_items(module: ModuleType) -> Iterator[Item]:
+    return (item for value in vars(module).values() for item in items_in(value))
+
+
+def _load(path: Path) -> list[Item]:
+    if not path.is_file():
+        raise ValueError(f"{path}: no such file")
+    if path.suffix.lower() == ".toml":
+        from hdverify.claims.formulas import load_toml
+
+        items: list[Item] = list(load_toml(path))
+    else:
+        items = list(_module_items(_execute(path)))
+    if not items:
+        raise ValueError(f"{path} holds no claims")
+    return items
+
+
+def _execute(path: Path) -> ModuleType:
+    """Run a user's file as a module, which can import its neighbours as a script can."""
+    resolved = path.resolve()
+    module = ModuleType(f"hdverify_claims_{hashlib.sha256(bytes(resolved)).hexdigest()[:12]}")
+    module.__file__ = str(resolved)
+    sys.modules[module.__name__] = module
+    if str(resolved.parent) not in sys.path:
+        sys.path.insert(0, str(resolved.parent))
+    try:
+        exec(compile(path.read_bytes(), resolved, "exec"), vars(module))
+    except (Exception, SystemExit) as error:
+        frames = traceback.extract_tb(error.__traceback__)
+        lines = [frame.lineno for frame in frames if frame.filename == str(resolved)]
+        where = f"{path}, line {lines[-1]}" if lines else str(path)
+        raise ValueError(f"{where}: {type(error).__name__}: {error}") from None
+    return module

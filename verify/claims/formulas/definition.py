@@ -1,0 +1,81 @@
+"""A formula as a claim."""
+
+from collections.abc import Mapping, Sequence
+from typing import Any
+
+from hdverify.claims.claim import Claim, Control, Expectation
+from hdverify.claims.evidence import Evidence
+from hdverify.claims.formulas.decision import settle, settle_at
+from hdverify.claims.run import Run
+from hdverify.language.ranges import Range
+from hdverify.language.typesetting import typeset
+from hdverify.prover.posing import about, pose
+
+_PLANTED = "planted statement"  # no variable can have this name
+
+
+def formula(
+    id: str,
+    statement: str,
+    *,
+    where: Mapping[str, Any] | None = None,
+    normal: Sequence[str] = (),
+    assume: Sequence[str] = (),
+    integer: Sequence[str] = (),
+    let: Mapping[str, str] | None = None,
+    expect: Expectation = "holds",
+    control: str | None = None,
+    **fields: Any,
+) -> Claim:
+    """The claim that `statement` holds for all values of its variables.
+
+    where: each variable's closed range, as (low, high).
+    normal: independent standard normals, for E[...].
+    assume: hypotheses. One that is undefined at a point does not hold there.
+    integer: the variables that are whole numbers.
+    let: names for subexpressions.
+    control: the statement with a planted error, which the same check must refute.
+    fields: other fields of `Claim`, such as `source` and `note`.
+    """
+    where = {} if where is None else where
+    domain: dict[str, Any] = {
+        "where": where, "normal": normal, "assume": assume, "integer": integer, "let": let,
+    }  # fmt: skip
+    with about(f"claim {id!r:.80}"):
+        problems = {False: pose(statement, **domain)}
+        if control is not None:
+            with about("control"):
+                problems[True] = pose(control, **domain)
+
+    def check(run: Run, /, **at: Any) -> Evidence:
+        problem = problems[at.pop(_PLANTED, False)]
+        return settle_at(problem, at) if at else settle(problem, run.seed)
+
+    ranges = {name: Range.read(ends, whole=name in integer) for name, ends in where.items()}
+    planted: dict[str, Any] = {_PLANTED: True}
+    return Claim(
+        id=id,
+        statement=typeset(statement, ranges, normal, assume, let or {}),
+        check=check,
+        expect=expect,
+        replays=tuple(where),
+        controls=() if control is None else (Control(" ".join(control.split()), **planted),),
+        **fields,
+    )
+
+
+def decide(
+    statement: str,
+    *,
+    where: Mapping[str, Any] | None = None,
+    normal: Sequence[str] = (),
+    assume: Sequence[str] = (),
+    integer: Sequence[str] = (),
+    let: Mapping[str, str] | None = None,
+    seed: int = 0,
+) -> Evidence:
+    """The evidence on one formula, for a check to return. The options are those of `formula`."""
+    where = {} if where is None else where
+    return settle(
+        pose(statement, where=where, normal=normal, assume=assume, integer=integer, let=let), seed
+    )

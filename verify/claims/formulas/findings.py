@@ -1,0 +1,148 @@
+"""The evidence that each outcome of checking a formula earns, in words."""
+
+import statistics
+from dataclasses import replace
+from typing import Any
+
+from flint import arb, ctx
+
+from hdverify.arithmetic.scalars import Number
+from hdverify.claims.evidence import Basis, Evidence, Finding, undecided
+from hdverify.claims.formulas.search import Search
+from hdverify.language.ranges import Point, describe, rounded, written
+from hdverify.prover.points import Judge, Reading, State
+from hdverify.prover.problem import Problem
+
+
+def _values(problem: Problem, point: Point) -> dict[str, Any]:
+    return {symbol.name: written(x) for symbol, x in problem.complete(point).items()}
+
+
+def _at(problem: Problem, point: Point, word: str = "at") -> str:
+    return f" {word} {describe(problem.complete(point))}" if point or problem.solved else ""
+
+
+def proof(problem: Problem, *, used_intervals: bool) -> Evidence:
+    how = "with interval arithmetic" if used_intervals else "symbolically"
+    where = ", ".join(f"{symbol} in {span}" for symbol, span in problem.ranges.items())
+    summary = f"Proved {how}{f', for {where}' if where else ''}."
+    return Evidence(finding=Finding.AGREES, basis=Basis.PROOF, summary=summary)
+
+
+def vacuous() -> Evidence:
+    summary = "No point of the ranges satisfies the hypotheses."
+    return Evidence(finding=Finding.EMPTY, basis=Basis.PROOF, summary=summary)
+
+
+def counterexample(judge: Judge, reading: Reading) -> Evidence:
+    assert reading.clause is not None
+    how = "by quadrature at two resolutions" if reading.estimated else "in exact or ball arithmetic"
+    return Evidence(
+        finding=Finding.CONTRADICTS,
+        basis=Basis.BOUNDED if reading.estimated else Basis.EXACT,
+        summary=f"{reading.clause.text} fails: {_sides(judge, reading)}, confirmed {how}.",
+        slack=reading.slack,
+        point=_values(judge.problem, reading.point),
+    )
+
+
+def _sides(judge: Judge, reading: Reading) -> str:
+    """Both sides, to as many digits as it takes to tell them apart."""
+    left, right, difference = judge.sides(reading)
+    if not abs(difference) > 0:
+        verb = "are about" if reading.state == State.TIED or reading.estimated else "are"
+        return f"both sides {verb} {_digits(left, 6)}"
+    ratio = abs(arb(difference)) / (abs(left) + abs(right))
+    for digits in (6, 9, 12):
+        if ratio > 10.0 ** (2 - digits):
+            a, b = _digits(left, digits), _digits(right, digits)
+            return f"the left side is {a} and the right side {b}"
+    return (
+        f"both sides are near {_digits(left, 6)}, and left minus right is {_digits(difference, 3)}"
+    )
+
+
+def _digits(x: Number, digits: int) -> str:
+    if not isinstance(x, arb) and rounded(x, digits) == x:
+        return str(written(x))
+    with ctx.workprec(256):
+        return arb(x).str(digits, radius=False) if not arb(x).contains(0) else "0"
+
+
+def undefined(problem: Problem, reading: Reading, *, certain: bool = True) -> Evidence:
+    assert reading.clause is not None
+    point = reading.point
+    if reading.state == State.UNKNOWN:
+        point = {symbol: rounded(x, 10) for symbol, x in point.items()}
+        near = f" near {describe(point)}" if point else ""
+        summary = f"The formula could not be shown to be defined: it may be that{near} "
+        summary += f"{reading.clause.text}."
+        problem = replace(problem, solved={})
+    else:
+        verb = "is" if certain and " may " not in reading.clause.text else "may be"
+        summary = f"The formula {verb} undefined{_at(problem, point)}: {reading.clause.text}."
+    if point and point.keys().isdisjoint(problem.normals):
+        summary += " Narrow the range, or exclude the point with a hypothesis."
+    return replace(undecided(summary), point=_values(problem, point))
+
+
+def pinched(point: Point) -> Evidence:
+    near = describe({symbol: rounded(x, 10) for symbol, x in point.items()})
+    return undecided(
+        f"No counterexample was found, but near {near} the two sides meet or jump, at a point "
+        "that no fraction hits. The statement may fail there."
+    )
+
+
+def at_point(judge: Judge, reading: Reading) -> Evidence:
+    if reading.state == State.FAILS:
+        return counterexample(judge, reading)
+    if reading.state == State.UNDEFINED:
+        return undefined(judge.problem, reading)
+    at = _at(judge.problem, reading.point)
+    if reading.state == State.UNKNOWN:
+        return undecided(f"The formula could not be evaluated accurately enough{at}.")
+    exact = reading.state == State.HOLDS and not reading.estimated
+    return Evidence(
+        finding=Finding.AGREES,
+        basis=Basis.EXACT if exact else Basis.BOUNDED,
+        summary=f"It holds{at}: {_sides(judge, reading)}.",
+        slack=reading.slack,
+    )
+
+
+def fruitless(search: Search, *, least: float) -> Evidence:
+    """Support, if enough points were tested and most could be evaluated."""
+    problem = search.judge.problem
+    tested, unknown = search.having(State.HOLDS, State.TIED), search.having(State.UNKNOWN)
+    for reading in search.having(State.UNDEFINED)[:1]:
+        return undefined(problem, reading)
+    if len(tested) < max(least, len(unknown), 1):
+        return undecided(
+            f"No proof and no counterexample was found, but only {len(tested)} points could be "
+            f"tested: {len(search.having(State.OUTSIDE))} failed the hypotheses, and at "
+            f"{len(unknown)} the two sides could not be told apart or evaluated."
+        )
+    if not problem.ranges:
+        return at_point(search.judge, tested[0])
+    closest = min(tested, key=lambda reading: reading.slack)
+    summary = (
+        f"No proof was found, and no counterexample at {len(tested)} points: corners, tails, "
+        "many magnitudes and the minima of the slack. "
+    )
+    ties = [reading.accuracy for reading in tested if reading.state == State.TIED]
+    if ties and all(claim.options[0].relation == "==" for claim in problem.claims):
+        typical, worst = (max(f(ties), 1e-300) for f in (statistics.median, max))
+        summary += f"The sides agree to {typical:.0e} at the median, and {worst:.0e} at worst."
+    else:
+        near = {symbol: rounded(x, 6) for symbol, x in closest.point.items()}
+        summary += f"The least relative slack is {closest.slack:.3g},{_at(problem, near, 'near')}."
+    if unknown:
+        summary += f" Another {len(unknown)} could not be evaluated accurately enough."
+    return Evidence(
+        finding=Finding.AGREES,
+        basis=Basis.BOUNDED,
+        summary=summary,
+        values={"points": len(tested), "unevaluated": len(unknown)},
+        slack=closest.slack,
+    )

@@ -1,0 +1,1 @@
+"""Estimates from trials, the tests on them, and when a test is repeated."""

@@ -1,0 +1,67 @@
+"""From evidence to a verdict. No other code decides one."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from enum import StrEnum
+
+from hdverify.claims.claim import Claim, Control, Point
+from hdverify.claims.evidence import Basis, Evidence, Finding
+
+
+class Verdict(StrEnum):
+    ERROR = "error"
+    REFUTED = "refuted"
+    VACUOUS = "vacuous"
+    PROVED = "proved"
+    SUPPORTED = "supported"
+    INCONCLUSIVE = "inconclusive"
+
+    def meets(self, expectation: str) -> bool:
+        if expectation == "holds":
+            return self in (Verdict.PROVED, Verdict.SUPPORTED)
+        return self == expectation
+
+
+def verdict(evidence: Sequence[Evidence], *, sampled: bool) -> Verdict:
+    """The verdict that `evidence` earns. `sampled` says that it covers only part of the domain."""
+    evidence = [item for item in evidence if item.finding != Finding.CONTEXT]
+    findings = {item.finding for item in evidence}
+    if any(refutes(item) for item in evidence):
+        return Verdict.REFUTED
+    if findings == {Finding.EMPTY} and not sampled:
+        return Verdict.VACUOUS
+    if findings - {Finding.EMPTY} != {Finding.AGREES}:
+        return Verdict.INCONCLUSIVE
+    if not sampled and all(item.basis == Basis.PROOF for item in evidence):
+        return Verdict.PROVED
+    return Verdict.SUPPORTED
+
+
+def refutes(item: Evidence) -> bool:
+    """A contradiction counts unless rounding alone could have caused it."""
+    return item.finding == Finding.CONTRADICTS and item.basis != Basis.FLOAT
+
+
+@dataclass(frozen=True, kw_only=True)
+class Outcome:
+    """What one execution of a check earned."""
+
+    verdict: Verdict
+    evidence: Sequence[Evidence] = ()
+    counterexample: Point | None = None
+    error: str | None = None
+    seconds: float = 0.0
+
+
+@dataclass(frozen=True)
+class Result:
+    """A claim with its own outcome, and the outcome of each planted error that was run."""
+
+    claim: Claim
+    outcome: Outcome
+    controls: Sequence[tuple[Control, Outcome]] = ()
+
+    @property
+    def as_expected(self) -> bool:
+        caught = all(outcome.verdict == Verdict.REFUTED for _, outcome in self.controls)
+        return caught and self.outcome.verdict.meets(self.claim.expect)

@@ -1,1 +1,0 @@
-"""From the symbolic definitions to formulas, their derivations and their numeric code."""

@@ -1,0 +1,1 @@
+"""Strategies that decide one statement."""

@@ -1,1 +1,0 @@
-"""Stored results, local workers and clusters: what the command line adds to a plain `Runner`."""

@@ -1,1 +1,0 @@
-"""Special functions, the formula language and Gaussian calculus, all in sympy."""

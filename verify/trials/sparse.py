@@ -1,0 +1,102 @@
+"""The experiment of Kolleck and Vybíral: recover a sparse classifier from m signs."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+from numpy.typing import ArrayLike, NDArray
+
+from hdverify.errors import require_real, require_whole
+from hdverify.theory.quadrature import Floats
+from hdverify.theory.sparse_signal import SOLVERS, read_problem
+from hdverify.trials.chunks import batched
+from hdverify.trials.draws import Draws
+from hdverify.trials.runner import Runner, Sampler
+
+if TYPE_CHECKING:
+    from torch import Tensor
+
+
+@dataclass(frozen=True)
+class SparseSimulation:
+    """One entry a trial, NaN where `solved` is false.
+
+    `error` is the distance from a to the normalised estimate. `c` is the estimate's component
+    along a and `c_perp` the norm of the rest, (III.14). `loss` is its mean hinge loss, (II.7).
+    """
+
+    error: Floats
+    c: Floats
+    c_perp: Floats
+    loss: Floats
+    solved: NDArray[np.bool_]
+
+
+def simulate_sparse(
+    a: ArrayLike,
+    *,
+    m: int = 400,
+    r: float = 0.75,
+    radius: float | None = None,
+    estimator: str = "l1",
+    trials: int = 100,
+    seed: int = 0,
+    device: str = "cpu",
+) -> SparseSimulation:
+    """Estimate the direction of `a` from `m` samples of N(0, r^2 Id), labelled sign(<x, a>).
+
+    `a` is scaled to unit length, and the radius defaults to its l1 norm then. Under one seed,
+    every estimator, r and radius meets the same standard normal draws.
+    """
+    sampler = Sampler(Runner(device=device), seed=seed, trials=trials)
+    return recover(sampler, a, m=m, r=r, radius=radius, estimator=estimator)
+
+
+def recover(
+    sampler: Sampler,
+    a: ArrayLike,
+    *,
+    m: int = 400,
+    r: float = 0.75,
+    radius: float | None = None,
+    estimator: str = "l1",
+) -> SparseSimulation:
+    signal, radius = read_problem(a, radius, estimator)
+    results = sampler(
+        _fit,
+        a=signal,
+        m=require_whole("m", m),
+        r=require_real("r", r),
+        radius=radius,
+        estimator=estimator,
+    )
+    return SparseSimulation(**results)
+
+
+def draw_sparse_data(draws: Draws, a: ArrayLike, *, m: int, r: float) -> tuple[Tensor, Tensor]:
+    """Features (trials, m, d) as in (II.3), and their labels (II.1)."""
+    X = draws.normal(m, np.size(a)).mul_(r)
+    return X, 2 * (X @ X.new_tensor(a) >= 0).to(X.dtype) - 1
+
+
+@batched(floats=lambda a, m, **_: m * len(a), paired=("r", "radius", "estimator"))
+def _fit(
+    draws: Draws, *, a: Floats, m: int, r: float, radius: float, estimator: str
+) -> dict[str, Any]:
+    import torch
+
+    from hdverify import solvers
+
+    X, y = draw_sparse_data(draws, a, m=m, r=r)
+    fit = getattr(solvers, SOLVERS[estimator])(X, y, radius=radius)
+    w, signal = torch.where(fit.solved[:, None], fit.weights, torch.nan), X.new_tensor(a)
+    c = w @ signal
+    return {
+        "error": (signal - w / w.norm(dim=1, keepdim=True)).norm(dim=1),
+        "c": c,
+        "c_perp": (w - c[:, None] * signal).norm(dim=1),
+        "loss": (1 - y * (X @ w[..., None])[..., 0]).clamp(min=0).mean(dim=1),
+        "solved": fit.solved,
+    }
