@@ -4,15 +4,15 @@ X has shape (..., n, p) and y has shape (..., n), with labels in {-1, +1} or {0,
 numpy arrays or tensors, and are left unchanged. Results are float64 tensors on the device of X.
 """
 
-from hdverify.solvers.descent import gradient_descent
-from hdverify.solvers.empirical_risk import logistic_ml, minimize_loss
-from hdverify.solvers.hard_margin import hard_margin_svm
-from hdverify.solvers.losses import HingeLoss, LogisticLoss, Loss
-from hdverify.solvers.memory import require_memory
-from hdverify.solvers.projections import project_l1_ball, project_l1l2_ball
-from hdverify.solvers.results import DescentFit, Fit, Separability, Status
-from hdverify.solvers.separation import separability
-from hdverify.solvers.sparse_svm import l1_svm, l1l2_svm, l2_svm, one_bit_cs
+from hdverify.solvers.core.memory import require_memory
+from hdverify.solvers.core.results import DescentFit, Fit, Separability, Status
+from hdverify.solvers.empirical_risk.estimators import logistic_ml, minimize_loss
+from hdverify.solvers.empirical_risk.gradient_descent import gradient_descent
+from hdverify.solvers.empirical_risk.losses import HingeLoss, LogisticLoss, Loss
+from hdverify.solvers.max_margin.separability import separability
+from hdverify.solvers.max_margin.svm import hard_margin_svm
+from hdverify.solvers.sparse.estimators import l1_svm, l1l2_svm, l2_svm, one_bit_cs
+from hdverify.solvers.sparse.projections import project_l1_ball, project_l1l2_ball
 
 __all__ = [
     "DescentFit",

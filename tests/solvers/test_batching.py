@@ -11,7 +11,7 @@ from numpy.testing import assert_allclose, assert_array_equal
 
 from hdverify import solvers
 from hdverify.solvers import Status
-from hdverify.solvers.batching import solve_in_groups
+from hdverify.solvers.core.batching import solve_in_groups
 
 quick = settings(derandomize=True, deadline=None, database=None, max_examples=8)
 shapes = st.tuples(st.integers(1, 30), st.integers(1, 12))

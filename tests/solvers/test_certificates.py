@@ -5,11 +5,11 @@ import pytest
 import torch
 
 from hdverify import solvers
-from hdverify.solvers.ball import Ball, certify
-from hdverify.solvers.certificates import attains_minimum, balances, margin_gap, separates
-from hdverify.solvers.linalg import cholesky, column_norms, solve, try_cholesky
-from hdverify.solvers.losses import outline
-from hdverify.solvers.objective import Objective
+from hdverify.solvers.core.certificates import attains_minimum, balances, margin_gap, separates
+from hdverify.solvers.core.linalg import cholesky, column_norms, solve, try_cholesky
+from hdverify.solvers.empirical_risk.losses import outline
+from hdverify.solvers.empirical_risk.objective import Objective
+from hdverify.solvers.sparse.feasible_sets import Ball, certify
 
 
 def batch(values):

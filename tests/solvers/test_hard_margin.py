@@ -6,7 +6,7 @@ from numpy.testing import assert_allclose
 from scipy.optimize import nnls
 
 from hdverify.solvers import Status, hard_margin_svm
-from hdverify.solvers.support import pivot
+from hdverify.solvers.max_margin.support_vectors import pivot
 
 
 def least_distance(Z):

@@ -7,7 +7,8 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from numpy.testing import assert_allclose
 
-from hdverify.solvers import one_bit_cs, project_l1_ball, project_l1l2_ball, projections
+from hdverify.solvers import one_bit_cs, project_l1_ball, project_l1l2_ball
+from hdverify.solvers.sparse import projections
 
 vectors = st.lists(st.integers(-3, 3) | st.floats(-50, 50), min_size=1, max_size=8)
 

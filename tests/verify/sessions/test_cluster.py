@@ -126,7 +126,7 @@ def test_a_slow_cluster_is_waited_for_but_not_a_frozen_one(project, claims, inst
 
 def test_a_worker_with_other_code_is_refused(project, claims, installed, dask):
     other = installed.copy(project.folder / "other")
-    with (other.package / "solvers" / "newton.py").open("a") as file:
+    with (other.package / "solvers" / "__init__.py").open("a") as file:
         file.write("edited = True\n")
     run = installed.start("hdverify", *CHECK, "--scheduler", dask.address)
     dask.add_worker(other)

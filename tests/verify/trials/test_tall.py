@@ -6,9 +6,9 @@ import pytest
 from scipy import optimize
 
 import hdverify as hv
-from hdverify.trials import tall
-from hdverify.trials.band import Band
-from hdverify.trials.ellipsoid import Feasible, minimise
+from hdverify.solvers.tall import streaming
+from hdverify.solvers.tall.band import Band
+from hdverify.solvers.tall.ellipsoid import Feasible, minimise
 
 
 def hinge(rows, w):
@@ -54,7 +54,7 @@ def test_the_minimum_against_cvxpy(d, r, radius, unit):
     [([5, 1], 9000, 9.17), ([1, 0, -0.5], 5000, 2), ([1, 1], 5000, 0.3), ([1, 0], 1, 1)],
 )
 def test_streaming_matches_a_solver_that_holds_every_sample(monkeypatch, a, m, r, estimator):
-    monkeypatch.setattr(tall, "BLOCK", 256)
+    monkeypatch.setattr(streaming, "BLOCK", 256)
     setting = {"m": m, "r": r, "estimator": estimator, "trials": 2, "seed": 3}
     streamed, whole = hv.simulate_tall(a, **setting), hv.simulate_sparse(a, **setting)
     assert streamed.solved.all()
@@ -67,16 +67,16 @@ def test_streaming_matches_a_solver_that_holds_every_sample(monkeypatch, a, m, r
 def test_too_narrow_a_band_is_retried_on_the_same_samples_or_left_unsolved(monkeypatch):
     setting = {"m": 100_000, "r": 3, "estimator": "l1l2", "radius": 2, "trials": 3}
     usual = hv.simulate_tall([2, 1], **setting)
-    monkeypatch.setattr(tall, "SPREADS", (1e-3, 20))
+    monkeypatch.setattr(streaming, "SPREADS", (1e-3, 20))
     assert hv.simulate_tall([2, 1], **setting).loss == pytest.approx(usual.loss, rel=1e-10)
-    monkeypatch.setattr(tall, "SPREADS", (1e-3,))
+    monkeypatch.setattr(streaming, "SPREADS", (1e-3,))
     failed = hv.simulate_tall([2, 1], **setting)
     assert not failed.solved.any()
     assert np.isnan([failed.error, failed.loss, failed.gap]).all()
 
 
 def test_a_band_beyond_its_memory_is_unsolved(monkeypatch):
-    monkeypatch.setattr(tall, "KEPT_FLOATS", 100)
+    monkeypatch.setattr(streaming, "KEPT_FLOATS", 100)
     assert not hv.simulate_tall([2, 1], m=50_000, r=3).solved.any()
 
 

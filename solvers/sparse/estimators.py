@@ -6,16 +6,16 @@ from typing import Literal
 import torch
 from torch import Tensor
 
-from hdverify.solvers.ball import Ball, Solution
-from hdverify.solvers.batching import retry, rows_at, solve_in_groups, take
-from hdverify.solvers.empirical_risk import minimize_loss
-from hdverify.solvers.inputs import Array, non_negative, tolerance
-from hdverify.solvers.linalg import TINY, dot
-from hdverify.solvers.losses import HingeLoss
-from hdverify.solvers.projected import projected
-from hdverify.solvers.projections import maximise_on_l1l2
-from hdverify.solvers.results import Fit, status_of
-from hdverify.solvers.working_set import solve_hinge
+from hdverify.solvers.core.batching import retry, rows_at, solve_in_groups, take
+from hdverify.solvers.core.inputs import Array, non_negative, tolerance
+from hdverify.solvers.core.linalg import TINY, dot
+from hdverify.solvers.core.results import Fit, status_of
+from hdverify.solvers.empirical_risk.estimators import minimize_loss
+from hdverify.solvers.empirical_risk.losses import HingeLoss
+from hdverify.solvers.sparse.feasible_sets import Ball, Solution
+from hdverify.solvers.sparse.projected_gradient import projected
+from hdverify.solvers.sparse.projections import maximise_on_l1l2
+from hdverify.solvers.sparse.working_sets import solve_hinge
 
 Method = Literal["interior", "projected"]
 

@@ -3,7 +3,16 @@
 import torch
 from torch import Tensor
 
-from hdverify.solvers.linalg import EPS, column_norms, combine, diagonal, gram, margins, norm, solve
+from hdverify.solvers.core.linalg import (
+    EPS,
+    column_norms,
+    combine,
+    diagonal,
+    gram,
+    margins,
+    norm,
+    solve,
+)
 
 _WELL_CONDITIONED = 1e4
 

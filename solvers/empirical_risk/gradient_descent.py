@@ -6,14 +6,14 @@ from typing import Literal
 import torch
 from torch import Tensor
 
-from hdverify.solvers.batching import solve_in_groups
-from hdverify.solvers.certificates import margin_gap
-from hdverify.solvers.empirical_risk import certified_fit
-from hdverify.solvers.inputs import Array, count, positive, tolerance
-from hdverify.solvers.linalg import TINY, column_norms, combine, gram, margins, norm
-from hdverify.solvers.losses import LogisticLoss, outline
-from hdverify.solvers.objective import Objective
-from hdverify.solvers.results import DescentFit, Status
+from hdverify.solvers.core.batching import solve_in_groups
+from hdverify.solvers.core.certificates import margin_gap
+from hdverify.solvers.core.inputs import Array, count, positive, tolerance
+from hdverify.solvers.core.linalg import TINY, column_norms, combine, gram, margins, norm
+from hdverify.solvers.core.results import DescentFit, Status
+from hdverify.solvers.empirical_risk.estimators import certified_fit
+from hdverify.solvers.empirical_risk.losses import LogisticLoss, outline
+from hdverify.solvers.empirical_risk.objective import Objective
 
 _LOSS = LogisticLoss()
 

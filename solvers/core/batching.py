@@ -11,8 +11,8 @@ import torch
 from threadpoolctl import ThreadpoolController  # type: ignore[import-untyped]
 from torch import Tensor
 
-from hdverify.solvers.inputs import Array, as_real_tensor, check_shapes, signs
-from hdverify.solvers.memory import require_memory
+from hdverify.solvers.core.inputs import Array, as_real_tensor, check_shapes, signs
+from hdverify.solvers.core.memory import require_memory
 
 Record = TypeVar("Record", bound=Any)
 """A dataclass of tensors that all have the batch as their first axis."""

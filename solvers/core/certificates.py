@@ -3,8 +3,8 @@
 import torch
 from torch import Tensor
 
-from hdverify.solvers.batching import rows_at, where_true
-from hdverify.solvers.linalg import (
+from hdverify.solvers.core.batching import rows_at, where_true
+from hdverify.solvers.core.linalg import (
     EPS,
     TINY,
     combine,

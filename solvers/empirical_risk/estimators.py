@@ -6,17 +6,17 @@ from functools import partial
 import torch
 from torch import Tensor
 
-from hdverify.solvers.batching import retry, rows_at, solve_in_groups, take, where_true
-from hdverify.solvers.certificates import attains_minimum, separates
-from hdverify.solvers.inputs import Array, non_negative, tolerance
-from hdverify.solvers.kinked import minimise_kinked
-from hdverify.solvers.linalg import column_norms
-from hdverify.solvers.losses import LogisticLoss, Loss, outline
-from hdverify.solvers.newton import minimise_carefully, minimise_quickly
-from hdverify.solvers.objective import Objective
-from hdverify.solvers.results import Fit, Status, status_of
-from hdverify.solvers.row_space import RowSpace
-from hdverify.solvers.separation import decide, quasi_separation
+from hdverify.solvers.core.batching import retry, rows_at, solve_in_groups, take, where_true
+from hdverify.solvers.core.certificates import attains_minimum, separates
+from hdverify.solvers.core.inputs import Array, non_negative, tolerance
+from hdverify.solvers.core.linalg import column_norms
+from hdverify.solvers.core.results import Fit, Status, status_of
+from hdverify.solvers.core.row_space import RowSpace
+from hdverify.solvers.empirical_risk.interior_point import minimise_kinked
+from hdverify.solvers.empirical_risk.losses import LogisticLoss, Loss, outline
+from hdverify.solvers.empirical_risk.newton import minimise_carefully, minimise_quickly
+from hdverify.solvers.empirical_risk.objective import Objective
+from hdverify.solvers.max_margin.separability import decide, quasi_separation
 
 
 def logistic_ml(X: Array, y: Array, *, tol: float = 1e-9) -> Fit:

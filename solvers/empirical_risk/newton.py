@@ -9,8 +9,8 @@ from dataclasses import dataclass, replace
 import torch
 from torch import Tensor
 
-from hdverify.solvers.batching import iterate
-from hdverify.solvers.linalg import (
+from hdverify.solvers.core.batching import iterate
+from hdverify.solvers.core.linalg import (
     cholesky,
     combine,
     diagonal,
@@ -20,8 +20,8 @@ from hdverify.solvers.linalg import (
     solve,
     weighted_gram,
 )
-from hdverify.solvers.losses import Loss
-from hdverify.solvers.objective import Objective
+from hdverify.solvers.empirical_risk.losses import Loss
+from hdverify.solvers.empirical_risk.objective import Objective
 
 
 @dataclass(frozen=True)

@@ -10,7 +10,7 @@ from typing import NamedTuple
 import torch
 from torch import Tensor
 
-from hdverify.solvers.linalg import cholesky, combine, diagonal, margins, solve, weighted_gram
+from hdverify.solvers.core.linalg import cholesky, combine, diagonal, margins, solve, weighted_gram
 
 
 class Direction(NamedTuple):

@@ -5,9 +5,9 @@ from dataclasses import dataclass
 import torch
 from torch import Tensor
 
-from hdverify.solvers.linalg import combine, margins, norm
-from hdverify.solvers.objective import OBJECTIVE_FLOOR
-from hdverify.solvers.projections import maximise_on_l1l2, onto_l1, onto_l1l2
+from hdverify.solvers.core.linalg import combine, margins, norm
+from hdverify.solvers.empirical_risk.objective import OBJECTIVE_FLOOR
+from hdverify.solvers.sparse.projections import maximise_on_l1l2, onto_l1, onto_l1l2
 
 
 @dataclass(frozen=True)

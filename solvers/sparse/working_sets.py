@@ -7,12 +7,12 @@ the one returned still does not depend on the rest of the batch.
 import torch
 from torch import Tensor
 
-from hdverify.solvers.ball import Ball, Solution, certify
-from hdverify.solvers.ball_interior import first_point, interior_point
-from hdverify.solvers.batching import put, retry, rows_at, take, where_true
-from hdverify.solvers.linalg import TINY, combine, gather_rows, margins, norm
-from hdverify.solvers.projected import projected
-from hdverify.solvers.row_space import RowSpace
+from hdverify.solvers.core.batching import put, retry, rows_at, take, where_true
+from hdverify.solvers.core.linalg import TINY, combine, gather_rows, margins, norm
+from hdverify.solvers.core.row_space import RowSpace
+from hdverify.solvers.sparse.feasible_sets import Ball, Solution, certify
+from hdverify.solvers.sparse.interior_point import first_point, interior_point
+from hdverify.solvers.sparse.projected_gradient import projected
 
 _FIRST_COLUMNS = 32
 _ROUGH_TOL = 1e-2

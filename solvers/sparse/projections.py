@@ -3,8 +3,8 @@
 import torch
 from torch import Tensor
 
-from hdverify.solvers.inputs import Array, as_real_tensor, non_negative
-from hdverify.solvers.linalg import TINY, dot, norm
+from hdverify.solvers.core.inputs import Array, as_real_tensor, non_negative
+from hdverify.solvers.core.linalg import TINY, dot, norm
 
 
 def project_l1_ball(v: Array, radius: float) -> Tensor:

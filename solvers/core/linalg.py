@@ -8,7 +8,7 @@ import torch
 from scipy.linalg import get_lapack_funcs
 from torch import Tensor
 
-from hdverify.solvers.batching import where_true
+from hdverify.solvers.core.batching import where_true
 
 EPS = torch.finfo(torch.float64).eps
 TINY = torch.finfo(torch.float64).tiny

@@ -9,8 +9,7 @@ from dataclasses import dataclass
 import numpy as np
 from scipy import optimize
 
-from hdverify.theory.quadrature import Floats
-from hdverify.trials.band import Band
+from hdverify.solvers.tall.band import Band, Floats
 
 ACCURACY = 1e-13  # of the loss, relative, at which the cuts stop
 _FEW_ROWS = 200  # below it, narrowing a band costs more than it saves
@@ -39,6 +38,11 @@ class Minimum:
     w: Floats
     value: float
     bound: float
+
+    @property
+    def gap(self) -> float:
+        """The duality gap, relative to the value or to 1 if that is larger."""
+        return abs(self.value - self.bound) / max(self.value, 1)
 
 
 def minimise(band: Band, feasible: Feasible, centre: Floats, reach: float) -> Minimum:

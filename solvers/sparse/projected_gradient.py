@@ -11,9 +11,9 @@ from functools import partial
 import torch
 from torch import Tensor
 
-from hdverify.solvers.ball import Ball, Solution, certify
-from hdverify.solvers.batching import iterate
-from hdverify.solvers.linalg import combine, margins, norm
+from hdverify.solvers.core.batching import iterate
+from hdverify.solvers.core.linalg import combine, margins, norm
+from hdverify.solvers.sparse.feasible_sets import Ball, Solution, certify
 
 _STEPS_A_ROUND = 40
 

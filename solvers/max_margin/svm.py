@@ -6,15 +6,15 @@ from functools import partial
 import torch
 from torch import Tensor
 
-from hdverify.solvers.batching import iterate, retry, rows_at, solve_in_groups, take
-from hdverify.solvers.certificates import margin_gap
-from hdverify.solvers.inputs import Array, tolerance
-from hdverify.solvers.interior import Margins, mehrotra
-from hdverify.solvers.linalg import dot, gram, margins
-from hdverify.solvers.results import Fit, Status, status_of
-from hdverify.solvers.row_space import RowSpace
-from hdverify.solvers.separation import decide
-from hdverify.solvers.support import Candidate, guess_dual, pivot
+from hdverify.solvers.core.batching import iterate, retry, rows_at, solve_in_groups, take
+from hdverify.solvers.core.certificates import margin_gap
+from hdverify.solvers.core.inputs import Array, tolerance
+from hdverify.solvers.core.linalg import dot, gram, margins
+from hdverify.solvers.core.predictor_corrector import Margins, mehrotra
+from hdverify.solvers.core.results import Fit, Status, status_of
+from hdverify.solvers.core.row_space import RowSpace
+from hdverify.solvers.max_margin.separability import decide
+from hdverify.solvers.max_margin.support_vectors import Candidate, guess_dual, pivot
 
 
 def hard_margin_svm(X: Array, y: Array, *, tol: float = 1e-9) -> Fit:

@@ -11,11 +11,10 @@ from functools import partial
 import torch
 from torch import Tensor
 
-from hdverify.solvers.batching import iterate, retry, rows_at, solve_in_groups, where_true
-from hdverify.solvers.certificates import WITNESS_TOL, balances, separates
-from hdverify.solvers.inputs import Array, tolerance
-from hdverify.solvers.interior import Margins, mehrotra
-from hdverify.solvers.linalg import (
+from hdverify.solvers.core.batching import iterate, retry, rows_at, solve_in_groups, where_true
+from hdverify.solvers.core.certificates import WITNESS_TOL, balances, separates
+from hdverify.solvers.core.inputs import Array, tolerance
+from hdverify.solvers.core.linalg import (
     cholesky,
     combine,
     dot,
@@ -24,8 +23,9 @@ from hdverify.solvers.linalg import (
     solve,
     weighted_gram,
 )
-from hdverify.solvers.results import Separability
-from hdverify.solvers.row_space import RowSpace
+from hdverify.solvers.core.predictor_corrector import Margins, mehrotra
+from hdverify.solvers.core.results import Separability
+from hdverify.solvers.core.row_space import RowSpace
 
 
 def separability(X: Array, y: Array, *, tol: float = WITNESS_TOL) -> Separability:

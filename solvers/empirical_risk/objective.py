@@ -5,8 +5,8 @@ from dataclasses import dataclass
 import torch
 from torch import Tensor
 
-from hdverify.solvers.linalg import TINY, combine, dot, margins, norm
-from hdverify.solvers.losses import Loss, Outline
+from hdverify.solvers.core.linalg import TINY, combine, dot, margins, norm
+from hdverify.solvers.empirical_risk.losses import Loss, Outline
 
 OBJECTIVE_FLOOR = 1e-4
 """A gap is relative to the objective, or to this fraction of the loss's unit if that is more."""

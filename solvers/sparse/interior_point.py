@@ -10,10 +10,8 @@ from functools import partial
 import torch
 from torch import Tensor
 
-from hdverify.solvers.ball import Ball, gap_scale, hinge_loss, relative_gap
-from hdverify.solvers.batching import iterate
-from hdverify.solvers.interior import Direction, Hinges, mehrotra
-from hdverify.solvers.linalg import (
+from hdverify.solvers.core.batching import iterate
+from hdverify.solvers.core.linalg import (
     cholesky,
     combine,
     diagonal,
@@ -23,6 +21,8 @@ from hdverify.solvers.linalg import (
     solve,
     weighted_gram,
 )
+from hdverify.solvers.core.predictor_corrector import Direction, Hinges, mehrotra
+from hdverify.solvers.sparse.feasible_sets import Ball, gap_scale, hinge_loss, relative_gap
 
 Parts = tuple[list[Tensor], list[Tensor]]
 

@@ -5,9 +5,9 @@ from dataclasses import dataclass
 import torch
 from torch import Tensor
 
-from hdverify.solvers.batching import iterate, retry, rows_at
-from hdverify.solvers.certificates import margin_gap
-from hdverify.solvers.linalg import (
+from hdverify.solvers.core.batching import iterate, retry, rows_at
+from hdverify.solvers.core.certificates import margin_gap
+from hdverify.solvers.core.linalg import (
     cholesky,
     combine,
     diagonal,

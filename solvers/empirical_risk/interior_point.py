@@ -5,10 +5,18 @@ from dataclasses import dataclass
 import torch
 from torch import Tensor
 
-from hdverify.solvers.batching import iterate
-from hdverify.solvers.interior import Direction, Hinges, mehrotra
-from hdverify.solvers.linalg import cholesky, combine, diagonal, dot, margins, solve, weighted_gram
-from hdverify.solvers.objective import Objective
+from hdverify.solvers.core.batching import iterate
+from hdverify.solvers.core.linalg import (
+    cholesky,
+    combine,
+    diagonal,
+    dot,
+    margins,
+    solve,
+    weighted_gram,
+)
+from hdverify.solvers.core.predictor_corrector import Direction, Hinges, mehrotra
+from hdverify.solvers.empirical_risk.objective import Objective
 
 
 @dataclass(frozen=True)

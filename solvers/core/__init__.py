@@ -1,0 +1,1 @@
+"""What the solvers share: input checks, batches, linear algebra, certificates and results."""

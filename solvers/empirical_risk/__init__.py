@@ -1,0 +1,1 @@
+"""The least mean of a convex margin loss, with or without a ridge."""

@@ -1,0 +1,1 @@
+"""Whether the data are separable, and the separator of largest margin."""

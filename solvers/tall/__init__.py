@@ -1,0 +1,1 @@
+"""The sparse problems in a few dimensions, for more samples than memory holds."""
