@@ -11,6 +11,7 @@ from .claims.claim import claim as claim
 from .claims.claim import figure as figure
 from .claims.comparisons import at_least as at_least
 from .claims.comparisons import at_most as at_most
+from .claims.comparisons import either as either
 from .claims.comparisons import equal as equal
 from .claims.comparisons import greater as greater
 from .claims.comparisons import less as less

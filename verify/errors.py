@@ -1,13 +1,46 @@
 """Errors that every layer shares."""
 
 import difflib
+import linecache
 import math
+import os
+import sysconfig
+import traceback
 from collections.abc import Iterable
+from functools import cache
 from numbers import Integral, Real
+from pathlib import Path
+
+FRAMES = 4  # of the user's own, that an error shows
 
 
 class Refusal(ValueError):
     """The input is valid, but the answer cannot be computed to the promised accuracy."""
+
+
+@cache
+def is_users(file: str) -> bool:
+    """Whether this source file holds claims or their helpers, and not the engine or a library."""
+    path, engine = Path(file).resolve(), Path(__file__).resolve().parent
+    if path.is_relative_to(engine) or path.is_relative_to(engine.with_name("solvers")):
+        return path.is_relative_to(engine / "properties")
+    installed = {"site-packages", "dist-packages"} & set(path.parts)
+    python = file.startswith("<frozen") or path.is_relative_to(sysconfig.get_path("stdlib"))
+    return not (installed or python)
+
+
+def explain(error: BaseException) -> str:
+    """The error, after the lines of the user's own code that led to it."""
+    frames = traceback.extract_tb(error.__traceback__)
+    shown = [frame for frame in frames if is_users(frame.filename)][-FRAMES:]
+    places = (place(frame.filename, frame.lineno or 0) for frame in shown)
+    return "".join([*places, *traceback.format_exception_only(error)])
+
+
+def place(file: str, line: int) -> str:
+    """A file's name and a line's number, and that line."""
+    source = linecache.getline(file, line).strip()
+    return f"{file.removeprefix(f'{Path.cwd()}{os.sep}')}:{line}\n" + (source and f"    {source}\n")
 
 
 def unknown(kind: str, name: str, known: Iterable[str]) -> ValueError:

@@ -1,106 +1,251 @@
-"""Numbers that carry a rigorous error, to confirm what floating point seems to show.
+"""Numbers that carry their error, for running a Python check again without rounding.
 
-A check written with operators and numpy or scipy.special functions runs on them unchanged.
-They never convert to float, so code that would lose the precision fails instead.
+They take part in Python's operators and numpy's ufuncs. They never convert to float, so code that
+would lose the error fails instead.
 """
 
 import math
 import operator
-from collections.abc import Callable
-from fractions import Fraction
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from contextvars import ContextVar
+from dataclasses import dataclass
 from numbers import Rational
 from typing import Any
 
 import numpy as np
-from flint import arb
+from flint import arb, ctx, fmpq
 
-BITS = 512
-TYPED_DIGITS = 12  # a float with a decimal this short was typed; any other was rounded
-
-
-def _by_midpoint(relation: Callable[[Any, Any], bool]) -> Callable[[arb, arb], bool]:
-    return lambda x, y: relation(0, 0) if x.overlaps(y) else relation(x.mid(), y.mid())
+from hdverify.arithmetic import floats
+from hdverify.arithmetic.ball_functions import FUNCTIONS, short
+from hdverify.arithmetic.scalars import Number
 
 
-def _power(x: arb, y: arb) -> arb:
-    whole = y.unique_fmpz() if y.is_exact() else None
-    if whole is not None and 0 <= whole <= 64:  # arb's own power is NaN on a ball around zero
-        return math.prod([x] * int(whole), start=arb(1))
-    return x**y
+class TooCostly(BaseException):
+    """A pass has used up its operations. The check's own `except` must not catch this."""
 
 
-_METHODS = "exp expm1 log log1p sqrt sin cos tan sinh cosh tanh erf erfc gamma".split()  # noqa: SIM905
-_UFUNCS: dict[str, Callable[..., Any]] = {
-    **{name: getattr(arb, name) for name in _METHODS},
-    "add": operator.add,
-    "subtract": operator.sub,
-    "multiply": operator.mul,
-    "divide": operator.truediv,
-    "negative": operator.neg,
-    "positive": operator.pos,
-    "absolute": abs,
-    "power": _power,
-    "square": lambda x: x * x,
-    "sign": arb.sgn,
-    "arctan": arb.atan,
-    "maximum": arb.max,
-    "minimum": arb.min,
-    "hypot": lambda x, y: (x * x + y * y).sqrt(),
-    "logaddexp": lambda x, y: (x.exp() + y.exp()).log(),
-    "expit": lambda x: 1 / (1 + (-x).exp()),
-    "ndtr": lambda x: (-x / arb(2).sqrt()).erfc() / 2,
-    "less": _by_midpoint(operator.lt),
-    "less_equal": _by_midpoint(operator.le),
-    "greater": _by_midpoint(operator.gt),
-    "greater_equal": _by_midpoint(operator.ge),
-    "equal": _by_midpoint(operator.eq),
-    "not_equal": _by_midpoint(operator.ne),
+@dataclass
+class Pass:
+    """One run of a check in balls.
+
+    A branch on two balls that overlap takes their difference to have the sign `lean`.
+    """
+
+    bits: int
+    operations: int
+    lean: int = 0
+    guessed: bool = False  # there was such a branch
+    tied: bool = False  # more bits might tell more
+    rough: bool = False  # a float of unknown error came in
+    rewritten: bool = True  # the floats inside the check are in sight
+
+    def spend(self, operations: int) -> None:
+        self.operations -= operations
+        if self.operations < 0:
+            raise TooCostly
+
+    @contextmanager
+    def running(self) -> Iterator[None]:
+        token = current.set(self)
+        try:
+            with ctx.workprec(self.bits):
+                yield
+        finally:
+            current.reset(token)
+
+
+current: ContextVar[Pass] = ContextVar("pass")
+
+
+def enclose(number: Any) -> Number:
+    """The fraction that `number` stands for, or a ball that holds it."""
+    if isinstance(number, Ball):
+        return number.value
+    if isinstance(number, int | np.integer | np.bool_):
+        return fmpq(int(number))
+    if isinstance(number, Rational):
+        return fmpq(int(number.numerator), int(number.denominator))
+    known = floats.recognise(number)
+    return rough(number, floats.noise(float(number))) if known is None else known
+
+
+def rough(value: float, error: float) -> arb:
+    current.get().rough = True
+    return arb(float(value), float(error)) if math.isfinite(value) else arb.nan()
+
+
+def _sign(x: Number, y: Number) -> float:
+    """The sign of x - y, as a branch takes it. NaN if either is undefined."""
+    if x > y or x < y or x == y:
+        return 1 if x > y else -1 if x < y else 0
+    state = current.get()
+    state.guessed = state.tied = True
+    return state.lean
+
+
+def _floor(x: Number) -> fmpq:
+    if isinstance(x, fmpq):
+        return fmpq(x.floor())
+    if not x.rad() < 0.25:
+        raise ValueError("the ball is too wide to round")
+    nearest = fmpq((x.mid().fmpq() + fmpq(1, 2)).floor())
+    return nearest - 1 if _sign(x, nearest) < 0 else nearest
+
+
+def _relation(holds: Callable[[float, int], bool]) -> Callable[[Number, Number], bool]:
+    return lambda x, y: holds(_sign(x, y), 0)
+
+
+_TESTS: dict[str, Callable[..., bool]] = {
+    "less": _relation(operator.lt),
+    "less_equal": _relation(operator.le),
+    "greater": _relation(operator.gt),
+    "greater_equal": _relation(operator.ge),
+    "equal": _relation(operator.eq),
+    "not_equal": _relation(operator.ne),
+    "isfinite": lambda x: arb(x).is_finite(),
+    "isnan": lambda x: arb(x).is_nan(),
+}
+OPERATIONS: dict[str, Callable[..., Any]] = {
+    **FUNCTIONS,
+    **_TESTS,
+    "floor": _floor,
+    "ceil": lambda x: -_floor(-x),
+    "floor_divide": lambda x, y: _floor(x / y),
+    "remainder": lambda x, y: x - y * _floor(x / y),
 }
 
 
-class Ball(np.lib.mixins.NDArrayOperatorsMixin):
-    def __init__(self, value: arb) -> None:
+def apply(name: str, *arguments: Any) -> Any:
+    """The operation of this name, on numbers or entry by entry on arrays of them."""
+    if not all(isinstance(x, _NUMBERS) for x in arguments):
+        arrays = [np.asarray(x, dtype=object) for x in arguments]
+        if not all(isinstance(x, _NUMBERS) for array in arrays for x in array.flat[:1]):
+            raise TypeError(f"{name} of a ball needs real numbers")
+        entries = np.frompyfunc(lambda *x: apply(name, *x), len(arrays), 1)(*arrays)
+        return np.asarray(entries, dtype=bool)[()] if name in _TESTS else entries
+    current.get().spend(1)
+    result = OPERATIONS[name](*map(enclose, arguments))
+    return result if name in _TESTS else Ball(short(result))
+
+
+def _operator(name: str, *, reflected: bool = False) -> Callable[..., Any]:
+    return lambda *x: apply(name, *(x[::-1] if reflected else x))
+
+
+class Ball:
+    """An exact fraction for as long as it can be, and a ball after that."""
+
+    __slots__ = ("value",)
+    __hash__ = None  # type: ignore[assignment]  # so that none gets into a check's cache
+
+    def __init__(self, value: Number) -> None:
         self.value = value
 
+    __add__ = __radd__ = _operator("add")
+    __mul__ = __rmul__ = _operator("multiply")
+    __sub__, __rsub__ = _operator("subtract"), _operator("subtract", reflected=True)
+    __truediv__, __rtruediv__ = _operator("divide"), _operator("divide", reflected=True)
+    __pow__, __rpow__ = _operator("power"), _operator("power", reflected=True)
+    __mod__, __rmod__ = _operator("remainder"), _operator("remainder", reflected=True)
+    __floordiv__ = _operator("floor_divide")
+    __rfloordiv__ = _operator("floor_divide", reflected=True)
+    __neg__, __pos__, __abs__ = _operator("negative"), _operator("positive"), _operator("absolute")
+    __lt__, __le__, __eq__ = _operator("less"), _operator("less_equal"), _operator("equal")
+    __gt__, __ge__, __ne__ = (
+        _operator("greater"),
+        _operator("greater_equal"),
+        _operator("not_equal"),
+    )
+
     def __array_ufunc__(self, ufunc: np.ufunc, method: str, *inputs: Any, **options: Any) -> Any:
-        target = options.pop("out", (self,))[0]
-        if ufunc.__name__ not in _UFUNCS or method != "__call__" or options:
+        target = options.pop("out", [None])[0]
+        if ufunc.__name__ not in OPERATIONS or method != "__call__" or options:
             return NotImplemented
-        if not isinstance(target, Ball):
-            return NotImplemented
+        result = apply(ufunc.__name__, *inputs)
+        if isinstance(target, np.ndarray):
+            target[...] = result
+        return result
 
-        def apply(*numbers: Any) -> Any:
-            result = _UFUNCS[ufunc.__name__](*map(enclose, numbers))
-            return Ball(result) if isinstance(result, arb) else result
-
-        return np.frompyfunc(apply, ufunc.nin, 1)(*(np.array(x, dtype=object) for x in inputs))
+    def __getattr__(self, name: str) -> Callable[..., Any]:
+        """On an array of objects, numpy calls `exp` and the like as methods."""
+        if name == "item":
+            return lambda: self
+        if name not in FUNCTIONS:
+            raise AttributeError(name)
+        return lambda *others: apply(name, self, *others)
 
     def __bool__(self) -> bool:
         return bool(self != 0)
 
-    def __getattr__(self, name: str) -> Callable[[], "Ball"]:
-        """On an array of objects, numpy calls `exp` and the like as methods."""
-        if name not in _METHODS:
-            raise AttributeError(name)
-        return lambda: Ball(_UFUNCS[name](self.value))
+    def __floor__(self) -> int:
+        return int(_floor(self.value).p)
+
+    def __ceil__(self) -> int:
+        return -math.floor(-self)
+
+    def __float__(self) -> float:
+        raise TypeError("a ball does not convert to a float")
+
+    def __index__(self) -> int:
+        if not (isinstance(self.value, fmpq) and self.value.q == 1):
+            raise TypeError("the ball is not a whole number")
+        return int(self.value.p)
+
+    def __round__(self, digits: int | None = None) -> Any:
+        if digits is not None:
+            return Ball(fmpq(round(self * 10 ** Ball(fmpq(digits))))) / 10 ** Ball(fmpq(digits))
+        up = math.floor(self + 0.5)
+        return up - up % 2 if self + 0.5 == up else up  # halves go to the even side
+
+    def __format__(self, spec: str) -> str:
+        return format(self.nearest(), spec)
+
+    def __repr__(self) -> str:
+        return format(self)
+
+    def nearest(self) -> float:
+        return float(arb(self.value))
 
 
-def enclose(number: Any) -> arb:
-    """A ball that holds the number which `number` stands for."""
-    if isinstance(number, Ball):
-        return number.value
-    if isinstance(number, Rational):
-        return arb(int(number.numerator)) / int(number.denominator)
-    number = float(number)
-    if math.isfinite(number) and float(f"{number:.{TYPED_DIGITS}g}") == number:
-        return enclose(Fraction(repr(number)))
-    return arb(number, 8 * math.ulp(number) if math.isfinite(number) else 0)
+_NUMBERS = (Ball, float, int, np.floating, np.integer, np.bool_, Rational)
 
 
-def as_balls(value: Any) -> Any:
-    """`value`, with each float in it replaced by the ball of its decimal."""
-    if isinstance(value, list | tuple):
-        return [as_balls(item) for item in value]
-    if isinstance(value, float) and math.isfinite(value):
-        return Ball(enclose(Fraction(repr(float(value)))))
+def each(function: Callable[[Any], Any], kinds: Any, value: Any) -> Any:
+    """`value`, with `function` applied to all in it that is of these kinds. Else `value` itself."""
+    if isinstance(value, kinds):
+        return function(value)
+    if isinstance(value, np.ndarray):
+        if value.dtype != object and not issubclass(value.dtype.type, kinds):
+            return value
+        current.get().spend(value.size)
+        entries = value.ravel().tolist()
+        changed = each(function, kinds, entries)
+        return value if changed is entries else np.array(changed).reshape(value.shape)[()]
+    if isinstance(value, list | tuple | dict):
+        items = list(value.values() if isinstance(value, dict) else value)
+        changed = [each(function, kinds, item) for item in items]
+        if any(map(operator.is_not, items, changed)):
+            if isinstance(value, dict):
+                return type(value)(zip(value, changed, strict=True))
+            return getattr(value, "_make", type(value))(changed)
     return value
+
+
+FLOATS = (float, np.floating)
+
+
+def as_balls(value: Any, kinds: Any = FLOATS) -> Any:
+    """`value`, with a ball for each float in it."""
+    return each(lambda x: Ball(enclose(x)), kinds, value)
+
+
+def as_typed(value: Any) -> Any:
+    """The same for floats that are data, and so exact however long their decimals are."""
+
+    def exact(x: float) -> Ball:
+        known = floats.recognise(x)
+        return Ball(floats.decimal(x) if known is None else known)
+
+    return each(exact, FLOATS, value)

@@ -3,9 +3,10 @@
 import inspect
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
+from functools import cached_property
 from typing import Any, Literal, get_args
 
-from hdverify.claims.evidence import Evidence
+from hdverify.claims.evidence import Evidence, truth
 from hdverify.errors import require_whole, unknown
 
 Check = Callable[..., Evidence | Iterable[Evidence]]
@@ -100,9 +101,15 @@ class Claim:
         if self.over and self.cases:
             raise ValueError("give `over` or `cases`, not both")
         require_whole("examples", self.examples)
+        if not (self.assume is None or callable(self.assume)):
+            raise ValueError("`assume` is a function of the variables, such as lambda x, y: x < y")
         signature = inspect.signature(self.check)
         changes = [{}, *(control.change for control in self.controls)]
         for point in self.cases or [self.over]:
+            try:
+                self._hypotheses.bind(**self.assumed(point))
+            except TypeError as error:
+                raise ValueError(f"`assume` takes only the claim's variables: {error}") from None
             for change in changes:
                 try:
                     signature.bind("run", **{**point, **change})
@@ -113,10 +120,18 @@ class Claim:
         """Whether the hypotheses hold at `point`."""
         if self.assume is None:
             return True
-        wanted = inspect.signature(self.assume).parameters
-        if all(parameter.kind != parameter.VAR_KEYWORD for parameter in wanted.values()):
-            point = {name: value for name, value in point.items() if name in wanted}
-        return bool(self.assume(**point))
+        return truth(self.assume(**self.assumed(point)), "`assume`")
+
+    def assumed(self, point: Point) -> Point:
+        """The values that `assume` takes."""
+        wanted = self._hypotheses.parameters
+        if any(parameter.kind == parameter.VAR_KEYWORD for parameter in wanted.values()):
+            return point
+        return {name: value for name, value in point.items() if name in wanted}
+
+    @cached_property
+    def _hypotheses(self) -> inspect.Signature:
+        return inspect.signature(self.assume or (lambda: True))
 
 
 @dataclass(frozen=True, kw_only=True, eq=False)

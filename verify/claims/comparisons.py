@@ -1,118 +1,115 @@
-"""Evidence from comparing two numbers, either of which may be an estimate.
+"""Evidence from comparing two numbers, two arrays entry by entry, or estimates.
 
-`error` bounds the numerical error of left - right. Without it, a contradiction between floats
-counts only after the engine has repeated the check in ball arithmetic.
+`error` bounds the numerical error of left - right. Without it, what floats show is provisional,
+and the engine repeats the check in balls.
 
 `tolerance` is the size of violation that a test on an estimate must rule out before it agrees.
 """
 
 import math
-from numbers import Rational
+from dataclasses import replace
 from typing import Any
 
-from hdverify.arithmetic.ball_numbers import Ball, enclose
-from hdverify.claims.evidence import SIGNS, Basis, Evidence, Finding
+from hdverify.arithmetic.ball_numbers import Ball
+from hdverify.claims.evidence import Basis, Evidence, Finding, states
+from hdverify.claims.gaps import compare_numbers
+from hdverify.claims.planting import planted_error
 from hdverify.claims.statistics.bounds import compare_estimates
 from hdverify.claims.statistics.estimates import Estimate
 
+_FIRMEST_FIRST = [Basis.PROOF, Basis.EXACT, Basis.BOUNDED, Basis.STATISTICAL, Basis.FLOAT]
 
+
+@states
 def at_most(
     left: Any, right: Any, label: str = "", *, error: float | None = None, tolerance: float = 0.0
 ) -> Evidence:
     return _compare(left, "<=", right, label, error, tolerance)
 
 
+@states
 def at_least(
     left: Any, right: Any, label: str = "", *, error: float | None = None, tolerance: float = 0.0
 ) -> Evidence:
     return _compare(left, ">=", right, label, error, tolerance)
 
 
+@states
 def equal(
     left: Any, right: Any, label: str = "", *, error: float | None = None, tolerance: float = 0.0
 ) -> Evidence:
     return _compare(left, "==", right, label, error, tolerance)
 
 
+@states
 def less(left: Any, right: Any, label: str = "", *, error: float | None = None) -> Evidence:
     return _compare(left, "<", right, label, error, 0.0)
 
 
+@states
 def greater(left: Any, right: Any, label: str = "", *, error: float | None = None) -> Evidence:
     return _compare(left, ">", right, label, error, 0.0)
 
 
 def _compare(
-    left: Any, relation: str, right: Any, label: str, error: float | None, tolerance: float
+    left: Any, relation: str, right: Any, label: str, error: Any, tolerance: Any
 ) -> Evidence:
+    error, tolerance = _plain(error), _plain(tolerance)
+    if not isinstance(label, str):
+        raise TypeError(
+            "a comparison takes two sides and a label: give a numerical error as `error=`, and "
+            "`yield` one comparison for each link of a chain"
+        )
     if not (tolerance >= 0 and (error is None or error >= 0)):
         raise ValueError(f"error and tolerance must be at least 0, not {error} and {tolerance}")
-    small, large = (right, left) if ">" in relation else (left, right)
     if isinstance(left, Estimate) or isinstance(right, Estimate):
-        return compare_estimates(left, relation, right, label, error or 0.0, tolerance)
+        bound = _planted(_plain(right), relation)
+        return compare_estimates(_plain(left), relation, bound, label, error or 0.0, tolerance)
     if tolerance:
         raise ValueError("`tolerance` is for estimates; between numbers, state `error`")
-    basis, sign = _sign_of_difference(small, large, error)
-    finding = _decide(sign, relation, basis)
-    slack = _slack(_float(small), relation, _float(large))
-    summary = f"{_show(left)} {SIGNS[relation]} {_show(right)}"
-    if finding == Finding.CONTRADICTS:
-        summary += " is false"
-    return Evidence(
-        finding=finding,
-        basis=basis,
-        summary=f"{label}: {summary}" if label else summary,
-        values={"left": _float(left), "relation": relation, "right": _float(right)},
-        slack=slack,
+    evidence = compare_numbers(left, relation, right, error)
+    return replace(evidence, summary=f"{label}: {evidence.summary}") if label else evidence
+
+
+def _plain(value: Any) -> Any:
+    return value.nearest() if isinstance(value, Ball) else value
+
+
+def _planted(bound: Any, relation: str) -> Any:
+    """The right side of a statistical test, with the error that the engine has planted."""
+    error = float(planted_error()) * (-1 if "<" in relation else 1)
+    if not error:
+        return bound
+    if not isinstance(bound, Estimate):
+        return bound + error * abs(bound)
+    moved = [end + error * abs(bound.value) for end in (bound.value, bound.low, bound.high)]
+    return replace(
+        bound, value=moved[0], low=moved[1], high=moved[2], possible=(-math.inf, math.inf)
     )
 
 
-def _sign_of_difference(small: Any, large: Any, error: float | None) -> tuple[Basis, float | None]:
-    """The sign of large - small: None when it is within the error of zero, NaN when undefined."""
-    if isinstance(small, Ball) or isinstance(large, Ball):
-        ball = enclose(large) - enclose(small)
-        if ball.is_nan():
-            return Basis.EXACT, math.nan
-        if ball.is_zero() and error is None:
-            return Basis.EXACT, 0
-        return Basis.EXACT, 1 if ball > (error or 0) else -1 if ball < -(error or 0) else None
-    difference = large - small
-    if isinstance(small, Rational) and isinstance(large, Rational) and not error:
-        return Basis.EXACT, 1 if difference > 0 else -1 if difference < 0 else 0
-    basis = Basis.FLOAT if error is None else Basis.BOUNDED
-    if math.isnan(difference):
-        return basis, math.nan
-    return basis, None if abs(difference) <= (error or 0) else 1 if difference > 0 else -1
-
-
-def _decide(sign: float | None, relation: str, basis: Basis) -> Finding:
-    strict = "=" not in relation
-    if sign is None:  # a tie between floats may be an underflow
-        return Finding.UNDECIDED if strict or basis == Basis.FLOAT else Finding.AGREES
-    if math.isnan(sign):
-        return Finding.UNDECIDED
-    holds = sign == 0 if relation == "==" else sign > 0 if strict else sign >= 0
-    return Finding.AGREES if holds else Finding.CONTRADICTS
-
-
-def _slack(small: float, relation: str, large: float) -> float | None:
-    scale = abs(small) + abs(large) if small and large else 1.0
-    slack = (large - small) / scale
-    return None if math.isnan(slack) else -abs(slack) if relation == "==" else slack
-
-
-def _float(number: Any) -> float:
-    return float(number.value.mid() if isinstance(number, Ball) else number)
-
-
-def _show(number: Any) -> str:
-    if isinstance(number, Ball):
-        rounded = _float(number)  # 0 or inf beyond the range of floats
-        return (
-            f"{rounded:.10g}"
-            if 0 < abs(rounded) < math.inf
-            else number.value.mid().str(10, radius=False)
-        )
-    if isinstance(number, Rational) and len(str(number)) <= 20:
-        return str(number)
-    return f"{float(number):.10g}"
+@states
+def either(*options: Evidence) -> Evidence:
+    """At least one of these statements holds."""
+    if not options or not all(isinstance(item, Evidence) for item in options):
+        raise TypeError("hv.either takes evidence, as in hv.either(hv.less(a, b), hv.less(c, d))")
+    if any(item.finding == Finding.CONTEXT for item in options):
+        raise TypeError("hv.context states nothing, so hv.either cannot take it")
+    ranked = sorted(options, key=lambda item: _FIRMEST_FIRST.index(item.basis))
+    holding = [e for e in ranked if e.finding == Finding.AGREES and e.sensitivity != math.inf]
+    holding += [e for e in ranked if e.finding == Finding.EMPTY]
+    open_ = [e for e in ranked if e.finding != Finding.CONTRADICTS]
+    if holding:
+        chosen = holding[0]
+    elif ranked[-1].basis == Basis.FLOAT:  # rounding has the last word until the recheck
+        chosen = replace(ranked[-1], finding=Finding.UNDECIDED)
+    else:  # a refutation is as firm as its weakest part
+        chosen = (open_ or ranked)[-1]
+    needed = [item.sensitivity for item in holding or open_ if item.finding == Finding.AGREES]
+    slacks = [item.slack for item in options if item.slack is not None]
+    return replace(
+        chosen,
+        summary="either " + ", or ".join(item.summary for item in options),
+        slack=max(slacks, default=None),
+        sensitivity=None if None in needed else max((x or 0.0 for x in needed), default=None),
+    )

@@ -1,10 +1,18 @@
 """What a check returns. Evidence says what was seen and how; `verdicts` decides what it earns."""
 
-from collections.abc import Mapping, Sequence
+import functools
+import re
+import sys
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from contextlib import contextmanager
+from contextvars import ContextVar
 from dataclasses import dataclass, field, replace
 from enum import StrEnum
-from typing import Any
+from typing import TYPE_CHECKING, Any, NamedTuple, NoReturn, ParamSpec
 
+import numpy as np
+
+P = ParamSpec("P")
 SIGNS = {"<=": "≤", "<": "<", "==": "=", ">=": "≥", ">": ">"}
 
 
@@ -33,6 +41,16 @@ class Gap:
     at_most: float
 
 
+class Origin(NamedTuple):
+    """Which statement of a check some evidence is about: a call, and its label without numbers."""
+
+    function: str
+    file: str
+    line: int
+    instruction: int
+    label: str
+
+
 @dataclass(frozen=True, kw_only=True)
 class Evidence:
     """One observation about a claim.
@@ -54,6 +72,21 @@ class Evidence:
     steps: Sequence[tuple[str, str]] = ()
     gap: Gap | None = None
     sensitivity: float | None = None
+    origin: Origin | None = field(default=None, compare=False, repr=False)
+
+    def __bool__(self) -> NoReturn:
+        raise TypeError(
+            "evidence has no truth value, so `and`, `or`, `not`, `if`, `assert`, `all` and `any` "
+            "cannot take it. To state several things, `yield` each. To state one or the other, "
+            "write hv.either(a, b)"
+        )
+
+    if not TYPE_CHECKING:
+
+        def __getattribute__(self, name):
+            if unread := _unread.get(None):
+                unread.pop(id(self), None)
+            return object.__getattribute__(self, name)
 
     def has(self, basis: Basis, finding: Finding) -> bool:
         return self.basis == basis and self.finding == finding
@@ -62,22 +95,76 @@ class Evidence:
         return replace(self, finding=Finding.UNDECIDED, summary=f"{self.summary}; {reason}")
 
 
+_unread: ContextVar[dict[int, Evidence]] = ContextVar("unread")
+
+
+@contextmanager
+def watching() -> Iterator[dict[int, Evidence]]:
+    """Collects the evidence that is stated inside the block, until something looks at it."""
+    token = _unread.set({})
+    try:
+        yield _unread.get()
+    finally:
+        _unread.reset(token)
+
+
+def states(function: Callable[P, Evidence]) -> Callable[P, Evidence]:
+    """Marks a function by which a check states something, so that its evidence has an origin."""
+
+    @functools.wraps(function)
+    def stating(*arguments: P.args, **options: P.kwargs) -> Evidence:
+        caller = sys._getframe(1)
+        label = next((x for x in (*arguments, options.get("label")) if isinstance(x, str)), "")
+        call = caller.f_code.co_filename, caller.f_lineno, caller.f_lasti
+        origin = Origin(function.__name__, *call, _NUMBER.sub("", label))
+        evidence = replace(function(*arguments, **options), origin=origin)
+        _unread.get({})[id(evidence)] = evidence
+        return evidence
+
+    return stating
+
+
+_NUMBER = re.compile(r"[-+]?\d[\d.,]*(e[-+]?\d+)?")
+
+
 def context(summary: str, /, **values: Any) -> Evidence:
     """Something for the report to show, with no bearing on the verdict."""
     return Evidence(finding=Finding.CONTEXT, basis=Basis.FLOAT, summary=summary, values=values)
 
 
+@states
 def undecided(summary: str, /, **values: Any) -> Evidence:
     """The check could not tell, as when a solver did not converge."""
     return Evidence(finding=Finding.UNDECIDED, basis=Basis.BOUNDED, summary=summary, values=values)
 
 
+@states
 def says_nothing(summary: str, /, **values: Any) -> Evidence:
     """The statement is trivial at these values, as a bound above the trivial one is."""
     return Evidence(finding=Finding.EMPTY, basis=Basis.BOUNDED, summary=summary, values=values)
 
 
+@states
 def exactly(condition: bool, summary: str, /, **values: Any) -> Evidence:
     """A condition that was decided without rounding: by counting, or from a certificate."""
-    finding = Finding.AGREES if condition else Finding.CONTRADICTS
+    finding = Finding.AGREES if truth(condition, "hv.exactly") else Finding.CONTRADICTS
     return Evidence(finding=finding, basis=Basis.EXACT, summary=summary, values=values)
+
+
+def truth(value: Any, taker: str) -> bool:
+    """`value`, which must be True or False: a list or a string would pass for True."""
+    plain = value.item() if getattr(value, "shape", None) == () else value
+    if isinstance(plain, bool):
+        return plain
+    kind = type(value)
+    if isinstance(value, Evidence):
+        advice = "evidence is returned or yielded as it is, and a hypothesis is written a <= b"
+    elif kind.__module__.startswith("sympy"):
+        advice = "state a relation between formulas with hv.identical(a, b) or hv.decide(text)"
+    elif isinstance(value, str):
+        advice = "write the condition in Python, or state a formula with hv.decide(text)"
+    elif np.iterable(value):
+        advice = "write all(...) or any(...) around it"
+    else:
+        advice = "write a comparison, such as k > 0"
+    raise TypeError(f"{taker} needs True or False, not a value of type {kind.__name__}: {advice}")

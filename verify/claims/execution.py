@@ -1,20 +1,28 @@
 """Run claims, their controls and their replays."""
 
 import json
+import math
 import time
-import traceback
 from collections.abc import Iterator, Mapping
 from dataclasses import replace
 from fractions import Fraction
+from itertools import islice
 from typing import Any
 
 from hdverify.claims.claim import BadPoint, Claim, Control, Point
 from hdverify.claims.domains import Choices, Interval
-from hdverify.claims.evidence import Evidence, says_nothing
+from hdverify.claims.evidence import Evidence, context, says_nothing
+from hdverify.claims.planting import planting
 from hdverify.claims.run import Run
 from hdverify.claims.search import search
 from hdverify.claims.settling import settle
+from hdverify.claims.strength import strongest
 from hdverify.claims.verdicts import Outcome, Verdict, refutes, verdict
+from hdverify.errors import explain
+
+LEAST_PLANTED = 1e-12
+_BLIND = "nowhere could this comparison have caught an error in its bound"
+IN_A_PROOF = (1e-9, 1e-3, 0.1, 2.0)  # the errors tried in turn where none was measured
 
 
 def run_claim(claim: Claim, run: Run | None = None) -> Outcome:
@@ -23,13 +31,37 @@ def run_claim(claim: Claim, run: Run | None = None) -> Outcome:
 
 
 def run_controls(claim: Claim, run: Run | None = None) -> list[tuple[Control, Outcome]]:
-    """Check each of the claim's planted errors. All should be refuted."""
+    """Check each of the claim's planted errors. All should be refuted.
+
+    If none is written, the engine plants its own in a claim that holds and has a magnitude.
+    """
     run = run or Run()
+    return written_controls(claim, run) or _engines_control(claim, run)
+
+
+def written_controls(claim: Claim, run: Run) -> list[tuple[Control, Outcome]]:
     return [
         (control, _judge(claim, _gather(claim, run, control), sampled=bool(claim.over)))
         for control in claim.controls
         if control.profile in (None, run.profile)
     ]
+
+
+def _engines_control(claim: Claim, run: Run) -> list[tuple[Control, Outcome]]:
+    def planted(size: float) -> tuple[Control, Outcome]:
+        error = Fraction(f"{size:.2g}")
+        control = Control(f"a relative error of {size:.2g} in each bound", planted=float(error))
+        with planting(error):
+            stream = _gather(claim, run, None, hurry=True)
+            return control, _judge(claim, stream, sampled=bool(claim.over))
+
+    if claim.expect in ("refuted", "vacuous"):
+        return []
+    outcome = run_claim(claim, run)
+    if outcome.sensitivity is not None:  # twice as much, for a test's trials are drawn afresh
+        return [planted(max(2 * outcome.sensitivity, LEAST_PLANTED))]
+    tried = map(planted, IN_A_PROOF if outcome.verdict == Verdict.PROVED else ())
+    return list(islice((pair for pair in tried if pair[1].verdict == Verdict.REFUTED), 1))
 
 
 def replay(claim: Claim, run: Run, typed: Mapping[str, str]) -> Outcome:
@@ -39,19 +71,26 @@ def replay(claim: Claim, run: Run, typed: Mapping[str, str]) -> Outcome:
     return _judge(claim, evidence, sampled=True)
 
 
-def _gather(claim: Claim, run: Run, control: Control | None) -> Iterator[Evidence]:
+def _gather(
+    claim: Claim, run: Run, control: Control | None, *, hurry: bool = False
+) -> Iterator[Evidence]:
     change = control.change if control else {}
     if claim.over:
         yield from search(claim, run, change)
         return
-    for case in _matching(claim, control.at if control else {}):
+    cases, blind = _matching(claim, control.at if control else {}), 0
+    for case in cases:
         if not claim.admits(case):
             yield replace(says_nothing("The hypotheses do not hold."), point=case)
             continue
         evidence = settle(claim, run, case, change)
         yield from evidence
-        if control and any(map(refutes, evidence)):
+        if (control or hurry) and any(map(refutes, evidence)):
             return
+        blind += any(item.sensitivity == math.inf for item in strongest(evidence))
+    if blind and len(cases) > 1:
+        sentence = f"In {blind} of the {len(cases)} cases a comparison could have caught nothing."
+        yield context(sentence, blind=sentence)
 
 
 def _judge(claim: Claim, stream: Iterator[Evidence], *, sampled: bool) -> Outcome:
@@ -61,14 +100,17 @@ def _judge(claim: Claim, stream: Iterator[Evidence], *, sampled: bool) -> Outcom
         evidence.extend(stream)
     except BadPoint:
         raise
-    except (Exception, SystemExit):
-        seconds, error = time.perf_counter() - start, traceback.format_exc()
+    except (Exception, SystemExit) as raised:
+        seconds, error = time.perf_counter() - start, explain(raised)
         return Outcome(verdict=Verdict.ERROR, evidence=evidence, error=error, seconds=seconds)
-    witness = next(filter(refutes, evidence), None)
+    witness, earned = next(filter(refutes, evidence), None), verdict(evidence, sampled=sampled)
+    if earned == Verdict.INCONCLUSIVE:
+        blind = {id(item) for item in strongest(evidence) if item.sensitivity == math.inf}
+        evidence = [item.doubted(_BLIND) if id(item) in blind else item for item in evidence]
     return Outcome(
-        verdict=verdict(evidence, sampled=sampled),
+        verdict=earned,
         evidence=evidence,
-        counterexample=witness.point if witness else None,
+        counterexample=None if witness is None else witness.point,
         seconds=time.perf_counter() - start,
     )
 

@@ -1,60 +1,114 @@
 """Run a check at one point until its evidence is firm.
 
-An undecided test gets more trials. A significant one must recur on fresh trials, and at a larger
-n if it concerns a limit. A violation between floats must recur in ball arithmetic.
+An undecided test gets more trials, and a significant one must recur on fresh trials. What floats
+show, for or against, must recur in balls.
 """
 
+import copy
+from collections.abc import Callable, Generator
 from dataclasses import replace
+from functools import partial
+from typing import Any
 
-import flint
 import numpy as np
 
 from hdverify.arithmetic import ball_numbers as balls
-from hdverify.claims.claim import Claim, Point
-from hdverify.claims.evidence import Basis, Evidence, Finding
+from hdverify.arithmetic.ball_calls import callee
+from hdverify.claims.claim import Check, Claim, Point
+from hdverify.claims.evidence import Basis, Evidence, Finding, watching
+from hdverify.claims.rechecking import recheck
 from hdverify.claims.run import Run
 from hdverify.claims.statistics.repetition import until_firm
-from hdverify.errors import Refusal
+from hdverify.errors import Refusal, place
+
+_SIMULATIONS = ("sample", "simulate", "simulate_sparse")
 
 
 def settle(claim: Claim, run: Run, point: Point, change: Point) -> list[Evidence]:
     """The evidence at `point`, with the arguments in `change` planted."""
     try:
-        evidence = until_firm(lambda run: _call(claim, run, {**point, **change}), run)
+        evidence = until_firm(partial(_once, claim, point, change), run)
     except Refusal as refusal:
         evidence = [Evidence(finding=Finding.UNDECIDED, basis=Basis.BOUNDED, summary=str(refusal))]
-    if any(_in_doubt(item) for item in evidence):
-        evidence = _in_ball_arithmetic(claim, run, point, change, evidence)
     return [replace(item, point={**point, **item.point}) for item in evidence]
 
 
-def _call(claim: Claim, run: Run, arguments: Point) -> list[Evidence]:
-    returned = claim.check(run, **arguments)
-    evidence = list(returned) if np.iterable(returned) else [returned]
-    if not evidence or not all(isinstance(item, Evidence) for item in evidence):
-        raise TypeError(
-            f"a check must return or yield evidence, such as hv.at_most(a, b), not {returned!r:.80}"
+def _once(claim: Claim, point: Point, change: Point, run: Run) -> list[Evidence]:
+    tape: list[tuple[str, Any]] = []
+
+    def record(name: str, /, *arguments: Any, **options: Any) -> Any:
+        result = getattr(run, name)(*arguments, **options)
+        tape.append((name, copy.deepcopy(result)))
+        return result
+
+    def in_balls(values: Point) -> list[Evidence]:
+        left = tape[::-1]
+
+        def play(name: str, /, *arguments: Any, **options: Any) -> Any:
+            if not left or left[-1][0] != name:
+                raise balls.TooCostly  # a simulation is never repeated
+            return copy.deepcopy(left.pop()[1])
+
+        return _gathered(callee(claim.check), _with(run, play), {**values, **change})
+
+    with np.errstate(all="ignore"):  # balls take over where floats overflow
+        try:
+            evidence = _whole(claim.check, _with(run, record), {**point, **change})
+        except (OverflowError, ZeroDivisionError):
+            evidence = recheck(claim, point, in_balls, [])
+            if not evidence or any(item.finding == Finding.UNDECIDED for item in evidence):
+                raise
+            return evidence
+        return recheck(claim, point, in_balls, evidence)
+
+
+def _with(run: Run, simulate: Callable[..., Any]) -> Run:
+    run = copy.copy(run)
+    vars(run).update({name: partial(simulate, name) for name in _SIMULATIONS})
+    return run
+
+
+def _whole(check: Check, run: Run, arguments: Point) -> list[Evidence]:
+    """All that the check states. None of it may get lost."""
+    with watching() as unread:
+        evidence = _gathered(check, run, arguments)
+        kept = set(map(id, evidence))
+        dropped = [item for item in unread.values() if id(item) not in kept]
+    if dropped and (origin := dropped[0].origin):
+        error = TypeError(
+            f"the evidence of hv.{origin.function} is never used: `return` it, or `yield` each "
+            "piece if there are several"
         )
+        error.add_note("It was made at " + place(origin.file, origin.line).rstrip())
+        raise error
+    if not evidence:
+        raise _misuse(check, "the check gave no evidence: return or yield some")
     return evidence
 
 
-def _in_doubt(item: Evidence) -> bool:
-    return item.has(Basis.FLOAT, Finding.CONTRADICTS) or item.has(Basis.FLOAT, Finding.UNDECIDED)
+def _gathered(check: Check, run: Run, arguments: Point) -> list[Evidence]:
+    def drain(generator: Generator[Any]) -> Generator[Any]:
+        if (yield from generator) is not None:
+            raise _misuse(check, "a check that yields loses what it returns: `yield` that too")
+
+    returned: Any = check(run, **arguments)
+    returned = drain(returned) if isinstance(returned, Generator) else returned
+    evidence = list(returned) if np.iterable(returned) else [returned]
+    for item in evidence:
+        if not isinstance(item, Evidence):
+            if np.iterable(item) and not isinstance(item, str):
+                raise _misuse(
+                    check, "to give several pieces of evidence at once, `yield from` them"
+                )
+            if item is None and not isinstance(returned, Generator):
+                return []
+            message = "a check must return or yield evidence, such as hv.at_most(a, b)"
+            raise _misuse(check, f"{message}, not {item!r:.80}")
+    return evidence
 
 
-def _in_ball_arithmetic(
-    claim: Claim, run: Run, point: Point, change: Point, evidence: list[Evidence]
-) -> list[Evidence]:
-    precise = {name: balls.as_balls(value) for name, value in point.items()}
-    try:
-        with flint.ctx.workprec(balls.BITS):
-            again = _call(claim, run, {**precise, **change})
-    except (TypeError, AttributeError, ValueError):  # the check needs floats
-        again = []
-    if len(again) == len(evidence):
-        evidence = [b if _in_doubt(a) else a for a, b in zip(evidence, again, strict=True)]
-    advice = (
-        "rounding may be the cause, and the check cannot be repeated in higher precision: "
-        "use numpy's and scipy.special's functions of the variables, or state `error`"
-    )
-    return [item.doubted(advice) if _in_doubt(item) else item for item in evidence]
+def _misuse(check: Check, message: str) -> TypeError:
+    error = TypeError(message)
+    if code := getattr(check, "__code__", None):
+        error.add_note("The check is at " + place(code.co_filename, code.co_firstlineno).rstrip())
+    return error

@@ -1,11 +1,13 @@
 """From evidence to a verdict. No other code decides one."""
 
+import math
 from collections.abc import Sequence
 from dataclasses import dataclass
 from enum import StrEnum
 
 from hdverify.claims.claim import Claim, Control, Point
 from hdverify.claims.evidence import Basis, Evidence, Finding
+from hdverify.claims.strength import sensitivity
 
 
 class Verdict(StrEnum):
@@ -34,7 +36,7 @@ def verdict(evidence: Sequence[Evidence], *, sampled: bool) -> Verdict:
         return Verdict.INCONCLUSIVE
     if not sampled and all(item.basis == Basis.PROOF for item in evidence):
         return Verdict.PROVED
-    return Verdict.SUPPORTED
+    return Verdict.INCONCLUSIVE if sensitivity(evidence) == math.inf else Verdict.SUPPORTED
 
 
 def refutes(item: Evidence) -> bool:
@@ -51,6 +53,11 @@ class Outcome:
     counterexample: Point | None = None
     error: str | None = None
     seconds: float = 0.0
+
+    @property
+    def sensitivity(self) -> float | None:
+        """Of a supported claim: the relative error in a bound or limit that it would have caught."""
+        return sensitivity(self.evidence) if self.verdict == Verdict.SUPPORTED else None
 
 
 @dataclass(frozen=True)

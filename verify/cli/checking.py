@@ -74,8 +74,8 @@ def check(
         if at:
             records = [session.replay(claims[0], _point(at))]
         elif controls:
-            planted = [c for c in claims if any(k.profile in (None, profile) for k in c.controls)]
-            records = _perform(session, [(tasks.plant, claim) for claim in planted])
+            records = _perform(session, [(tasks.plant, claim) for claim in claims])
+            records = [record for record in records if record["controls"]]
         else:
             records = _perform(session, [(tasks.check, claim) for claim in claims])
     if not records:

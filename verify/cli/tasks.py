@@ -7,7 +7,7 @@ from collections.abc import Callable
 from typing import TYPE_CHECKING, Any
 
 from hdverify.claims.claim import Claim, Figure
-from hdverify.claims.execution import run_claim, run_controls
+from hdverify.claims.execution import run_claim, run_controls, written_controls
 from hdverify.claims.run import Run
 from hdverify.claims.verdicts import Result
 from hdverify.reporting.records import Origins, Record, claim_record, controls_record
@@ -28,7 +28,7 @@ def plant(claim: Claim, run: Run, origins: Origins) -> Record:
 
 def check_and_plant(claim: Claim, run: Run, origins: Origins) -> Record:
     outcome = run_claim(claim, run)
-    planted = run_controls(claim, run) if outcome.verdict.meets("holds") else []
+    planted = written_controls(claim, run) if outcome.verdict.meets("holds") else []
     return claim_record(Result(claim, outcome, planted), run, origins)
 
 

@@ -28,20 +28,25 @@ def progress(items: Iterable[T], total: int, description: str) -> Iterator[T]:
 
 def describe(record: Record, *, everything: bool = False) -> str:
     """A claim's verdict, with the reason for any that is not a pass."""
-    from hdverify.reporting.records import assignments
+    from hdverify.reporting.records import assignments, blind_spots, margin, strength
 
-    surprise = "" if record["as_expected"] else f"  NOT AS EXPECTED ({record['expected']})"
-    head = f"{record['verdict']:<13} {record['id']}  ({record['seconds']:.1f} s){surprise}"
+    surprise = "" if record["as_expected"] else f"NOT AS EXPECTED ({record['expected']})"
+    head = f"{record['verdict']:<13} {record['id']}  ({record['seconds']:.1f} s)"
+    head += "".join(f"  {words}" for words in (margin(record), surprise) if words)
     lines = [
         f"{'caught' if c['verdict'] == 'refuted' else 'MISSED'}: {c['description']}"
         for c in record["controls"]
         if everything or c["verdict"] != "refuted"
     ]
+    if record["verdict"] == "supported" and not everything:
+        lines += blind_spots(record)
     decisive = [e for e in record["evidence"] if e["finding"] == _DECISIVE.get(record["verdict"])]
     for item in record["evidence"] if everything and not record["controls"] else decisive[:1]:
         place = f"at {', '.join(assignments(item['point']))}: " if item["point"] else ""
-        lines.append(place + item["summary"])
-    lines += filter(None, [record["error"], record["replay"] and f"replay: {record['replay']}"])
+        if item["summary"] not in blind_spots(record) or not margin(record):
+            lines.append(place + item["summary"])
+    replay = record["replay"] and f"replay: {record['replay']}"
+    lines += filter(None, [everything and strength(record), record["error"], replay])
     return "\n".join([head, *(textwrap.indent(line.rstrip(), _INDENT) for line in lines)])
 
 

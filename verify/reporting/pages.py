@@ -28,7 +28,10 @@ _FAILURES: dict[str, Callable[[Record], bool]] = {
 }
 _MEANINGS = {
     Verdict.PROVED: "shown symbolically or by interval arithmetic, on the whole stated domain",
-    Verdict.SUPPORTED: "survived a search or a test; its planted errors show what that can catch",
+    Verdict.SUPPORTED: (
+        "survived a search or a test that would have caught the stated relative error in a bound "
+        "or limit. Where the statement has no magnitude, a planted error stands in"
+    ),
     Verdict.REFUTED: "has a confirmed counterexample inside its hypotheses",
     Verdict.VACUOUS: "says nothing on its whole stated domain",
     Verdict.INCONCLUSIVE: "the check could not tell",

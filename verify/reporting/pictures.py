@@ -1,7 +1,6 @@
 """Figures as PNG."""
 
 import io
-import traceback
 from dataclasses import dataclass
 from typing import Any
 
@@ -11,6 +10,7 @@ from matplotlib import rcsetup
 
 from hdverify.claims.claim import Figure
 from hdverify.claims.run import Run
+from hdverify.errors import explain
 
 STYLE: Any = {
     "axes.prop_cycle": rcsetup.cycler(  # Okabe-Ito colours, for colour-blind readers too
@@ -45,6 +45,6 @@ def draw(figure: Figure, run: Run) -> Picture:
             drawing = canvas.Figure(figsize=figure.size)
             note = figure.draw(run, drawing)
             drawing.savefig(png, format="png", metadata={"Software": None})
-    except Exception:
-        return Picture(error=traceback.format_exc())
+    except Exception as error:
+        return Picture(error=explain(error))
     return Picture(png.getvalue(), note or "")

@@ -5,6 +5,7 @@ import math
 import platform
 import shlex
 from collections.abc import Mapping, Sequence
+from decimal import ROUND_UP, Context
 from importlib import metadata
 from typing import Any
 
@@ -46,13 +47,45 @@ def claim_record(result: Result, run: Run, origins: Origins) -> Record:
 def controls_record(claim: Claim, controls: Sequence[tuple[Control, Outcome]]) -> Record:
     """A claim's planted errors. The verdict is that of the first one missed, if any was."""
     outcomes = [outcome for _, outcome in controls]
-    worst = next((o for o in outcomes if o.verdict != Verdict.REFUTED), outcomes[0])
+    first = outcomes[0] if outcomes else Outcome(verdict=Verdict.INCONCLUSIVE)
+    worst = next((o for o in outcomes if o.verdict != Verdict.REFUTED), first)
     return (_statement(claim) | _outcome(worst)) | {
         "expected": "refuted",
         "seconds": round(sum(outcome.seconds for outcome in outcomes), 2),
         "controls": _controls(controls),
         "as_expected": worst.verdict == Verdict.REFUTED,
     }
+
+
+def margin(record: Record) -> str:
+    """A supported claim's sensitivity, rounded up, in a few words. Empty for any other verdict."""
+    if record["verdict"] != "supported":
+        return ""
+    if (size := record["sensitivity"]) is None:
+        return "no magnitude"
+    size = float(Context(2, ROUND_UP).create_decimal(repr(size)))
+    if size < 1e-30:
+        return "to within 1e-30"
+    return f"to within {100 * size:g}%" if 1e-4 <= size < 100 else f"to within {size:g}"
+
+
+def strength(record: Record) -> str:
+    """The same as a sentence, and where the check could have caught nothing."""
+    if not (words := margin(record)):
+        return ""
+    if record["sensitivity"] is None:
+        sentence = (
+            "The statement has no magnitude, so only a control can show the check's strength."
+        )
+    else:
+        size = words.removeprefix("to within ")
+        sentence = f"A relative error of {size} in a bound or limit would have been caught."
+    return " ".join([sentence, *blind_spots(record)])
+
+
+def blind_spots(record: Record) -> list[str]:
+    notes = (item["values"] for item in record["evidence"] if item["finding"] == "context")
+    return [str(values["blind"]) for values in notes if values.get("blind")]
 
 
 def dumps(data: Any) -> str:
@@ -100,6 +133,7 @@ def _statement(claim: Claim) -> Record:
 def _outcome(outcome: Outcome) -> Record:
     return {
         "verdict": str(outcome.verdict),
+        "sensitivity": outcome.sensitivity,
         "counterexample": plain(outcome.counterexample),
         "replay": None,
         "seconds": round(outcome.seconds, 2),
@@ -109,7 +143,7 @@ def _outcome(outcome: Outcome) -> Record:
 
 
 def _evidence(item: Evidence) -> Record:
-    names = ("finding", "basis", "summary", "point", "values", "steps")
+    names = ("finding", "basis", "summary", "point", "values", "steps", "sensitivity")
     return {name: plain(getattr(item, name)) for name in names}
 
 

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 
 from hdverify.claims.claim import Point
 from hdverify.reporting import markdown as md
-from hdverify.reporting.records import Record, assignments
+from hdverify.reporting.records import Record, assignments, margin, strength
 
 _KINDS = {
     "result": "a main result",
@@ -25,20 +25,22 @@ def claim_section(record: Record) -> Iterator[str]:
     if record["searched"]:
         ranges = "; ".join(f"{name} in {domain}" for name, domain in record["searched"].items())
         yield f"Searched: {md.literal(ranges)}."
+    yield from filter(None, [md.text(strength(record))])
     yield from _evidence(record["evidence"])
     if record["error"]:
         yield md.fenced(record["error"], "text")
     if record["replay"]:
         yield md.fenced(record["replay"], "sh")
     if record["controls"]:
-        yield "Sensitivity, as errors planted in the same check:"
+        yield "Errors planted in the same check:"
         yield "\n".join(f"- {md.text(c['description'])}: {_caught(c)}" for c in record["controls"])
 
 
 def verdict(record: Record) -> str:
     missed = any(control["verdict"] != "refuted" for control in record["controls"])
     surprise = "a planted error was missed" if missed else f"expected: {record['expected']}"
-    return f"**{record['verdict']}**" + ("" if record["as_expected"] else f" ({surprise})")
+    words = ", ".join(filter(None, [f"**{record['verdict']}**", margin(record)]))
+    return words if record["as_expected"] else f"{words} ({surprise})"
 
 
 def witness(record: Record) -> Iterator[str]:

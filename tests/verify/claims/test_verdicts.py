@@ -57,7 +57,7 @@ def test_verdict(check, fields, verdict):
         (lambda run, x: hv.at_least((1 - np.cos(x)) / x**2, 0.4), "supported"),
         (lambda run, x: hv.equal((1 + x) - 1, x), "supported"),
         (lambda run, x: hv.equal(np.sqrt(2) ** 2 * x - 2 * x, 0), "supported"),
-        (lambda run, x: hv.at_least((1 - math.cos(x)) / x**2, 0.4), "inconclusive"),
+        (lambda run, x: hv.at_least((1 - math.cos(x)) / x**2, 0.4), "supported"),
         (lambda run, x: hv.at_most(special.ndtr(-40 - x), 0), "refuted"),
         (lambda run, x: hv.at_most(np.exp(np.array([x, x])).sum(), 2), "refuted"),
         (lambda run, x: hv.at_most(math.exp(x), 1, error=1e-12), "refuted"),

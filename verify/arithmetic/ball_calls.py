@@ -1,0 +1,249 @@
+"""What the calls and operations of a rewritten check do, so that it computes in balls.
+
+The user's own functions are rewritten in turn, and known functions are evaluated in balls. Any
+other is given floats, and its result comes back as a ball that is as wide as its error may be.
+"""
+
+import functools
+import math
+import operator
+import sys
+from collections.abc import Callable, Iterator
+from fractions import Fraction
+from types import BuiltinFunctionType, FunctionType, MethodType
+from typing import Any
+
+import numpy as np
+from flint import arb
+
+from hdverify.arithmetic import floats
+from hdverify.arithmetic.ball_numbers import (
+    FLOATS,
+    OPERATIONS,
+    Ball,
+    TooCostly,
+    apply,
+    as_balls,
+    as_typed,
+    current,
+    each,
+    rough,
+)
+from hdverify.arithmetic.rewriting import rewritten
+from hdverify.errors import is_users
+
+Function = Callable[..., Any]
+
+SOLVING = 2500  # the operations that a call to a solver or an integrator counts for
+_REALS = (*FLOATS, int, np.integer)
+_EXACT = (*_REALS, Fraction)
+_DATA = "zeros ones eye identity geomspace logspace standard_normal normal uniform random randn"
+_UNCHANGED = (
+    "builtins",
+    "itertools",
+    "functools",
+    "operator",
+    "collections",
+    "dataclasses",
+    "copy",
+)
+_TAKE_BALLS = (
+    "hdverify.claims.comparisons",
+    "hdverify.claims.evidence",
+    "hdverify.claims.settling",
+)
+
+literal = as_typed
+
+
+def operand(divisor: bool, value: Any) -> Any:
+    if isinstance(value, list | tuple | dict):
+        return value
+    return as_balls(value, _REALS if divisor else FLOATS)
+
+
+def operate(name: str, left: Any, right: Any) -> Any:
+    current.get().spend(1)
+    function = getattr(operator, name)
+    if isinstance(left, str):
+        return left % _lowered(right) if name == "mod" else function(left, right)
+    left, right = operand(False, left), operand(name == "truediv", right)
+    try:
+        result = function(left, right)
+    except TypeError:  # a ball has met a tensor, a complex number or an estimate
+        return _in_floats(function, (left, right), {})
+    return function(operand(True, left), right) if _has_floats(result) else result
+
+
+def callee(function: Any) -> Function:
+    """What to call in place of `function`."""
+    if isinstance(function, functools.partial):
+        return functools.partial(callee(function.func), *function.args, **function.keywords)
+    owner, name = getattr(function, "__self__", None), getattr(function, "__name__", "")
+    home = getattr(function, "__module__", None)
+    home = home or type(function if owner is None else owner).__module__
+    if isinstance(function, FunctionType | MethodType) and (
+        is_users(function.__code__.co_filename) or home == "hdverify.special"
+    ):
+        return _users(function)
+    if isinstance(function, type | BuiltinFunctionType) and function in _BUILTINS:
+        return _BUILTINS[function]
+    if getattr(owner, "name", None) == "norm" and f"norm.{name}" in OPERATIONS:
+        return functools.partial(_known, function, f"norm.{name}")
+    if (isinstance(function, np.ufunc) or home == "math") and name in OPERATIONS:
+        return functools.partial(_known, function, name)
+    if home.startswith("hdverify.trials"):
+        raise TooCostly  # a simulation is never repeated
+    if home.lstrip("_").startswith(_UNCHANGED) or home in _TAKE_BALLS or _is_users_class(function):
+        return function
+    if isinstance(owner, np.ndarray) and name not in ("sort", "fill"):
+        return functools.partial(_numpy, getattr(np.ndarray, name), owner)
+    if home.startswith("numpy") and not home.startswith("numpy.random"):
+        return functools.partial(_numpy, function)
+    return lambda *arguments, **options: _in_floats(function, arguments, options, home)
+
+
+def _users(function: Any) -> Function:
+    if isinstance(function, MethodType):
+        return MethodType(_users(function.__func__), function.__self__)
+    if hooked := rewritten(function, sys.modules[__name__]):
+        return hooked
+    current.get().rewritten = False  # so that 1/n is exact, whole numbers too must be balls
+    return lambda *arguments, **options: function(
+        *(as_balls(x, _REALS) for x in arguments), **as_balls(options, _REALS)
+    )
+
+
+def _is_users_class(function: Any) -> bool:
+    module = sys.modules.get(function.__module__) if isinstance(function, type) else None
+    return is_users(getattr(module, "__file__", None) or np.__file__)
+
+
+def _known(function: Function, name: str, /, *arguments: Any, **options: Any) -> Any:
+    if not isinstance(function, np.ufunc) and name in ("floor", "ceil"):
+        return function(*as_balls(arguments))
+    if options or (name.startswith("norm.") and len(arguments) > 1):
+        return _in_floats(function, arguments, options, "scipy.special")
+    if isinstance(function, np.ufunc) and all(np.asarray(x).dtype.kind in "biu" for x in arguments):
+        result = function(*arguments)
+        if not _has_floats(result):
+            return result  # whole numbers stay what they are
+    return apply(name, *arguments)
+
+
+def _numpy(function: Function, /, *arguments: Any, **options: Any) -> Any:
+    """Much of numpy works on arrays of objects."""
+    if getattr(function, "__name__", "") in _DATA.split():
+        return as_typed(function(*_lowered(arguments), **options))
+    if any(isinstance(x, Iterator) for x in arguments):
+        arguments = tuple(list(x) if isinstance(x, Iterator) else x for x in arguments)
+    kept = {key: x for key, x in options.items() if x is not float and x is not np.float64}
+    try:
+        result = function(*as_balls(arguments), **as_balls(kept))
+        if arguments and (_has_floats(result) or len(kept) < len(options)):
+            result = function(as_balls(arguments[0], _REALS), *as_balls(arguments[1:]), **kept)
+        if not _has_floats(result):
+            return result
+    except (TypeError, AttributeError):
+        pass
+    return _in_floats(function, arguments, options)
+
+
+def _in_floats(function: Function, arguments: Any, options: Any, home: str = "") -> Any:
+    """Call with floats. A second call, with each moved by its error, shows what that error does."""
+    given = (arguments, options)
+    iterates = any(isinstance(x, FunctionType) for x in (*arguments, *options.values()))
+    current.get().spend(SOLVING if iterates or home.startswith(("hdverify", "torch")) else 20)
+    first = _lowered(given)
+    result = function(*first[0], **first[1])
+    if "random" in home:  # a second call would draw other numbers
+        data = getattr(function, "__name__", "") in _DATA.split()
+        return as_typed(result) if data else as_balls(result)
+    values = _floats_in(result)
+    if not values:
+        return result
+    errors = floats.noise(np.array(values)) * (1000 if iterates else 1)
+    if home.startswith(("scipy.stats", "scipy.special", "math")) and not iterates:
+        errors = np.minimum(errors, floats.ACCURACY * np.abs(values) + 1e-300)  # good in the tails
+    else:  # a result near zero may be all that is left of far larger numbers
+        sizes = np.abs([1.0, *values, *_floats_in(first)])
+        errors += (1e-7 if iterates else 1e-12) * sizes[np.isfinite(sizes)].max()
+    if first is not given:
+        signs = np.random.default_rng(0)
+        second = _lowered(given, lambda ball: _moved(ball, signs.choice([-1, 1])))
+        try:
+            errors += 16 * np.abs(
+                np.subtract(_floats_in(function(*second[0], **second[1])), values)
+            )
+        except ValueError:  # moved out of the function's domain
+            errors *= 1000
+    widths = iter(errors)
+    return each(lambda x: Ball(rough(x, next(widths))), FLOATS, result)
+
+
+def _moved(ball: Ball, sign: int) -> float:
+    """A float at the edge of the ball. One that is the ball exactly stays where it is."""
+    value = ball.nearest()
+    if arb(value) == arb(ball.value):
+        return value
+    return value + sign * (float(arb(ball.value).rad()) + math.ulp(value))
+
+
+def _lowered(value: Any, to_float: Callable[[Ball], float] = Ball.nearest) -> Any:
+    """`value` with floats for its balls, also where the functions in it return them."""
+
+    def lower(x: Any) -> Any:
+        if isinstance(x, Ball):
+            return to_float(x)
+        return lambda *arguments: each(to_float, Ball, x(*arguments))
+
+    return each(lower, (Ball, FunctionType), value)
+
+
+def _floats_in(value: Any) -> list[float]:
+    found: list[float] = []
+    each(lambda x: found.append(x) or x, FLOATS, value)  # type: ignore[func-returns-value]
+    return found
+
+
+def _has_floats(value: Any) -> bool:
+    if isinstance(value, np.ndarray):
+        return value.dtype.kind == "f"
+    return isinstance(value, FLOATS) or (isinstance(value, tuple) and any(map(_has_floats, value)))
+
+
+def _extreme(builtin: Function, name: str) -> Function:
+    """max or min, which need no branch."""
+
+    def extreme(*arguments: Any, **options: Any) -> Any:
+        items = as_balls(list(arguments[0] if len(arguments) == 1 else arguments))
+        if options or not any(isinstance(x, Ball) for x in items):
+            return builtin(items, **options)
+        return functools.reduce(functools.partial(apply, name), items)
+
+    return extreme
+
+
+def _sum(terms: Any, start: Any = 0) -> Any:
+    return functools.reduce(functools.partial(operate, "add"), terms, start)
+
+
+def _float(x: Any) -> Any:
+    return as_balls(x if isinstance(x, (Ball, *_EXACT)) else float(_lowered(x)), _EXACT)
+
+
+_BUILTINS: dict[Any, Function] = {
+    float: _float,
+    np.float64: _float,
+    int: lambda x, *base: (
+        (math.floor(x) if x >= 0 else math.ceil(x)) if isinstance(x, Ball) else int(x, *base)
+    ),
+    isinstance: lambda x, kinds: isinstance(0.0 if isinstance(x, Ball) else x, kinds),
+    map: lambda function, *items: map(callee(function), *items),
+    max: _extreme(max, "maximum"),
+    min: _extreme(min, "minimum"),
+    pow: lambda x, y, *modulus: pow(x, y, *modulus) if modulus else operate("pow", x, y),
+    sum: _sum,
+    math.fsum: _sum,
+    math.prod: lambda terms, start=1: math.prod(as_balls(list(terms)), start=start),
+}
