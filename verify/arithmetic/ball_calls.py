@@ -85,7 +85,9 @@ def callee(function: Any) -> Function:
     if isinstance(function, FunctionType | MethodType) and (
         is_users(function.__code__.co_filename) or home == "hdverify.special"
     ):
-        return _users(function)
+        return in_balls(function)
+    if _is_users_class(type(function)):
+        return callee(function.__call__)
     if isinstance(function, type | BuiltinFunctionType) and function in _BUILTINS:
         return _BUILTINS[function]
     if getattr(owner, "name", None) == "norm" and f"norm.{name}" in OPERATIONS:
@@ -103,10 +105,15 @@ def callee(function: Any) -> Function:
     return lambda *arguments, **options: _in_floats(function, arguments, options, home)
 
 
-def _users(function: Any) -> Function:
+def in_balls(function: Any) -> Function:
+    """One of the user's functions, as it runs in balls."""
+    if isinstance(function, functools.partial):
+        return functools.partial(in_balls(function.func), *function.args, **function.keywords)
     if isinstance(function, MethodType):
-        return MethodType(_users(function.__func__), function.__self__)
-    if hooked := rewritten(function, sys.modules[__name__]):
+        return MethodType(in_balls(function.__func__), function.__self__)
+    if isinstance(function, FunctionType) and (
+        hooked := rewritten(function, sys.modules[__name__])
+    ):
         return hooked
     current.get().rewritten = False  # so that 1/n is exact, whole numbers too must be balls
     return lambda *arguments, **options: function(

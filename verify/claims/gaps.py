@@ -72,7 +72,7 @@ def _numbers(side: Any) -> Any:
 
 def _telling(left: Any, relation: str, right: Any, error: float | None) -> list[int]:
     """The entries that settle the comparison: of floats, those with the extreme gaps."""
-    if "f" not in left.dtype.kind + right.dtype.kind or balls.current.get(None):
+    if "f" not in left.dtype.kind + right.dtype.kind or balls.current.get(None) is not None:
         return list(range(left.size))
     left, right = left.astype(float), right.astype(float)
     doubt = floats.noise(left) + floats.noise(right) if error is None else error

@@ -6,7 +6,7 @@ from dataclasses import replace
 
 from hdverify.arithmetic import ball_numbers as balls
 from hdverify.arithmetic import floats
-from hdverify.arithmetic.ball_calls import callee
+from hdverify.arithmetic.ball_calls import in_balls
 from hdverify.claims.claim import Claim, Point
 from hdverify.claims.evidence import Basis, Evidence, Finding
 
@@ -28,7 +28,7 @@ def recheck(claim: Claim, point: Point, repeat: Repeat, evidence: list[Evidence]
         return evidence
     plain = bool(evidence) and all(item.finding == Finding.AGREES for item in provisional)
     try:
-        again = _in_balls(claim, point, repeat, FEW if plain else MANY)
+        again = _attempts(claim, point, repeat, FEW if plain else MANY)
     except balls.TooCostly:
         return [_unconfirmed(item, "the check is too long to repeat in balls") for item in evidence]
     except Exception as error:
@@ -65,7 +65,7 @@ def _unconfirmed(item: Evidence, reason: str) -> Evidence:
     return item
 
 
-def _in_balls(claim: Claim, point: Point, repeat: Repeat, operations: int) -> list[Evidence]:
+def _attempts(claim: Claim, point: Point, repeat: Repeat, operations: int) -> list[Evidence]:
     def attempt(state: balls.Pass, *, blur: bool = False) -> list[Evidence]:
         with state.running():
             values = balls.as_typed(dict(point))
@@ -73,7 +73,7 @@ def _in_balls(claim: Claim, point: Point, repeat: Repeat, operations: int) -> li
                 values |= {name: _blurred(point[name]) for name in _rounded(claim, point)}
             evidence = repeat(values)
             if claim.assume and any(item.finding == Finding.CONTRADICTS for item in evidence):
-                admitted = callee(claim.assume)(**claim.assumed(values))
+                admitted = in_balls(claim.assume)(**claim.assumed(values))
                 return evidence if admitted else [_outside(item) for item in evidence]
             return evidence
 
@@ -97,7 +97,7 @@ def _in_balls(claim: Claim, point: Point, repeat: Repeat, operations: int) -> li
 
 
 def _rounded(claim: Claim, point: Point) -> list[str]:
-    """The variables at a value that the user computed in floats, such as log(3) as a range's end."""
+    """The variables at a value that the user computed, such as log(3) as a range's end."""
 
     def given(name: str) -> bool:
         domain = claim.over.get(name)

@@ -13,7 +13,7 @@ from typing import Any
 import numpy as np
 
 from hdverify.arithmetic import ball_numbers as balls
-from hdverify.arithmetic.ball_calls import callee
+from hdverify.arithmetic.ball_calls import in_balls
 from hdverify.claims.claim import Check, Claim, Point
 from hdverify.claims.evidence import Basis, Evidence, Finding, watching
 from hdverify.claims.rechecking import recheck
@@ -41,7 +41,7 @@ def _once(claim: Claim, point: Point, change: Point, run: Run) -> list[Evidence]
         tape.append((name, copy.deepcopy(result)))
         return result
 
-    def in_balls(values: Point) -> list[Evidence]:
+    def repeat(values: Point) -> list[Evidence]:
         left = tape[::-1]
 
         def play(name: str, /, *arguments: Any, **options: Any) -> Any:
@@ -49,17 +49,17 @@ def _once(claim: Claim, point: Point, change: Point, run: Run) -> list[Evidence]
                 raise balls.TooCostly  # a simulation is never repeated
             return copy.deepcopy(left.pop()[1])
 
-        return _gathered(callee(claim.check), _with(run, play), {**values, **change})
+        return _gathered(in_balls(claim.check), _with(run, play), {**values, **change})
 
     with np.errstate(all="ignore"):  # balls take over where floats overflow
         try:
             evidence = _whole(claim.check, _with(run, record), {**point, **change})
         except (OverflowError, ZeroDivisionError):
-            evidence = recheck(claim, point, in_balls, [])
+            evidence = recheck(claim, point, repeat, [])
             if not evidence or any(item.finding == Finding.UNDECIDED for item in evidence):
                 raise
             return evidence
-        return recheck(claim, point, in_balls, evidence)
+        return recheck(claim, point, repeat, evidence)
 
 
 def _with(run: Run, simulate: Callable[..., Any]) -> Run:
@@ -87,7 +87,7 @@ def _whole(check: Check, run: Run, arguments: Point) -> list[Evidence]:
 
 
 def _gathered(check: Check, run: Run, arguments: Point) -> list[Evidence]:
-    def drain(generator: Generator[Any]) -> Generator[Any]:
+    def drain(generator: Any) -> Generator[Any]:
         if (yield from generator) is not None:
             raise _misuse(check, "a check that yields loses what it returns: `yield` that too")
 

@@ -56,7 +56,7 @@ class Outcome:
 
     @property
     def sensitivity(self) -> float | None:
-        """Of a supported claim: the relative error in a bound or limit that it would have caught."""
+        """Of a supported claim: the relative error in a bound or limit that would have shown."""
         return sensitivity(self.evidence) if self.verdict == Verdict.SUPPORTED else None
 
 

@@ -46,7 +46,7 @@ def describe(record: Record, *, everything: bool = False) -> str:
         if item["summary"] not in blind_spots(record) or not margin(record):
             lines.append(place + item["summary"])
     replay = record["replay"] and f"replay: {record['replay']}"
-    lines += filter(None, [everything and strength(record), record["error"], replay])
+    lines += filter(None, [strength(record) if everything else None, record["error"], replay])
     return "\n".join([head, *(textwrap.indent(line.rstrip(), _INDENT) for line in lines)])
 
 
