@@ -14,7 +14,7 @@ from hdverify.claims.domains import Choices, Interval
 from hdverify.claims.evidence import Evidence, context, says_nothing
 from hdverify.claims.planting import planting
 from hdverify.claims.run import Run
-from hdverify.claims.search import search
+from hdverify.claims.search.checks import search
 from hdverify.claims.settling import settle
 from hdverify.claims.strength import strongest
 from hdverify.claims.verdicts import Outcome, Verdict, refutes, verdict

@@ -4,12 +4,13 @@ from dataclasses import dataclass, field, replace
 from enum import Enum, auto
 
 import sympy as sp
-from flint import arb, ctx
+from flint import arb, ctx, fmpq
 
 from hdverify.arithmetic.integrals import QUICK_BITS, Values
 from hdverify.arithmetic.programs import compiled
 from hdverify.arithmetic.scalars import Number, satisfies
 from hdverify.calculus.equality import is_zero
+from hdverify.language.integrands import KINKS, switches
 from hdverify.language.operators import E
 from hdverify.language.ranges import Point, as_sympy
 from hdverify.language.special_functions import Q
@@ -34,7 +35,10 @@ class State(Enum):
 class Reading:
     """`slack` is the gap over the size of its terms, and `gap` the gap itself.
 
-    Outside the hypotheses they are those of the one that fails. `accuracy` belongs to a tie.
+    Outside the hypotheses they are those of the one that fails. `accuracy` is the error of
+    the slack, which is at most a millionth of it where the relation holds and precision allows.
+    `strict` says that the relation excludes equality, and `sensitivity` is as in `Evidence`.
+    Where the slack passes 1/2 and saturates, `dominance` is log(positive terms / negative terms).
     """
 
     state: State
@@ -44,13 +48,18 @@ class Reading:
     gap: float = 0.0
     accuracy: float = 0.0
     estimated: bool = False
+    strict: bool = True
+    dominance: float = 0.0
+    sensitivity: float | None = None
 
 
 class Judge:
     """Reads `problem` at points. `original` is the same with its expectations left whole.
 
-    `work` counts the operations spent.
+    `work` counts the operations spent. It is a probe for `claims.search`.
     """
+
+    reach = digits = 960  # a constant may have 1,000 digits
 
     def __init__(self, problem: Problem, original: Problem) -> None:
         self.problem, self.original = problem, original
@@ -60,6 +69,28 @@ class Judge:
     def read(self, point: Point, *, patient: bool = False) -> Reading:
         """A failure is always confirmed. Only a patient reading takes a tie to the last resort."""
         return replace(self._read(point, patient), point=point)
+
+    def admits(self, point: Point) -> bool:
+        """Whether the point lies in the ranges, and the hypotheses are seen to hold there."""
+        problem = self.problem
+        return all(point[symbol] in span for symbol, span in problem.ranges.items()) and all(
+            self._clause(clause, point, False).state == State.HOLDS for clause in problem.hypotheses
+        )
+
+    def landmarks(self, symbol: sp.Symbol) -> list[fmpq]:
+        """Simple numbers, and the zeros of the formula's linear parts."""
+        problem = self.problem
+        clauses = problem.hypotheses + problem.requirements + problem.provisos + problem.claims
+        gaps = [gap for clause in clauses for gap, _ in clause.options]
+        parts = {part for gap in gaps for part in gap.atoms(sp.Add)}
+        parts |= {s for gap in gaps for kink in gap.atoms(*KINKS) for s in switches(kink)}
+        values = [fmpq(2), fmpq(1, 2)]
+        for part in sp.ordered(parts):
+            constant, term = part.as_coeff_Add()
+            slope, rest = term.as_coeff_Mul()
+            if rest == symbol:
+                values.append(fmpq(-(root := constant / slope).p, root.q))
+        return values
 
     def _read(self, point: Point, patient: bool) -> Reading:
         problem = self.problem
@@ -105,7 +136,12 @@ class Judge:
     def _clause(self, clause: Clause, point: Point, patient: bool) -> Reading:
         order = [State.HOLDS, State.TIED, State.UNKNOWN, State.FAILS]
         readings = [self._sign(option, point, patient) for option in clause.options]
-        return replace(min(readings, key=lambda r: order.index(r.state)), clause=clause)
+        reading = min(readings, key=lambda r: order.index(r.state))
+        strict = clause.options[0].relation in (">", "!=")
+        # The size of the terms is about twice that of the right side, where the two are close.
+        margin = abs(reading.slack) + reading.accuracy
+        sensitivity = 2 * margin / (1 - margin) if margin < 1 else None
+        return replace(reading, clause=clause, strict=strict, sensitivity=sensitivity)
 
     def _sign(self, sign: Sign, point: Point, patient: bool) -> Reading:
         gap, relation = sign
@@ -114,11 +150,12 @@ class Judge:
             reading = self._measure(Sign(gap, relation), point, bits)
             if reading.state == State.FAILS and reading.estimated and bits == QUICK_BITS:
                 return self._measure(sign, point, PRECISIONS[1])
-            if reading.state in (State.HOLDS, State.FAILS):
+            sharp = numerical or reading.accuracy <= 1e-6 * reading.slack
+            if reading.state == State.FAILS or (reading.state == State.HOLDS and sharp):
                 return reading
             if not numerical and bits == QUICK_BITS:
                 gap = self._small_tails(gap, point)
-        if patient and self._is_exactly_zero(sign, point):
+        if patient and reading.state != State.HOLDS and self._is_exactly_zero(sign, point):
             state = State.HOLDS if relation in ("==", ">=") else State.FAILS
             return Reading(state, slack=0.0)
         return reading
@@ -140,10 +177,13 @@ class Judge:
             state = State.TIED if sharp else State.UNKNOWN
             return Reading(state, slack=0.0, accuracy=accuracy, estimated=arithmetic.estimated)
         gap = {"==": -abs(value), "!=": abs(value)}.get(sign.relation, value).mid()
+        against = -arb(sum(term for term in terms if term < 0)) if 2 * gap > scale else arb(0)
         return Reading(
             State.HOLDS if holds else State.FAILS,
+            dominance=float((gap / against.mid()).log1p()) if against > 0 else 0.0,
             slack=float(gap / scale.mid()) if scale.mid() > 0 else 0.0,
             gap=float(gap),
+            accuracy=float(value.rad() / scale.mid()) if scale.mid() > 0 else 0.0,
             estimated=arithmetic.estimated,
         )
 

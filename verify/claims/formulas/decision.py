@@ -8,7 +8,8 @@ from typing import Any
 from hdverify.claims.claim import BadPoint
 from hdverify.claims.evidence import Evidence, undecided
 from hdverify.claims.formulas import findings
-from hdverify.claims.formulas.search import Found, Search
+from hdverify.claims.search.descent import descend
+from hdverify.claims.search.sampling import Found, Search
 from hdverify.language.printing import latex
 from hdverify.language.ranges import Range, read_number
 from hdverify.prover.crosscheck import disagreement
@@ -20,7 +21,7 @@ from hdverify.prover.unfolding import OutOfReach, differentiate, integrate
 from hdverify.timeouts import time_limit
 
 SECONDS = 120  # of processor time. Budgets of work end the search long before, as a rule.
-FIRST_POINTS, MORE_POINTS = 300, 3000
+FIRST_POINTS, MORE_POINTS, DRAWS = 200, 2000, 200
 SEARCH_WORK = 400_000
 LEAST_POINTS = 20  # that a search must test before it supports a formula
 
@@ -33,11 +34,12 @@ def settle(problem: Problem, seed: int) -> Evidence:
             closed, derivations = integrate(original)
             if doubt := _undefined(closed, seed, inside_means=True):
                 return doubt
-            search = Search(Judge(closed, original), seed)
+            judge = Judge(closed, original)
+            search = Search(closed.ranges, judge, seed)
             try:
-                evidence = _examine(search, seed)
+                evidence = _examine(search, judge, seed)
             except Found as found:
-                evidence = findings.counterexample(search.judge, found.reading)
+                evidence = findings.counterexample(judge, found.reading)
             points = [r.point for r in search.having(State.FAILS, State.HOLDS, State.TIED)]
             if mismatch := disagreement(derivations, points):
                 evidence = undecided(mismatch)
@@ -73,17 +75,17 @@ def settle_at(problem: Problem, typed: Mapping[str, Any]) -> Evidence:
         return undecided(f"Not decided: {error}.")
 
 
-def _examine(search: Search, seed: int) -> Evidence:
+def _examine(search: Search, judge: Judge, seed: int) -> Evidence:
     """A first search comes before any proof: it is cheap, and it cross-checks sympy."""
-    judge, problem = search.judge, search.judge.problem
+    problem = judge.problem
     search.sample(FIRST_POINTS, SEARCH_WORK // 4)
-    if not _inside(search):
+    if not _inside(search, problem):
         exact = not (problem.provisos and any(c.has_mean for c in judge.original.hypotheses))
         if exact and Prover(problem.ranges, problem.hypotheses, search.visit).finds_no_point():
             return findings.vacuous()
         search.sample(MORE_POINTS, SEARCH_WORK)
-        search.descend(SEARCH_WORK, [])
-        if not _inside(search):
+        descend(search, SEARCH_WORK)
+        if not _inside(search, problem):
             return undecided("The search found no point that satisfies the hypotheses.")
     if undefined := search.having(State.UNDEFINED):
         doubt: Evidence | None = findings.undefined(problem, search.shortened(undefined[0]))
@@ -96,20 +98,21 @@ def _examine(search: Search, seed: int) -> Evidence:
         and _holds_where_degenerate(problem, judge.original)
     ):
         return findings.proof(problem, used_intervals=prover.used_intervals)
-    search.sample(MORE_POINTS, SEARCH_WORK)
-    search.descend(SEARCH_WORK, [prover.stuck] if prover.stuck else [])
+    search.draw(DRAWS // max(1, len(problem.ranges)), SEARCH_WORK // 8)
+    search.sample(MORE_POINTS, SEARCH_WORK // 2)
+    descend(search, SEARCH_WORK, [prover.stuck] if prover.stuck else [])
     if doubt is not None:
         return doubt
     if prover.pinch:
         return findings.pinched(prover.pinch)
     size = math.prod(min(span.count, LEAST_POINTS) for span in problem.ranges.values())
-    return findings.fruitless(search, least=min(LEAST_POINTS, size))
+    return findings.fruitless(search, judge, least=min(LEAST_POINTS, size))
 
 
-def _inside(search: Search) -> bool:
+def _inside(search: Search, problem: Problem) -> bool:
     """Whether some point is known to satisfy the hypotheses."""
     return any(
-        reading.state != State.UNKNOWN or reading.clause in search.judge.problem.claims
+        reading.state != State.UNKNOWN or reading.clause in problem.claims
         for reading in search.readings.values()
         if reading.state != State.OUTSIDE
     )
@@ -130,7 +133,7 @@ def _undefined(problem: Problem, seed: int, *, inside_means: bool) -> Evidence |
         ranges = {**problem.ranges, **dict.fromkeys(used, Range(None, None))}
         part = replace(problem, ranges=ranges, requirements=needs[:index], claims=(need,))
         part = replace(part, provisos=())
-        witness = Search(Judge(part, part), seed)
+        witness = Search(ranges, Judge(part, part), seed)
         prover = Prover(ranges, problem.hypotheses, witness.visit)
         try:
             witness.sample(FIRST_POINTS // 3, SEARCH_WORK // 10)

@@ -8,7 +8,7 @@ from flint import arb, ctx
 
 from hdverify.arithmetic.scalars import Number
 from hdverify.claims.evidence import Basis, Evidence, Finding, undecided
-from hdverify.claims.formulas.search import Search
+from hdverify.claims.search.sampling import Search
 from hdverify.language.ranges import Point, describe, rounded, written
 from hdverify.prover.points import Judge, Reading, State
 from hdverify.prover.problem import Problem
@@ -111,9 +111,9 @@ def at_point(judge: Judge, reading: Reading) -> Evidence:
     )
 
 
-def fruitless(search: Search, *, least: float) -> Evidence:
+def fruitless(search: Search, judge: Judge, *, least: float) -> Evidence:
     """Support, if enough points were tested and most could be evaluated."""
-    problem = search.judge.problem
+    problem = judge.problem
     tested, unknown = search.having(State.HOLDS, State.TIED), search.having(State.UNKNOWN)
     for reading in search.having(State.UNDEFINED)[:1]:
         return undefined(problem, reading)
@@ -123,8 +123,10 @@ def fruitless(search: Search, *, least: float) -> Evidence:
             f"tested: {len(search.having(State.OUTSIDE))} failed the hypotheses, and at "
             f"{len(unknown)} the two sides could not be told apart or evaluated."
         )
+    if search.doubts:
+        return undecided(f"No counterexample was found. {search.doubts[0]}")
     if not problem.ranges:
-        return at_point(search.judge, tested[0])
+        return at_point(judge, tested[0])
     closest = min(tested, key=lambda reading: reading.slack)
     summary = (
         f"No proof was found, and no counterexample at {len(tested)} points: corners, tails, "
@@ -137,12 +139,14 @@ def fruitless(search: Search, *, least: float) -> Evidence:
     else:
         near = {symbol: rounded(x, 6) for symbol, x in closest.point.items()}
         summary += f"The least relative slack is {closest.slack:.3g},{_at(problem, near, 'near')}."
-    if unknown:
-        summary += f" Another {len(unknown)} could not be evaluated accurately enough."
+    blind = search.blind_part()
+    powers = [reading.sensitivity for reading in tested if reading.sensitivity is not None]
     return Evidence(
         finding=Finding.AGREES,
         basis=Basis.BOUNDED,
-        summary=summary,
-        values={"points": len(tested), "unevaluated": len(unknown)},
+        summary=f"{summary} {blind}".strip(),
+        values={"points": len(tested), "unevaluated": len(unknown)}
+        | ({"blind": blind} if blind else {}),
+        sensitivity=min(powers, default=None),
         slack=closest.slack,
     )

@@ -1,0 +1,1 @@
+"""The one search for counterexamples, behind both Python claims and formulas."""

@@ -1,0 +1,92 @@
+"""What the slack does on the way to a point that cannot be read: infinity, or one excluded."""
+
+import itertools
+from collections.abc import Mapping, Sequence
+from typing import Any
+
+from flint import fmpq
+
+from hdverify.claims.search.sampling import TESTED, Point, Search
+from hdverify.claims.search.spread import decade
+from hdverify.language.ranges import rounded, written
+from hdverify.prover.points import Reading, State
+
+SLOWEST = 0.75  # ratio of two falls of the slack, beyond which it is not seen to converge
+
+
+def follow_to_ends(search: Search, bases: Sequence[Reading]) -> None:
+    """From each base: to every infinite end, alone and together, and to excluded landmarks."""
+    for base in (reading.point for reading in bases):
+        far: list[Point] = [{}, {}]
+        for key, spread in search.spreads.items():
+            unit = max(abs(spread.origin), fmpq(1))
+            for side, (end, sign) in enumerate([(spread.span.low, -1), (spread.span.high, 1)]):
+                if end is None:
+                    follow(search, base | {key: sign * unit}, {key: None})
+                    far[side][key] = sign * max(abs(base[key]), unit)
+            for mark in spread.landmarks if not spread.span.whole else ():
+                if not search.probe.admits(base | {key: mark}):
+                    for sign in (1, -1):
+                        start = mark + sign * min(spread.span.width or unit, fmpq(1))
+                        follow(search, base | {key: start}, {key: mark})
+        for ray in far:
+            if len(ray) > 1:
+                follow(search, base | ray, dict.fromkeys(ray))
+
+
+def follow(search: Search, start: Point, target: Point) -> None:
+    """Approach `target`, in which None is infinity, by 1, 2, 4, ... decades as far as can be read.
+
+    If the slack may yet reach zero beyond, that is a doubt.
+    """
+    moving = {
+        key: end for key, end in target.items() if key in search.spreads and end != start[key]
+    }
+    probe, reach = search.probe, search.probe.reach
+    lost = [decade((start[key] - end) / end) for key, end in moving.items() if end]
+    most = probe.digits + min(lost) if lost else reach
+    readings = []
+    for decades in [reach >> n for n in reversed(range(reach.bit_length())) if reach >> n <= most]:
+        t = fmpq(10) ** decades
+        point = {
+            k: start[k] * t if e is None else e + (start[k] - e) / t for k, e in moving.items()
+        }
+        if not all(x in search.spreads[key].span for key, x in point.items()):
+            return
+        readings.append(search.visit(start | point))
+        if readings[-1].state == State.OUTSIDE:
+            return
+    last = [reading for reading in readings if reading.state == State.HOLDS][-4:]
+    falling = _may_cross([r.slack for r in last]) or _may_cross([r.gap for r in last])
+    if falling and (None in moving.values() or search.visit(start | moving).state not in TESTED):
+        key, end = next(iter(moving.items()))
+        goal = ("-inf", "inf")[start[key] > 0] if end is None else written(rounded(end, 10))
+        search.doubts.append(
+            f"The slack keeps falling as {key} tends to {goal}: the statement may fail beyond the "
+            "numbers that can be tried."
+        )
+
+
+def _may_cross(values: list[float]) -> bool:
+    """Whether four falling values fail to converge, or converge to less than zero (by Aitken)."""
+    falls = [a - b for a, b in itertools.pairwise(values)]
+    if len(values) < 4 or not all(fall > 1e-6 * values[-1] > 0 for fall in falls):
+        return False
+    ratios = [b / a for a, b in itertools.pairwise(falls)]
+    if max(ratios) > SLOWEST:
+        return ratios[-1] > SLOWEST
+    early, late = (values[n + 2] - falls[n + 1] * r / (1 - r) for n, r in enumerate(ratios))
+    return late < -1e-3 * values[-1] and abs(late - early) < -late / 4
+
+
+def is_pinched(search: Search, low: Reading, steps: Mapping[Any, fmpq]) -> bool:
+    """Whether the slack rises on both sides of a point that no strict hypothesis borders."""
+    rises = False
+    for key, step in steps.items():
+        span = search.spreads[key].span
+        values = [span.clip(low.point[key] + step / sign) for sign in (1000, -1000)]
+        sides = [search.visit(low.point | {key: x}) for x in values]
+        if any(side.state == State.OUTSIDE and side.strict for side in sides):
+            return False
+        rises |= all(s.state == State.OUTSIDE or s.gap > 100 * low.gap for s in sides)
+    return rises
