@@ -74,4 +74,5 @@ from .trials.runner import Runner as Runner
 from .trials.sparse import SparseSimulation as SparseSimulation
 from .trials.sparse import draw_sparse_data as draw_sparse_data
 from .trials.sparse import simulate_sparse as simulate_sparse
+from .trials.stored import stored as stored
 from .trials.tall import simulate_tall as simulate_tall

@@ -24,9 +24,15 @@ def pytest_pycollect_makeitem(collector: pytest.Collector, obj: object) -> list[
         return None
     from hdverify.claims.claim import Claim
     from hdverify.claims.discovery import items_in
+    from hdverify.claims.neighbours import admit
 
     claims = [item for item in items_in(obj) if isinstance(item, Claim)]
     seen, items = collector.stash.setdefault(_SEEN, {}), []
+    if claims and not seen:
+        try:
+            admit(collector.path, [str(collector.path.parent)])
+        except ValueError as clash:
+            raise collector.CollectError(str(clash)) from None
     for claim in claims:
         if claim.id not in seen:
             items.append(ClaimItem.from_parent(collector, name=claim.id, claim=claim))

@@ -6,6 +6,7 @@ from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Any, Literal, get_args
 
+from hdverify.claims.definitions import deferrable
 from hdverify.claims.evidence import Evidence, truth
 from hdverify.errors import require_whole, unknown
 
@@ -151,7 +152,7 @@ class Figure:
 
 def claim(id: str, statement: str, **fields: Any) -> Callable[[Check], Claim]:
     """Turn the decorated check into a `Claim` with these fields."""
-    return lambda check: Claim(id=id, statement=statement, check=check, **fields)
+    return lambda check: deferrable(Claim)(id=id, statement=statement, check=check, **fields)
 
 
 def figure(id: str, caption: str, **fields: Any) -> Callable[[Callable[..., str | None]], Figure]:

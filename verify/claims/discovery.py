@@ -10,11 +10,16 @@ from dataclasses import dataclass, field
 from functools import cache
 from pathlib import Path
 from types import ModuleType
+from typing import TypeVar
 
 from hdverify.claims.claim import Claim, Figure
+from hdverify.claims.definitions import Broken, putting_off_errors
+from hdverify.claims.neighbours import admit
 from hdverify.errors import unknown
+from hdverify.trials.sources import CLAIM_FILES
 
 Item = Claim | Figure
+Entry = TypeVar("Entry", bound=Item | Broken)
 
 
 @dataclass(frozen=True)
@@ -30,25 +35,26 @@ def discover(*selectors: str) -> Selection:
     """What the selectors name: ids, prefixes of ids, and .py or .toml files. By default, all.
 
     An id or prefix that matches within the files narrows them to its matches. Any other is
-    looked up among the built-in claims.
+    looked up among the built-in claims. An error in a claim that is left out does no harm.
     """
     paths = {Path(s).resolve(): s for s in selectors if _is_file(s)}
-    loaded = [(item, typed) for typed in paths.values() for item in _load(Path(typed))]
-    own = _unique(item for item, _ in loaded)
-    narrowed: list[Item] = []
+    names = [s for s in selectors if not _is_file(s)]
+    loaded = [(item, typed) for typed in paths.values() for item in _load(Path(typed), bool(names))]
+    own = [item for item, _ in loaded]
+    narrowed: list[Item | Broken] = []
     others: list[Item] = [] if selectors else _built_in()
-    for name in (s for s in selectors if not _is_file(s)):
+    for name in names:
         if matches := _matches(name, own):
             narrowed += matches
-        elif matches := _matches(name, _built_in()):
-            others = others + matches
+        elif found := _matches(name, _built_in()):
+            others = others + found
         else:
             raise unknown("selector", name, (item.id for item in [*own, *_built_in()]))
     items = _unique([*(narrowed or own), *others])
     return Selection(
         claims=tuple(item for item in items if isinstance(item, Claim)),
         figures=tuple(item for item in items if isinstance(item, Figure)),
-        origins={item.id: [typed] for item, typed in loaded},
+        origins={item.id: [typed] for item, typed in loaded if item in items},
     )
 
 
@@ -62,14 +68,16 @@ def _is_file(selector: str) -> bool:
     return selector.lower().endswith((".py", ".toml"))
 
 
-def _matches(name: str, items: Sequence[Item]) -> list[Item]:
+def _matches(name: str, items: Sequence[Entry]) -> list[Entry]:
     exact = [item for item in items if item.id == name]
     return exact or [item for item in items if item.id.startswith(name)]
 
 
-def _unique(items: Iterable[Item]) -> list[Item]:
+def _unique(items: Iterable[Item | Broken]) -> list[Item]:
     by_id: dict[str, Item] = {}
     for item in items:
+        if isinstance(item, Broken):
+            raise ValueError(item.error)
         if by_id.setdefault(item.id, item) is not item:
             raise ValueError(f"two claims or figures have the id {item.id!r}")
     return list(by_id.values())
@@ -90,15 +98,18 @@ def _module_items(module: ModuleType) -> Iterator[Item]:
     return (item for value in vars(module).values() for item in items_in(value))
 
 
-def _load(path: Path) -> list[Item]:
+def _load(path: Path, lenient: bool) -> list[Item | Broken]:
     if not path.is_file():
         raise ValueError(f"{path}: no such file")
-    if path.suffix.lower() == ".toml":
-        from hdverify.claims.formulas import load_toml
+    items: list[Item | Broken]
+    with putting_off_errors(lenient) as broken:
+        if path.suffix.lower() == ".toml":
+            from hdverify.claims.formulas import load_toml
 
-        items: list[Item] = list(load_toml(path))
-    else:
-        items = list(_module_items(_execute(path)))
+            items = [claim for claim in load_toml(path) if isinstance(claim, Claim)]
+        else:
+            items = list(_module_items(_execute(path)))
+    items += [Broken(claim.id, f"{path}: {claim.error}") for claim in broken]
     if not items:
         raise ValueError(f"{path} holds no claims")
     return items
@@ -107,11 +118,13 @@ def _load(path: Path) -> list[Item]:
 def _execute(path: Path) -> ModuleType:
     """Run a user's file as a module, which can import its neighbours as a script can."""
     resolved = path.resolve()
-    module = ModuleType(f"hdverify_claims_{hashlib.sha256(bytes(resolved)).hexdigest()[:12]}")
+    module = ModuleType(CLAIM_FILES + hashlib.sha256(bytes(resolved)).hexdigest()[:12])
     module.__file__ = str(resolved)
     sys.modules[module.__name__] = module
     if str(resolved.parent) not in sys.path:
         sys.path.insert(0, str(resolved.parent))
+    searched = list(sys.path)
+    admit(resolved, [str(resolved.parent)])
     try:
         exec(compile(path.read_bytes(), resolved, "exec"), vars(module))
     except (Exception, SystemExit) as error:
@@ -119,4 +132,6 @@ def _execute(path: Path) -> ModuleType:
         lines = [frame.lineno for frame in frames if frame.filename == str(resolved)]
         where = f"{path}, line {lines[-1]}" if lines else str(path)
         raise ValueError(f"{where}: {type(error).__name__}: {error}") from None
+    added = [folder for folder in sys.path if folder not in searched]
+    admit(resolved, [f for f in sys.path if f in (*added, str(resolved.parent))])
     return module

@@ -4,25 +4,27 @@ from __future__ import annotations
 
 import contextlib
 import json
-import multiprocessing
 import os
+import sys
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import partial
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
 
-from hdverify.trials import reads, sources
+from hdverify.trials import sources
 from hdverify.trials.cluster import Cluster
-from hdverify.trials.pool import Pool, Serve
-from hdverify.trials.store import Key, Store, warn
+from hdverify.trials.pool import Pool, failure
+from hdverify.trials.store import Store
+from hdverify.trials.user_code import Originals, UserCode
 
 if TYPE_CHECKING:
     from hdverify.claims.claim import Claim
     from hdverify.claims.discovery import Item, Selection
     from hdverify.cli.tasks import Task
     from hdverify.reporting.records import Record
-    from hdverify.trials.fingerprints import Fingerprint
+
+Identity = tuple[str, str | None, str]  # an id, its formula, and a hash of the user's modules
 
 MAX_JOBS = 256
 MAX_DEFAULT_JOBS = 8  # each process holds some 400 MB of libraries
@@ -78,7 +80,9 @@ class Session:
     def _start(self, stack: contextlib.ExitStack) -> None:
         plan, cores = self._plan, default_jobs()
         stack.enter_context(_serial_environment())
-        reads.start()
+        user, originals = UserCode(), Originals()
+        sys.meta_path.insert(0, originals)
+        stack.callback(sys.meta_path.remove, originals)
 
         from hdverify.claims.discovery import Selection
         from hdverify.claims.run import Run
@@ -86,11 +90,9 @@ class Session:
         from hdverify.trials.threads import one_thread
 
         stack.enter_context(one_thread())
-        earlier = set(sources.local_modules())
         self.selection = plan.select() if plan.select else Selection((), ())
         items: list[Item] = [*self.selection.claims, *self.selection.figures]
         self._items = {item.id: item for item in items}
-        self._fingerprints = dict(self._take_fingerprints())
         if self._store:
             stack.callback(self._store.close)
         if plan.scheduler:
@@ -98,7 +100,8 @@ class Session:
             stack.callback(self._cluster.close)
         self._runner = runner = SpreadingRunner(
             device=plan.device,
-            context=sources.side_effects(set(sources.local_modules()) - earlier),
+            user=user,
+            originals=originals,
             store=self._store,
             cluster=self._cluster,
         )
@@ -106,30 +109,27 @@ class Session:
         if not plan.scheduler:
             self._jobs = plan.jobs or (cores if runner.device == "cpu" else 1)
         if self._jobs > 1:
-            runner.pool = Pool(self._jobs - 1, partial(_prepare, replace(plan, jobs=1)))
+            runner.pool = Pool(self._jobs - 1, partial(_enter_worker, replace(plan, jobs=1)))
             stack.callback(runner.pool.close)
 
     def perform(self, work: Sequence[tuple[Task, Item]]) -> Iterator[tuple[int, Record]]:
         """The record of each task with its index, in the order in which they are finished."""
-        keys = [self._key(task, item) for task, item in work]
         missing = []
-        for index, key in enumerate(keys):
+        for index, (task, item) in enumerate(work):
+            key = self._key(task, item)
             if self._store and key and (stored := self._store.get(key)):
                 self.reused += 1
                 yield index, json.loads(stored)
             else:
                 missing.append(index)
-
-        def request(place: int) -> tuple[Task, str, Key] | None:
-            (task, item), key = work[missing[place]], keys[missing[place]]
-            return (task, item.id, key) if key else None
-
-        replies: Iterator[tuple[int, Any]] = ((place, None) for place in range(len(missing)))
-        if self._runner.pool and len(missing) >= TASKS_A_JOB * self._jobs:
-            replies = self._runner.pool.share(len(missing), request)
-        for place, reply in replies:
-            index = missing[place]
-            yield index, reply or self._record(*work[index], keys[index])
+        pool = self._runner.pool
+        if not pool or len(missing) < TASKS_A_JOB * self._jobs:
+            yield from ((index, self._record(*work[index])) for index in missing)
+            return
+        calls = ((index, work[index][0], self._identity(work[index][1])) for index in missing)
+        jobs = ((index, partial(pool.submit, _perform_in_worker, *call)) for index, *call in calls)
+        for index, future in pool.share(jobs):
+            yield index, self._record(*work[index]) if failure(future) else future.result()
 
     def replay(self, claim: Claim, typed: Mapping[str, str]) -> Record:
         """The record of a claim at the values that a user typed."""
@@ -146,46 +146,54 @@ class Session:
         if self._cluster and self._cluster.failure:
             raise self._cluster.failure
 
-    def _take_fingerprints(self) -> Iterator[tuple[str, Fingerprint]]:
-        """Before any claim has run, and so before one can have changed a global."""
-        from hdverify.trials.fingerprints import Fingerprint, Opaque
+    def _identity(self, item: Item) -> Identity:
+        from hdverify.claims.definitions import text_of
 
-        for name, item in self._items.items():
-            try:
-                yield name, Fingerprint(item)
-            except Opaque as reason:
-                if self._store and not multiprocessing.parent_process():
-                    warn(f"{name} is not stored, because it uses {reason}")
+        return item.id, text_of(item), self._runner.text
 
-    def _key(self, task: Task, item: Item) -> Key | None:
-        if not (fingerprint := self._fingerprints.get(item.id)):
+    def _key(self, task: Task, item: Item) -> str | None:
+        """Only what is built in, or is a formula, has one: a user's check may read anything."""
+        from hdverify.claims.definitions import text_of
+
+        origin = self.selection.origins.get(item.id)
+        if not self._store or (origin and not text_of(item)) or self._runner.patched():
             return None
-        settings = self.run.seed, self.run.profile, self.selection.origins.get(item.id)
-        return self._runner.key(fingerprint, task.__name__, settings, sources.library().reporting)
+        settings = task.__name__, self.run.seed, self.run.profile, origin
+        return self._runner.key(sources.library().source, self._identity(item), settings)
 
-    def serve(self, request: bytes | tuple[Task, str, Key]) -> Any:
-        """In a worker: do a chunk or a task, but decline one whose claim was loaded differently."""
-        from hdverify.trials import shipping
-
-        if isinstance(request, bytes):
-            return shipping.compute(request)
-        task, name, key = request
-        item = self._items[name]
-        return self._record(task, item, key) if self._key(task, item) == key else None
-
-    def _record(self, task: Task, item: Item, key: Key | None) -> Record:
+    def _record(self, task: Task, item: Item) -> Record:
         from hdverify.cli.tasks import succeeded
         from hdverify.reporting.records import plain
 
+        key = self._key(task, item)
         record = plain(task(item, self.run, self.selection.origins))
         self._require_cluster()
         if self._store and key and succeeded(record):
             self._store.put(key, json.dumps(record).encode())
         return record
 
+    def serve(self, task: Task, identity: Identity) -> Record:
+        """In a worker, which has loaded the files anew."""
+        item = self._items[identity[0]]
+        if self._identity(item) != identity:
+            raise ValueError(f"{item.id} has been edited during the run")
+        return self._record(task, item)
 
-def _prepare(plan: Plan) -> Serve:
-    return Session(plan).__enter__().serve
+
+_WORKER: list[Session] = []  # in a worker, its own
+
+
+def _enter_worker(plan: Plan) -> None:
+    session = Session(plan)
+
+    from hdverify.trials.spreading import user_code
+
+    user_code()
+    _WORKER.append(session.__enter__())
+
+
+def _perform_in_worker(task: Task, identity: Identity) -> Record:
+    return _WORKER[0].serve(task, identity)
 
 
 @contextlib.contextmanager

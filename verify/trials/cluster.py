@@ -1,29 +1,35 @@
-"""A Dask cluster. Its workers must run the same hdverify on the same numerical libraries."""
+"""A Dask cluster as an `Executor`. Its workers must run the same hdverify and libraries."""
 
 import asyncio
 import contextlib
 import logging
-import multiprocessing
-from collections.abc import Callable, Iterator
-from concurrent.futures import CancelledError
-from functools import cache
-from importlib import metadata
-from multiprocessing.pool import ThreadPool
-from typing import Any
+import pickle
+import socket
+import time
+import warnings
+from collections.abc import Callable, Iterator, Mapping
+from concurrent.futures import Executor, Future
+from functools import cache, partial
+from typing import Any, NoReturn
 
+from hdverify.trials.pool import Jobs, failure, share
 from hdverify.trials.sources import library
+from hdverify.trials.store import warn
 
 CONNECT_SECONDS = 10
-PULSE_SECONDS = 2  # of waiting, between two checks that the scheduler still answers
-IN_FLIGHT = 2048  # chunks that the scheduler holds at a time
 _PACKAGES = ("hdverify", "numpy", "scipy", "sympy", "torch")
 
 
-class Cluster:
+class Mismatch(Exception):
+    """A worker has other code than the run."""
+
+
+class Cluster(Executor):
     """`failure` is set once the cluster is of no more use, so that the run can stop."""
 
     def __init__(self, address: str) -> None:
         try:
+            import dask
             import distributed
         except ImportError:
             raise ValueError(
@@ -31,7 +37,10 @@ class Cluster:
             ) from None
         self.address = address
         self.failure: ConnectionError | None = None
+        patience = dask.config.get("distributed.comm.timeouts.connect")
+        self._patience = dask.utils.parse_timedelta(patience)
         logging.getLogger("distributed").setLevel(logging.CRITICAL)  # errors are raised instead
+        warnings.filterwarnings("ignore", category=distributed.versions.VersionMismatchWarning)
         try:
             _greet(address, CONNECT_SECONDS)
             self._client = distributed.Client(
@@ -40,80 +49,86 @@ class Cluster:
         except Exception as error:  # a service of another kind can answer with anything
             reason = str(error) or f"waited {CONNECT_SECONDS} s"
             raise ConnectionError(f"no Dask scheduler answers at {address}: {reason}") from None
-        self._call = _remote_call(build())
-        self._waiter = ThreadPool(1)  # of a daemon thread, which cannot hold up the exit
+        self._executor = self._client.get_executor(pure=False)
 
-    def check_workers(self, warn: Callable[[str], None]) -> bool:
+    def check_workers(self) -> bool:
         """Wait for a worker, refuse any that differs, and say whether all have a GPU."""
-        replies = list(self._wait(self._client.run, self._call, None).values())
-        if not replies:
+        from hdverify.trials.runner import gpu_available
+
+        while not (workers := self._compare_versions()):
             warn(f"waiting for a worker to join {self.address}")
-            replies = [self._wait(self._submit(None).result)]
-        return all([self._accepted(reply) for reply in replies])  # noqa: C419
+            time.sleep(0.5)
+        probes = [
+            partial(self.submit, gpu_available, workers=[worker], allow_other_workers=True)
+            for worker in workers
+        ]
+        ended = [probe for _, probe in self.share(enumerate(probes))]
+        return all(not failure(probe) and probe.result() for probe in ended)
 
-    def share(self, count: int, request: Callable[[int], bytes]) -> Iterator[tuple[int, Any]]:
-        """Each index below `count` with a worker's reply, which is text if it failed."""
-        from distributed import as_completed
+    def submit(self, fn: Callable[..., Any], /, *arguments: Any, **placing: Any) -> Future[Any]:
+        """The call travels sealed, since code that one Python has pickled can crash another."""
+        if self._client.status != "running":
+            self._fall_silent()
+        call = _Call(_serve, _build(), pickle.dumps(_Call(fn, *arguments)))
+        return self._executor.submit(pickle.loads, pickle.dumps(call), **placing)
 
+    def share(self, jobs: Jobs) -> Iterator[tuple[int, Future[Any]]]:
+        """As `pool.share`, but a fault of the cluster itself is raised."""
         if self.failure:
             raise self.failure
-        waiting = iter(range(count))
-        indices: dict[Any, int] = {}
-        finished = as_completed(loop=self._client.loop)
-        try:
-            while True:
-                while len(indices) < IN_FLIGHT and (index := next(waiting, None)) is not None:
-                    try:
-                        parcel = request(index)
-                    except Exception as error:
-                        yield index, f"{type(error).__name__}: {error}"
-                        continue
-                    future = self._submit(parcel)
-                    indices[future] = index
-                    finished.add(future)
-                if (future := self._wait(next, finished, None)) is None:
-                    return
-                yield indices.pop(future), self._accepted(self._wait(future.result))
-        finally:
-            for future in indices:
-                future.release()
+        for number, future in share(jobs, pulse=self._pulse):
+            if isinstance(error := failure(future), Mismatch):
+                self._refuse(str(error))
+            if isinstance(error, ImportError | AttributeError):
+                self._refuse(f"a worker has no usable hdverify ({error})")
+            if future.cancelled():
+                self._fall_silent()
+            yield number, future
 
     def close(self) -> None:
-        self._waiter.close()
         with contextlib.suppress(TimeoutError):
             self._client.close(timeout=CONNECT_SECONDS)
 
-    def _submit(self, parcel: bytes | None) -> Any:
-        if self._client.status != "running":
-            raise self._silence()
-        return self._client.submit(self._call, parcel, pure=False)
-
-    def _wait(self, blocking: Callable[..., Any], *arguments: Any) -> Any:
-        """Its result, however late, while the scheduler answers. A frozen one stays connected."""
-        from dask import config, utils
-
-        patience = utils.parse_timedelta(config.get("distributed.comm.timeouts.connect"))
-        outcome = self._waiter.apply_async(blocking, arguments)
+    def _compare_versions(self) -> list[str]:
+        """The workers' addresses. Nothing is pickled for this."""
+        client = self._client
         try:
-            while True:
-                with contextlib.suppress(multiprocessing.TimeoutError):
-                    return outcome.get(PULSE_SECONDS)
-                _greet(self.address, patience)
-        except (CancelledError, OSError):
-            raise self._silence() from None
+            found = client.sync(
+                client.get_versions, packages=_PACKAGES, callback_timeout=self._patience
+            )
+        except (OSError, AttributeError):  # a closed client has no scheduler
+            self._fall_silent()
+        for address, worker in found["workers"].items():
+            if difference := _difference(_versions(worker), _versions(found["client"])):
+                self._refuse(f"the worker at {address} {difference}")
+        return list(found["workers"])
 
-    def _silence(self) -> ConnectionError:
-        return self._fail(f"the Dask scheduler at {self.address} has stopped answering")
+    def _pulse(self) -> None:
+        """A frozen scheduler stays connected, so greet it anew."""
+        try:
+            _greet(self.address, self._patience)
+        except OSError:
+            self._fall_silent()
 
-    def _accepted(self, reply: tuple[str, Any]) -> Any:
-        complaint, value = reply
-        if complaint:
-            raise self._fail(f"{complaint}: install the same version of hdverify on every machine")
-        return value
+    def _fall_silent(self) -> NoReturn:
+        self._fail(f"the Dask scheduler at {self.address} has stopped answering")
 
-    def _fail(self, message: str) -> ConnectionError:
+    def _refuse(self, complaint: str) -> NoReturn:
+        self._fail(f"{complaint}: install the same version on every machine")
+
+    def _fail(self, message: str) -> NoReturn:
         self.failure = ConnectionError(message)
-        return self.failure
+        raise self.failure from None
+
+
+class _Call:
+    """Unpickling it makes the call."""
+
+    def __init__(self, function: Callable[..., Any], *arguments: Any) -> None:
+        self._call = function, arguments
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return self._call
 
 
 def _greet(address: str, seconds: float) -> None:
@@ -128,57 +143,45 @@ def _greet(address: str, seconds: float) -> None:
     asyncio.run(asyncio.wait_for(handshake(), seconds))
 
 
+def _versions(report: Mapping[str, Any]) -> dict[str, str]:
+    """From what Dask's `get_versions` says of one process."""
+    python = ".".join(report["host"]["python"].split(".")[:2])
+    found = {name: str(report["packages"].get(name)).partition("+")[0] for name in _PACKAGES}
+    return {"Python": python} | found
+
+
 @cache
-def build() -> dict[str, str]:
-    versions = {name: metadata.version(name).partition("+")[0] for name in _PACKAGES}
-    return versions | {"hdverify source": library().source[:12]}
+def _build() -> dict[str, str]:
+    from distributed.versions import get_versions
+
+    return _versions(get_versions(_PACKAGES)) | {"hdverify source": library().source[:12]}
 
 
-def _remote_call(ours: dict[str, str]) -> Callable[[bytes | None], tuple[str, Any]]:
-    """A closure travels by value, so it also runs on a worker whose hdverify is old or missing."""
-
-    def call(parcel: bytes | None) -> tuple[str, Any]:
-        import socket
-
-        worker = f"a worker on {socket.gethostname()}"
-        try:
-            from hdverify.trials import cluster
-
-            theirs = cluster.build()
-        except (ImportError, AttributeError) as error:
-            return f"{worker} has no usable hdverify ({error})", None
-        for name, version in ours.items():
-            if theirs.get(name) != version:
-                return f"{worker} has {name} {theirs.get(name)}, and this run {version}", None
-        return cluster.serve(parcel)
-
-    return call
+def _difference(theirs: Mapping[str, str], ours: Mapping[str, str]) -> str:
+    name = next((name for name in ours if theirs.get(name) != ours[name]), "")
+    return name and f"has {name} {theirs.get(name)}, and this run {ours[name]}"
 
 
-def serve(parcel: bytes | None) -> tuple[str, Any]:
-    """In a worker: the result of a chunk, or without one, whether there is a GPU."""
-    import torch  # noqa: F401  # loaded first, so that the limit on threads covers it
-    from scipy import linalg  # noqa: F401
-
-    from hdverify.trials import reads, shipping
-    from hdverify.trials.runner import gpu_available
-
-    if parcel is None:
-        return "", gpu_available()
+def _serve(sender: dict[str, str], call: bytes) -> Any:
+    """In a worker, which may have joined after the versions were compared."""
+    worker = f"a worker on {socket.gethostname()}"
+    if difference := _difference(_build(), sender):
+        raise Mismatch(f"{worker} {difference}")
     _serial_blas()
     try:
-        with reads.apart():
-            reply: Any = shipping.compute(parcel)
-    except (Exception, SystemExit) as error:
-        reply = f"{type(error).__name__}: {error}"
+        result = pickle.loads(call)
+    except (Exception, SystemExit) as error:  # as text, since its class may exist only here
+        raise RuntimeError(f"{type(error).__name__}: {error}") from None
     if not library().unchanged():
-        return "the source of hdverify has changed under a running worker", None
-    return "", reply
+        raise Mismatch(f"the source of hdverify has changed under {worker}")
+    return result
 
 
 @cache
 def _serial_blas() -> None:
     """For good: BLAS has one setting a process, which a chunk must not restore under another."""
+    import torch  # noqa: F401  # loaded first, so that the limit covers it
+    from scipy import linalg  # noqa: F401
     from threadpoolctl import threadpool_limits  # type: ignore[import-untyped]
 
     threadpool_limits(1, user_api="blas")

@@ -1,140 +1,129 @@
-"""Local workers, which help this process with its work.
-
-This process never waits for a worker to start, and takes back whatever one fails to do. So a short
-run costs nothing extra, and an error is raised here, just as it would be without workers.
-"""
+"""Local workers as an `Executor`, and the loop that shares work with any executor."""
 
 import contextlib
-import multiprocessing
+import itertools
 import os
-import pickle
 import signal
 import sys
 import threading
-from collections import deque
-from collections.abc import Callable, Iterator
-from dataclasses import dataclass, field
-from multiprocessing.connection import Connection
-from multiprocessing.process import BaseProcess
-from queue import SimpleQueue
+import time
+from collections.abc import Callable, Iterable, Iterator
+from concurrent.futures import Future, ThreadPoolExecutor
+from queue import Empty, SimpleQueue
 from typing import Any
 
 GRACE = 0.2  # seconds for which work must have waited before a worker is started
-STARTS = 3  # of one worker, should it keep dying
+PULSE_SECONDS = 2  # of waiting, between two calls of `pulse`
+IN_FLIGHT = 2048  # calls that an executor holds at a time
 
-Serve = Callable[[Any], Any]
-
-
-@dataclass(frozen=True, eq=False)
-class _Batch:
-    waiting: deque[int]
-    request: Callable[[int], Any]
-    replies: SimpleQueue[tuple[int, Any]] = field(default_factory=SimpleQueue)
+Jobs = Iterable[tuple[int, Callable[[], Future[Any]]]]  # each has a number, and submits one call
 
 
-class Pool:
-    """`size` processes. Each calls `prepare()` once, for the function that answers requests."""
+def share(
+    jobs: Jobs, *, helping: bool = False, pulse: Callable[[], None] = lambda: None
+) -> Iterator[tuple[int, Future[Any]]]:
+    """The future of each job with its number, as it ends.
 
-    def __init__(self, size: int, prepare: Callable[[], Serve]) -> None:
-        self._size, self._prepare = size, prepare
-        self._batches: list[_Batch] = []
-        self._changed = threading.Condition()
-        self._closed = threading.Event()
-        self._threads: list[threading.Thread] = []
-        self._processes: list[BaseProcess] = []
+    A caller that is `helping` never idles: it is handed, cancelled, a call that nobody has begun.
+    """
+    jobs, ended = iter(jobs), SimpleQueue[Future[Any]]()
+    numbers: dict[Future[Any], int] = {}
+    try:
+        while True:
+            for number, submit in itertools.islice(jobs, IN_FLIGHT - len(numbers)):
+                numbers[future := submit()] = number
+                future.add_done_callback(ended.put)
+            if not numbers:
+                return
+            if helping and ended.empty():
+                any(future.cancel() for future in numbers)
+            try:
+                future = ended.get(timeout=PULSE_SECONDS)
+            except Empty:
+                pulse()
+            else:
+                yield numbers.pop(future), future
+    finally:
+        for future in numbers:
+            future.cancel()
 
-    def share(self, count: int, request: Callable[[int], Any]) -> Iterator[tuple[int, Any]]:
-        """Each index below `count` with a worker's reply, or with None for the caller to do it."""
-        if not count:
-            return
-        batch = _Batch(deque(range(1, count)), request)
-        with self._changed:
-            self._batches.append(batch)
-            self._changed.notify_all()
-        while len(self._threads) < min(self._size, count - 1):
-            self._threads.append(threading.Thread(target=self._manage, daemon=True))
-            self._threads[-1].start()
-        try:
-            yield 0, None
-            for _ in range(1, count):
-                with self._changed:
-                    own = batch.waiting.popleft() if batch.waiting and batch.replies.empty() else 0
-                yield (own, None) if own else batch.replies.get()
-        finally:
-            with self._changed:
-                self._batches.remove(batch)
+
+def failure(future: Future[Any]) -> BaseException | str | None:
+    return "it was cancelled" if future.cancelled() else future.exception()
+
+
+class Pool(ThreadPoolExecutor):
+    """`size` processes, each of which calls `prepare()` first.
+
+    A thread tends each, as a loky executor of its own. It takes up a call only when its process
+    is ready, so nobody waits for a start, and a process that is killed loses only one call.
+    """
+
+    def __init__(self, size: int, prepare: Callable[[], None]) -> None:
+        super().__init__(size, initializer=self._start_when_needed)
+        self._prepare = prepare
+        self._unfinished: set[Future[Any]] = set()
+        self._processes: dict[int, Any] = {}  # by thread
+        self._closed, self._lock = threading.Event(), threading.Lock()
+
+    def submit(self, fn: Callable[..., Any], /, *arguments: Any, **options: Any) -> Future[Any]:
+        future = super().submit(self._forward, fn, *arguments, **options)
+        self._unfinished.add(future)
+        future.add_done_callback(self._unfinished.discard)
+        return future
+
+    def share(self, jobs: Jobs) -> Iterator[tuple[int, Future[Any]]]:
+        return share(jobs, helping=True)
 
     def close(self) -> None:
-        with self._changed:
+        with self._lock:
             self._closed.set()
-            self._changed.notify_all()
-        for process in self._processes:
-            process.kill()
-            process.join()
+        for process in self._processes.values():
+            process.shutdown(kill_workers=True)
+        self.shutdown(cancel_futures=True)
 
-    def _pending(self) -> _Batch | None:
-        """With the lock held: wait for the oldest batch that has work left, or for the end."""
-        while not self._closed.is_set():
-            if batch := next((batch for batch in self._batches if batch.waiting), None):
-                return batch
-            self._changed.wait()
-        return None
-
-    def _manage(self) -> None:
-        context = multiprocessing.get_context("spawn")
-        for _ in range(STARTS):
-            self._closed.wait(GRACE)
-            with contextlib.suppress(EOFError, OSError):  # the worker has died, or cannot start
-                with self._changed:
-                    if not self._pending():
-                        return
-                    ours, theirs = context.Pipe()
-                    arguments = theirs, pickle.dumps(self._prepare), "torch" in sys.modules
-                    process = context.Process(target=_work, args=arguments)
-                    with theirs:
-                        process.start()
-                    self._processes.append(process)
-                with ours:
-                    ours.recv()
-                    self._feed(ours)
-
-    def _feed(self, worker: Connection) -> None:
-        while True:
-            with self._changed:
-                if not (batch := self._pending()):
+    def _start_when_needed(self) -> None:
+        while not self._closed.wait(GRACE):
+            if self._unfinished:
+                with contextlib.suppress(Exception, SystemExit):
+                    self._start()
                     return
-                index, reply = batch.waiting.popleft(), None
-            try:
-                request = None
-                with contextlib.suppress(Exception):  # what cannot be pickled stays here
-                    request = batch.request(index)
-                if request is not None:
-                    worker.send(request)
-                    reply = worker.recv()
-            finally:
-                batch.replies.put((index, reply))
+                self._closed.wait()  # it cannot start, so leave the work to others
+
+    def _start(self) -> None:
+        from loky import ProcessPoolExecutor  # type: ignore[import-untyped]
+
+        with self._lock:
+            if self._closed.is_set():
+                raise RuntimeError("the pool is closed")
+            process = self._processes[threading.get_ident()] = ProcessPoolExecutor(
+                1,
+                initializer=_become_worker,
+                initargs=(os.getpid(),),
+                env={"LOKY_MAX_MEMORY_LEAK_SIZE": str(2**60)},  # remembered chunks are no leak
+            )
+            ready = [process.submit(self._prepare)]
+            if "torch" in sys.modules:
+                ready.append(process.submit(exec, "import torch"))
+        for future in ready:
+            future.result()
+
+    def _forward(self, fn: Callable[..., Any], /, *arguments: Any, **options: Any) -> Any:
+        try:
+            future = self._processes[threading.get_ident()].submit(fn, *arguments, **options)
+        except RuntimeError:  # its process has died
+            self._start()
+            future = self._processes[threading.get_ident()].submit(fn, *arguments, **options)
+        return future.result()
 
 
-def _work(parent: Connection, prepare: bytes, needs_torch: bool) -> None:
+def _become_worker(parent: int) -> None:
+    def follow_parent() -> None:  # loky's workers would outlive a run that is killed
+        while os.getppid() == parent:
+            time.sleep(GRACE)
+        os._exit(1)
+
+    threading.Thread(target=follow_parent, daemon=True).start()
     signal.signal(signal.SIGINT, signal.SIG_IGN)
-    threading.Thread(target=_follow_parent, daemon=True).start()
     os.dup2(2, 1)  # what claims print must not spoil the JSON
     sys.stdout = sys.stderr
-    with contextlib.suppress(Exception):
-        serve = pickle.loads(prepare)()
-        if needs_torch:
-            import torch  # noqa: F401
-        parent.send("ready")
-        while True:
-            request, reply = parent.recv(), None
-            with contextlib.suppress(Exception, SystemExit):
-                reply = serve(request)
-            parent.send(reply)
-
-
-def _follow_parent() -> None:
-    """Leave no worker behind a run that was killed."""
-    parent = multiprocessing.parent_process()
-    assert parent
-    parent.join()
-    os._exit(1)

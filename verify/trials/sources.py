@@ -3,7 +3,6 @@
 This imports only the standard library, so that it can read hdverify's source before that is loaded.
 """
 
-import ast
 import hashlib
 import importlib.util
 import os
@@ -11,85 +10,59 @@ import platform
 import site
 import sys
 import sysconfig
-from collections.abc import Iterable, Iterator, Mapping
-from enum import Enum
-from functools import cache
+from functools import cache, lru_cache
 from pathlib import Path
 from types import ModuleType
-from typing import Any
+
+CLAIM_FILES = "hdverify_claims_"  # begins the module name of each file that discovery runs
 
 _SITES = (*site.getsitepackages(), site.getusersitepackages())
 _INSTALLED = tuple({f"{folder}{os.sep}" for folder in (sysconfig.get_path("stdlib"), *_SITES)})
 _PACKAGE = Path(__file__).parent.parent
-
-
-class Origin(Enum):
-    LIBRARY = "library"  # hdverify itself, known by the hash of its source
-    INSTALLED = "installed"  # Python and its packages, known by their versions
-    LOCAL = "local"  # a user's files and the built-in claims, known by what they hold
+_BEYOND_TRIALS = ("cli/", "properties/", "reporting/")
 
 
 def digest(*parts: object) -> str:
     return hashlib.sha256(repr(parts).encode()).hexdigest()
 
 
+@cache
 def is_installed(path: str) -> bool:
     return path.startswith(_INSTALLED) or any(
         f"{os.sep}{name}{os.sep}" in path for name in ("site-packages", "dist-packages")
     )
 
 
-def origin(namespace: Mapping[str, Any]) -> Origin:
-    """The origin of the module that has these globals."""
-    name = str(namespace.get("__name__"))
-    top, *rest = name.split(".")
-    if top == "hdverify":
-        return Origin.LOCAL if rest[:1] == ["properties"] else Origin.LIBRARY
-    package = getattr(sys.modules.get(top), "__dict__", {})
-    places = [namespace.get("__file__"), package.get("__file__"), *package.get("__path__", ())]
-    place = next(filter(None, places), None)
-    installed = is_installed(place) if place else top in sys.stdlib_module_names
-    return Origin.INSTALLED if installed else Origin.LOCAL
-
-
-def origin_of(name: str) -> Origin:
-    """The origin of a module that need not have been imported."""
-    top = name.partition(".")[0]
-    spec = None if top in sys.modules else importlib.util.find_spec(top)
-    if spec is None:
-        return origin({"__name__": name})
-    places = [spec.origin] if spec.has_location else spec.submodule_search_locations or ()
-    return origin({"__name__": name, "__file__": next(iter(places), None)})
-
-
-def local_modules() -> list[ModuleType]:
-    return [
-        module
+def local_modules() -> dict[str, Path]:
+    """The file of each loaded module that is neither hdverify's nor an installed package's."""
+    return {
+        name: Path(file)
         for name, module in list(sys.modules.items())
-        if type(module) is ModuleType
-        and name == module.__name__ != "__main__"
-        and vars(module).get("__file__")
-        and origin(vars(module)) == Origin.LOCAL
-    ]
+        if type(module) is ModuleType and (file := vars(module).get("__file__"))
+        if name.startswith(CLAIM_FILES) or not is_installed(file)
+        if name == module.__name__ and name.partition(".")[0] not in ("hdverify", "__main__")
+    }
 
 
 class Library:
-    """hdverify's source and the installed versions, as they were when this was made."""
+    """hdverify's source and the installed versions, as they were when this was made.
+
+    `source` is a hash of all the source, and `engine` of the part that `hv.simulate` can reach.
+    """
 
     def __init__(self) -> None:
-        roots = {"": _PACKAGE, "solvers": _solvers()}
+        roots = {"": _PACKAGE} | {name: _folder(name) for name in ("solvers", "properties")}
         files = {
-            name.as_posix(): path
+            (prefix / path.relative_to(root)).as_posix(): path
             for prefix, root in roots.items()
             for path in (*root.rglob("*.py"), *root.glob("*.pyi"))
-            if (name := prefix / path.relative_to(root)).parts[0] not in ("cli", "properties")
         }
         self._stamps = {path: stamp(path) for path in files.values()}
         hashes = sorted((name, file_digest(path)) for name, path in files.items())
-        self.source = digest([pair for pair in hashes if not pair[0].startswith("reporting/")])
-        self.reporting = digest([pair for pair in hashes if pair[0].startswith("reporting/")])
+        self.source = digest(hashes)
+        self.engine = digest([pair for pair in hashes if not pair[0].startswith(_BEYOND_TRIALS)])
         folders = {*_SITES, *filter(is_installed, (f"{entry}{os.sep}" for entry in sys.path))}
-        packages = {path.name for folder in folders for path in Path(folder).glob("*-info")}
+        packages = {_release(path) for folder in folders for path in Path(folder).glob("*-info")}
         self.versions = digest(sys.version, platform.machine(), sorted(packages))
 
     def unchanged(self) -> bool:
@@ -97,20 +70,27 @@ class Library:
         return all(stamp(path) == before for path, before in self._stamps.items())
 
 
-def _solvers() -> Path:
-    """In a checkout, they lie beside the package and not in it."""
-    spec = importlib.util.find_spec("hdverify.solvers")
-    assert spec and spec.origin
-    return Path(spec.origin).parent
-
-
 @cache
 def library() -> Library:
     return Library()
 
 
+def _folder(name: str) -> Path:
+    """In a checkout, it lies beside the package and not in it."""
+    spec = importlib.util.find_spec(f"hdverify.{name}")
+    assert spec and spec.origin
+    return Path(spec.origin).parent
+
+
+def _release(info: Path) -> str:
+    """A package that was installed from a folder or from git can change under one version."""
+    record = info / "RECORD"
+    loose = (info / "direct_url.json").exists() and not info.name.startswith("hdverify-")
+    return info.name + (file_digest(record) if loose and record.exists() else "")
+
+
 def stamp(path: Path) -> tuple[int, ...] | None:
-    """What changes when the file does."""
+    """What changes when the file does. The last entry is the time of that change, in ns."""
     try:
         status = path.stat()
     except OSError:
@@ -119,33 +99,13 @@ def stamp(path: Path) -> tuple[int, ...] | None:
 
 
 def file_digest(path: Path) -> str:
+    return _file_digest(path, stamp(path))
+
+
+@lru_cache(maxsize=4096)
+def _file_digest(path: Path, version: object) -> str:
     with path.open("rb") as file:
         return hashlib.file_digest(file, "sha256").hexdigest()
-
-
-def side_effects(modules: Iterable[ModuleType]) -> str:
-    """A hash of these modules' files, if one of them does more than define names when imported.
-
-    A statement such as `solvers.tolerance = 0` can change results that never mention its file.
-    """
-    own = [m for m in modules if not m.__name__.startswith("hdverify.")]
-    paths = sorted(Path(str(module.__file__)) for module in own)
-    texts = [path.read_bytes() for path in paths if path.suffix == ".py"]
-    acts = any(_acts(node) for text in texts for node in _run_on_import(ast.parse(text)))
-    return digest(texts if acts else None)
-
-
-def _run_on_import(node: ast.AST) -> Iterator[ast.AST]:
-    for child in ast.iter_child_nodes(node):
-        if not isinstance(child, ast.FunctionDef | ast.Lambda):
-            yield child
-            yield from _run_on_import(child)
-
-
-def _acts(node: ast.AST) -> bool:
-    if isinstance(node, ast.Attribute | ast.Subscript):
-        return not isinstance(node.ctx, ast.Load)
-    return isinstance(node, ast.Expr) and isinstance(node.value, ast.Call)
 
 
 def precision() -> tuple[str, int]:

@@ -2,32 +2,21 @@
 
 import contextlib
 import hashlib
-import json
 import sqlite3
 import sys
 from collections.abc import Iterator
-from dataclasses import dataclass
 from functools import cache
 from pathlib import Path
 from typing import Any
 
 import diskcache  # type: ignore[import-untyped]
 
-from hdverify.trials import reads
 from hdverify.trials.sources import library
 
 SIZE_LIMIT = 2**32  # bytes, beyond which the oldest entries go
 MAX_ENTRY = 2**27  # bytes
-BUSY_SECONDS = 20  # to wait for another run's write
+BUSY_SECONDS = 10  # to wait for another run's write
 _CHECKSUM = 32  # bytes
-
-
-@dataclass(frozen=True)
-class Key:
-    """`local` says that local code takes part, so that the result depends on what that read."""
-
-    digest: str
-    local: bool
 
 
 @cache
@@ -54,31 +43,23 @@ class Store:
 
     def __init__(self, folder: Path) -> None:
         self._folder = folder / "results"
+        self._file = self._folder / diskcache.core.DBNAME
         self._cache: diskcache.Cache | None = None
         self._usable = True
 
-    def get(self, key: Key) -> bytes | None:
+    def get(self, key: str) -> bytes | None:
         entry = b""
         with self._guarded():
-            entry = self._open().get(key.digest, b"") if self._usable else b""
+            entry = self._open().get(key, b"") if self._usable else b""
         checksum, body = entry[:_CHECKSUM], entry[_CHECKSUM:]
-        if checksum != _checksum(key, body):
-            return None
-        header, _, value = body.partition(b"\n")
-        read = json.loads(header)
-        if not reads.unchanged(read):
-            return None
-        reads.adopt(read)
-        return value
+        return body if checksum == _checksum(key, body) else None
 
-    def put(self, key: Key, value: bytes) -> None:
-        read = reads.seen() if key.local else {}
+    def put(self, key: str, value: bytes) -> None:
         if not library().unchanged():
             warn("its source has changed during this run, so no more results are stored")
-        elif self._usable and len(value) <= MAX_ENTRY and reads.unchanged(read):
-            body = json.dumps(read).encode() + b"\n" + value
+        elif self._usable and len(value) <= MAX_ENTRY:
             with self._guarded():
-                self._open().set(key.digest, _checksum(key, body) + body)
+                self._open().set(key, _checksum(key, value) + value)
 
     def close(self) -> None:
         if self._cache is not None:
@@ -87,6 +68,9 @@ class Store:
 
     def _open(self) -> diskcache.Cache:
         if self._cache is None:
+            if self._file.exists():  # DiskCache would wait a minute for a lock, whatever we say
+                with contextlib.closing(sqlite3.connect(self._file, BUSY_SECONDS)) as probe:
+                    probe.execute("BEGIN EXCLUSIVE")
             self._cache = diskcache.Cache(
                 self._folder,
                 timeout=BUSY_SECONDS,
@@ -103,16 +87,18 @@ class Store:
         try:
             yield
         except (OSError, sqlite3.OperationalError, diskcache.Timeout) as error:
-            self._usable = self._cache is not None and not isinstance(error, diskcache.Timeout)
-            warn(f"results are not being stored in {self._folder.parent}: {error}")
+            self.close()  # DiskCache does not roll back a failed COMMIT, and so keeps its lock
+            self._usable = False
+            reason = str(error) or "database is locked"
+            warn(f"results are not being stored in {self._folder.parent}: {reason}")
         except Exception as error:  # a damaged database can hand diskcache anything at all
             warn(f"the store in {self._folder.parent} is damaged, and starts afresh: {error}")
             self.close()
             try:
-                (self._folder / diskcache.core.DBNAME).unlink(missing_ok=True)
+                self._file.unlink(missing_ok=True)
             except OSError:
                 self._usable = False
 
 
-def _checksum(key: Key, body: bytes) -> bytes:
-    return hashlib.sha256(key.digest.encode() + body).digest()
+def _checksum(key: str, body: bytes) -> bytes:
+    return hashlib.sha256(key.encode() + body).digest()

@@ -71,8 +71,8 @@ class Project:
         self.log.touch()
 
     def write(self, text, name="claims.py"):
-        header = HEADER.format(log=str(self.log)) if name == "claims.py" else ""
-        (self.folder / name).parent.mkdir(exist_ok=True)
+        header = HEADER.format(log=str(self.log)) if name.endswith("claims.py") else ""
+        (self.folder / name).parent.mkdir(parents=True, exist_ok=True)
         (self.folder / name).write_text(header + textwrap.dedent(text))
 
     def notes(self):
@@ -105,15 +105,17 @@ def project(tmp_path, monkeypatch):
 def cli(project, monkeypatch, capsys):
     """Runs a command in this process, and then forgets the project's modules."""
     monkeypatch.setattr(sys, "dont_write_bytecode", True)
-    monkeypatch.setattr(sys, "path", [*sys.path])
+    before = [*sys.path]
+    monkeypatch.setattr(sys, "path", [*before])
 
     def run(*words):
         monkeypatch.setattr(sys, "argv", ["hdverify", *map(str, words)])
         with pytest.raises(SystemExit) as stop:
             main()
-        for module in sources.local_modules():
-            if Path(module.__file__).is_relative_to(project.folder):
-                del sys.modules[module.__name__]
+        for name, file in sources.local_modules().items():
+            if file.is_relative_to(project.folder):
+                del sys.modules[name]
+        sys.path[:] = before
         return Finished(stop.value.code, *capsys.readouterr())
 
     return run

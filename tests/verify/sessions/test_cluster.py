@@ -9,6 +9,7 @@ import subprocess
 import pytest
 
 from hdverify.trials import cluster as clusters
+from hdverify.trials import pool
 
 distributed = pytest.importorskip("distributed")
 
@@ -27,14 +28,15 @@ CLAIMS = """
         time.sleep(0.01 if os.getcwd() != FOLDER else 0)
         return near.draw(rng) ** power()
 
+    @hv.stored(inputs=["here.txt"])
     def reader(rng):
-        return len(os.environ.get("ONLY_HERE", ""))
+        return len(open("here.txt").read())
 
     @hv.claim("total", "A sum.")
     def total(run):
         return hv.exactly(True, "Drawn.", draws=run.sample(sampler, trials=400))
 
-    @hv.claim("reads", "A variable that the workers lack.")
+    @hv.claim("reads", "A file that is another for the workers.")
     def reads(run):
         return hv.equal(int(run.sample(reader, trials=2).sum()), 6)
 
@@ -80,14 +82,15 @@ def dask(installed, tmp_path_factory):
 @pytest.fixture
 def claims(project):
     project.write(CLAIMS.replace("FOLDER", repr(str(project.folder))))
+    project.write("abc", "here.txt")
     project.write("def draw(rng): return rng.random()", "near.py")
 
 
 def test_a_cluster_gives_the_same_numbers_and_survives_a_killed_worker(
-    project, claims, installed, dask, cli, monkeypatch
+    project, claims, installed, dask
 ):
     workers = [dask.add_worker(installed) for _ in range(2)]
-    monkeypatch.setenv("ONLY_HERE", "abc")
+    (dask.folder / "here.txt").write_text("other")
     alone = installed(*CHECK).claims
     project.notes()
     dask.wait_for(2)
@@ -99,7 +102,7 @@ def test_a_cluster_gives_the_same_numbers_and_survives_a_killed_worker(
     assert (finished.status, finished.claims) == (0, alone)
     assert {pid for pid, _ in project.notes()} == {worker.pid for worker in workers}
     (warning,) = finished.err.splitlines()  # so all the rest ran on the workers
-    assert "reads other files or variables" in warning
+    assert "its input here.txt differs there" in warning
 
     run = installed.start("hdverify", *CHECK, "--scheduler", dask.address)
     project.wait_for(project.log.read_text)
@@ -114,7 +117,7 @@ def test_a_slow_cluster_is_waited_for_but_not_a_frozen_one(project, claims, inst
     run = installed.start("hdverify", *CHECK, "--scheduler", dask.address, env=impatient)
     assert "waiting for a worker" in run.stderr.readline()
     with pytest.raises(subprocess.TimeoutExpired):
-        run.wait(5 + 2 * clusters.PULSE_SECONDS)
+        run.wait(5 + 2 * pool.PULSE_SECONDS)
     dask.add_worker(installed)
     project.wait_for(project.log.read_text)
     dask.scheduler.send_signal(signal.SIGSTOP)
@@ -148,3 +151,18 @@ def test_a_scheduler_that_does_not_answer(claims, cli, monkeypatch, listens):
         finished = cli(*CHECK, "--scheduler", address)
     assert finished.status == 2
     assert finished.err.startswith(f"hdverify: no Dask scheduler answers at {address}")
+
+
+def test_another_python_is_refused_before_any_code_is_sent(claims, cli, monkeypatch):
+    options = {"processes": False, "host": "127.0.0.1", "dashboard_address": "127.0.0.1:0"}
+    reported = distributed.Worker.versions
+
+    def versions(worker, packages=None):
+        return reported(worker, packages) | {"host": {"python": "3.99.1.final.0"}}
+
+    monkeypatch.setattr(distributed.Worker, "versions", versions)
+    monkeypatch.setattr(distributed.Client, "submit", lambda *_, **__: pytest.fail("sent"))
+    with distributed.LocalCluster(n_workers=1, protocol="tcp://", **options) as local:
+        finished = cli(*CHECK, "--scheduler", local.scheduler_address)
+    assert finished.status == 2
+    assert "has Python 3.99, and this run 3." in finished.err

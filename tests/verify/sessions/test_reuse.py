@@ -1,55 +1,52 @@
 """What is taken from the store, and above all what is not."""
 
-import subprocess
-import sys
-
 import pytest
 
 CHECK = ("check", "claims.py", "--json")
 CLAIM = """
+{mark}
+def counted(rng):
+    note("trial")
+    return sampler(rng)
+
 @hv.claim("total", "A sum.")
 def total(run):
     note("check")
-    return hv.exactly(True, "Summed.", total=run.sample(sampler, trials={trials}).sum())
+    return hv.exactly(True, "Summed.", total=run.sample(counted, trials={trials}).sum())
 """
 
 
-def claims(definitions, trials=3):
-    return definitions + "\n" + CLAIM.format(trials=trials)
+def claims(definitions, trials=3, mark="@hv.stored(inputs=['data'])"):
+    return definitions + "\n" + CLAIM.format(trials=trials, mark=mark)
 
 
-NOISE = "def sampler(rng):\n    note('trial')\n    return rng.random()"
+NOISE = "def sampler(rng): return rng.random()"
+K = "int(os.environ['CHOSEN'])"  # changes a value, and no text
+MATRIX = "%%MatrixMarket matrix array real general\n1 1\nNUMBER\n"
 
 # Each way for a sampler to come by the number NUMBER: its code, and any other files.
 ROUTES = {
     "code": ("def sampler(rng): return NUMBER", {}),
-    "default": ("def sampler(rng, k=NUMBER): return k", {}),
-    "keyword default": ("def sampler(rng, *, k=NUMBER): return k", {}),
-    "closure": ("sampler = (lambda k: lambda rng: k)(NUMBER)", {}),
-    "global": ("K = {'a': [NUMBER]}\ndef sampler(rng): return [K[k][0] for k in 'a']", {}),
+    "default": (f"def sampler(rng, *, k={K}): return k", {}),
+    "closure": (f"sampler = (lambda k: lambda rng: k)({K})", {}),
+    "one of two lambdas": (f"sampler = {{2: lambda rng: 2, 5: lambda rng: 5}}[{K}]", {}),
     "large array": (
-        "K = np.r_[np.zeros(5000), NUMBER, np.zeros(5000)]\ndef sampler(rng): return K.sum()",
+        f"K = np.r_[np.zeros(5000), {K}, np.zeros(5000)]\ndef sampler(rng): return K.sum()",
         {},
     ),
-    "helper": ("def f(): return NUMBER\ndef sampler(rng): return f()", {}),
+    "tensor": (f"import torch\nK = torch.tensor({K})\ndef sampler(rng): return K", {}),
     "cached helper": (
-        "import functools\n@functools.cache\ndef f(): return NUMBER\ndef sampler(rng): return f()",
+        f"import functools\nK = {K}\nf = functools.cache(lambda: K)\ndef sampler(rng): return f()",
         {},
     ),
-    "partial": ("import functools\nsampler = functools.partial(lambda rng, k: k, k=NUMBER)", {}),
-    "inherited property": (
-        "import dataclasses\nclass A:\n    @property\n    def k(self): return NUMBER\n"
-        "@dataclasses.dataclass(frozen=True)\nclass B(A):\n    x: int = 0\n"
-        "    def __call__(self, rng): return self.k\nsampler = B()",
-        {},
-    ),
-    "lambdified": (
-        "import sympy as sp\nx = sp.Symbol('x')\nf = sp.lambdify(x, NUMBER * x)\n"
-        "def sampler(rng): return f(1)",
+    "partial": (f"import functools\nsampler = functools.partial(lambda rng, k: k, k={K})", {}),
+    "class": (
+        f"import dataclasses\nclass A:\n    k = {K}\n@dataclasses.dataclass\nclass B(A):\n"
+        "    x: int = 0\n    def __call__(self, rng): return self.k\nsampler = B()",
         {},
     ),
     "frozen law": (
-        "from scipy import stats\nlaw = stats.norm(NUMBER)\ndef sampler(rng): return law.mean()",
+        f"from scipy import stats\nlaw = stats.norm({K})\ndef sampler(rng): return law.mean()",
         {},
     ),
     "neighbour": (
@@ -60,112 +57,193 @@ ROUTES = {
         "def sampler(rng):\n    from near import K\n    return K",
         {"near.py": "K = NUMBER"},
     ),
-    "late submodule": (
-        "import near\ndef sampler(rng):\n    assert near\n    from near import deep\n"
-        "    return deep.K",
-        {"near/__init__.py": "", "near/deep.py": "K = NUMBER"},
-    ),
     "patched library": (
         "import math\nmath.chosen = NUMBER\ndef sampler(rng): return math.chosen",
         {},
     ),
-    "data file": ("def sampler(rng): return float(open('k.txt').read())", {"k.txt": "NUMBER"}),
-    "numpy's reader": ("def sampler(rng): return np.loadtxt('k.txt')", {"k.txt": "NUMBER"}),
-    "data read on import": (
-        "import functools, pathlib\n@functools.cache\n"
-        "def f(): return int(pathlib.Path('k.txt').read_text())\nunused = f() * 0\n"
-        "def sampler(rng): return f()",
-        {"k.txt": "NUMBER"},
-    ),
-    "variable": ("def sampler(rng): return int(os.getenv('CHOSEN'))", {}),
-    "environment": ("def sampler(rng): return int(dict(os.environ)['CHOSEN'])", {}),
-}
-UNFOLLOWED = {
-    "file size": ("def sampler(rng): return os.stat('k.txt').st_size", {"k.txt": "DOTS"}),
-    "alias": (
-        "from os.path import getsize as f\ndef sampler(rng): return f('k.txt')",
-        {"k.txt": "DOTS"},
-    ),
-    "by name": ("K = NUMBER\ndef sampler(rng): return globals()['K']", {}),
-    "subprocess": (
-        "import subprocess\ndef sampler(rng): return int(subprocess.getoutput('cat k.txt'))",
-        {"k.txt": "NUMBER"},
+    "compiled reader": (
+        "from scipy.io import mmread\ndef sampler(rng): return mmread('data/k.mtx').sum()",
+        {"data/k.mtx": MATRIX},
     ),
 }
 
 
-def lay_out(project, monkeypatch, route, number):
-    code, files = route
+@pytest.fixture(autouse=True)
+def data(project):
+    (project.folder / "data").mkdir()
+
+
+def lay_out(project, monkeypatch, route, number, **options):
+    code, files = ROUTES[route]
     monkeypatch.setenv("CHOSEN", str(number))
-    for name, text in {"claims.py": claims(code), **files}.items():
-        project.write(text.replace("NUMBER", str(number)).replace("DOTS", "." * number), name)
+    for name, text in {"claims.py": claims(code, **options), **files}.items():
+        project.write(text.replace("NUMBER", str(number)), name)
 
 
 @pytest.mark.parametrize("route", ROUTES)
-def test_a_result_is_reused_until_what_it_rests_on_changes(project, cli, monkeypatch, route):
+def test_trials_are_reused_until_what_they_rest_on_changes(project, cli, monkeypatch, route):
     monkeypatch.setattr("math.chosen", 0, raising=False)
-    lay_out(project, monkeypatch, ROUTES[route], 2)
-    first, second = cli(*CHECK), cli(*CHECK)
-    assert first.values == {"total": 6}
-    assert second.out == first.out
-    assert project.count("check") == 1
-    lay_out(project, monkeypatch, ROUTES[route], 5)
+    lay_out(project, monkeypatch, route, 2)
+    assert cli(*CHECK).values == cli(*CHECK).values == {"total": 6}
+    assert sorted(what for _, what in project.notes()) == 2 * ["check"] + 3 * ["trial"]
+    lay_out(project, monkeypatch, route, 5)
     assert cli(*CHECK).values == {"total": 15}
 
 
-@pytest.mark.parametrize("route", UNFOLLOWED)
-def test_what_cannot_be_followed_is_not_stored(project, cli, monkeypatch, route):
-    lay_out(project, monkeypatch, UNFOLLOWED[route], 2)
-    first = cli(*CHECK)
-    assert first.values == {"total": 6}
-    assert "total is not stored, because it uses" in first.err
-    lay_out(project, monkeypatch, UNFOLLOWED[route], 5)
+def test_an_experiment_is_stored_only_if_it_is_marked(project, cli, monkeypatch):
+    for number in (2, 2, 5):
+        lay_out(project, monkeypatch, "compiled reader", number, mark="")
+        assert cli(*CHECK).values == {"total": 3 * number}
+        assert project.count("trial") == 3
+
+
+def test_another_process_finds_the_trials(project, installed):
+    """Its sets have another order, its classes other ids, and its helper comes from a .pyc."""
+    project.write("import enum\nclass A(enum.Enum): B = 1\nS = set('abcdefg')", "near.py")
+    project.write(claims("import near\ndef sampler(rng): return len(near.S) + near.A.B.value"))
+    assert installed(*CHECK).values == installed(*CHECK).values == {"total": 24}
+    assert project.count("trial") == 3
+
+
+@pytest.mark.parametrize("order", [1, -1])
+def test_a_batched_experiment_is_stored_by_its_setting(project, cli, order):
+    marks = ["@hv.stored(inputs=[])", "@hv.batched(floats=lambda k: 1, paired=['k'])"][::order]
+    project.write(f"""
+        {marks[0]}
+        {marks[1]}
+        def sampler(draws, k):
+            note("chunk")
+            return np.full(len(draws), k)
+
+        @hv.claim("c", "C.")
+        def c(run):
+            found = [run.sample(sampler, trials=2, k=k).sum() for k in (1, 2)]
+            return hv.exactly(found == [2, 4], "Each its own.")
+        """)
+    assert cli(*CHECK).status == cli(*CHECK).status == 0
+    assert project.count("chunk") == 2
+
+
+def test_an_input_that_changes_during_a_run_is_not_trusted(project, cli):
+    project.write("2", "data/k")
+    reader = "def sampler(rng):\n    k = int(open('data/k').read())\n"
+    edit = "    if os.environ.get('EDIT'): print(5, file=open('data/k', 'w'), flush=True)\n"
+    project.write(claims(reader + edit + "    return k"))
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setenv("EDIT", "1")
+        assert cli(*CHECK).values == {"total": 12}
     assert cli(*CHECK).values == {"total": 15}
+    project.write("2", "data/k")
+    assert cli(*CHECK).values == {"total": 6}
 
 
-def test_a_claim_inherits_the_files_of_its_stored_chunks(project, cli):
-    sampler = "def sampler(rng): return float(open('k.txt').read())"
-    project.write("2", "k.txt")
-    project.write(claims(sampler))
-    cli(*CHECK)
-    project.write(claims(sampler).replace("Summed", "Added"))  # now the chunk is not computed
-    cli(*CHECK)
-    project.write("5", "k.txt")
-    assert cli(*CHECK).values == {"total": 15}
+@pytest.mark.parametrize(
+    ("mark", "advice"),
+    [
+        ("@hv.stored", "write @hv.stored(inputs="),
+        ("@hv.stored(inputs='data')", "write @hv.stored(inputs="),
+        ("@hv.stored(inputs=['lost.csv'])", "'lost.csv', and there is no such file"),
+        ("@hv.stored(inputs=[])\n@hv.claim('d', 'D.')", "a check always runs"),
+    ],
+)
+def test_misuse_of_the_mark(project, cli, mark, advice):
+    project.write(claims(NOISE, mark=mark))
+    finished = cli("check", "claims.py")
+    assert finished.status and advice in finished.out + finished.err
 
 
-def test_editing_a_check_keeps_its_trials_and_more_trials_extend_them(project, cli):
-    project.write(claims(NOISE, trials=100))
-    cli(*CHECK)
-    assert project.count("trial") == 100
-    project.write("\n\n" + claims(NOISE, trials=250))
-    extended = cli(*CHECK)
-    assert project.count("trial") == 150
-    assert extended.claims == cli(*CHECK, "--no-cache").claims
-    assert project.count("trial") == 250
+def test_what_cannot_be_pickled_is_not_stored(project, cli):
+    project.write(claims("K = (k for k in range(9))\ndef sampler(rng): return next(K)"))
+    assert "counted is not stored" in cli(*CHECK).err
 
 
-def test_seed_and_profile_are_part_of_the_key(project, cli):
-    project.write(claims(NOISE))
+def test_more_trials_extend_the_stored_ones_and_a_seed_has_its_own(project, cli):
+    project.write(claims(NOISE, trials="run.pick(quick=100, paper=250)"))
     first = cli(*CHECK)
     assert cli(*CHECK, "--seed", 1).values != first.values
-    project.notes()
-    cli(*CHECK, "--profile", "paper")
-    assert [what for _, what in project.notes()] == ["check"]
+    assert project.count("trial") == 200
+    extended = cli(*CHECK, "--profile", "paper")
+    assert project.count("trial") == 150
+    assert extended.claims == cli(*CHECK, "--profile", "paper", "--no-cache").claims
 
 
-def test_a_changed_strategy_is_searched_again(project, cli):
-    text = """
-        from hypothesis import strategies as st
+FITS = """
+    from unittest import mock
+    TOP
 
-        @hv.claim("small", "x < 6.", over={"x": st.integers(0, 1).map(lambda x: x + TOP)})
-        def small(run, x):
-            return hv.less(x, 6)
-        """
-    project.write(text.replace("TOP", "4"))
-    assert cli(*CHECK).status == 0
-    project.write(text.replace("TOP", "5"))
-    assert cli(*CHECK).claims[0]["verdict"] == "refuted"
+    def mu(run):
+        return run.simulate(hv.Logistic(r=1), 0.1, n=40, trials=2, ridge=0.1).mu
+
+    @hv.claim("fits", "Fits.")
+    def fits(run):
+        INSIDE
+        return hv.exactly(True, "Fitted.", mu=mu(run))
+    """
+STIFFER = "lambda *a, ridge, f=hv.solvers.minimize_loss: f(*a, ridge=9 * ridge)"
+PATCH = f"with mock.patch('hdverify.solvers.minimize_loss', {STIFFER}): "
+
+
+@pytest.fixture
+def fits(project, cli):
+    def check(*options, top="", inside=""):
+        project.write(FITS.replace("TOP", top).replace("INSIDE", inside))
+        return cli(*CHECK, *options)
+
+    return check
+
+
+def test_editing_a_check_keeps_the_trials_of_a_simulation(fits, monkeypatch):
+    first = fits()
+    monkeypatch.setattr("hdverify.trials.chunks.Chunk.compute", lambda _: pytest.fail("computed"))
+    assert fits(inside="tolerance = 0.1").values == first.values
+
+
+def test_a_patched_hdverify_neither_reads_nor_spoils_the_store(fits):
+    inside = PATCH + "return hv.exactly(True, 'Fitted.', mu=mu(run))"
+    patched, usual = fits(inside=inside), fits()
+    assert "hdverify.solvers.minimize_loss has been replaced" in patched.err
+    assert fits(inside=inside).values == patched.values != usual.values
+    assert usual.values == fits("--no-cache").values
+
+
+def test_a_patched_library_does_not_meet_the_usual_trials(fits, monkeypatch):
+    import torch
+
+    usual = fits()
+    monkeypatch.setattr(torch, "empty", torch.empty)  # so that it is restored
+    assert fits(top="import torch; torch.empty = None").status == 1 != usual.status
+
+
+def test_the_default_precision_is_part_of_the_key(project, cli, monkeypatch):
+    import torch
+
+    project.write(claims("import torch\ndef sampler(rng): return torch.tensor(1.0).element_size()"))
+    assert cli(*CHECK).values == {"total": 12}
+    torch.set_default_dtype(torch.float64)
+    try:
+        assert cli(*CHECK).values == {"total": 24}
+    finally:
+        torch.set_default_dtype(torch.float32)
+
+
+def test_a_built_in_claim_is_stored_but_not_a_changed_copy(project, cli):
+    assert "from the store" not in cli("check", "dd/eq-16").out
+    assert "from the store: 1" in cli("check", "dd/eq-16").out
+    project.write("""
+        from dataclasses import replace
+        (original,) = hv.discover("dd/eq-16").claims
+        original = replace(original, check=lambda run, **_: hv.less(2, 1))
+        """)
+    assert cli("check", "claims.py").out.startswith("refuted")
+
+
+def test_a_formula_in_python_is_stored_by_its_arguments(project, cli, monkeypatch):
+    project.write(f"f = hv.formula('f', 'x^2 <= 4', where={{'x': (0, {K})}})")
+    monkeypatch.setenv("CHOSEN", "2")
+    assert "from the store" not in cli("check", "claims.py").out
+    assert "from the store: 1" in cli("check", "claims.py").out
+    monkeypatch.setenv("CHOSEN", "3")
+    assert cli("check", "claims.py").out.startswith("refuted")
 
 
 def test_an_edited_formula_is_judged_again(project, cli):
@@ -177,41 +255,27 @@ def test_an_edited_formula_is_judged_again(project, cli):
     assert cli("check", "f.toml").out.startswith("refuted")
 
 
-@pytest.mark.parametrize("result", ["1 / 0", "hv.undecided('No time.')", "hv.less(2, 1)"])
-def test_failures_are_tried_again(project, cli, result):
-    project.write(f"@hv.claim('c', 'C.')\ndef c(run):\n    note('check')\n    return {result}")
-    assert cli(*CHECK).status == cli(*CHECK).status == 1
-    assert project.count("check") == 2
+def test_a_failure_is_tried_again(cli):
+    for _ in range(2):
+        finished = cli("check", "--formula", "2 < 1")
+        assert finished.status == 1 and "from the store" not in finished.out
 
 
 def test_a_replay_is_always_computed(project, cli):
     project.write(
-        NOISE + "\n@hv.claim('c', 'C.', cases=[{'k': 1}])\ndef c(run, k):\n"
-        "    return hv.less(run.sample(sampler, trials=1)[0], k)"
+        claims(NOISE).replace('"A sum."', '"A sum.", cases=[{"k": 1}]').replace("(run)", "(run, k)")
     )
     for extra in ([], ["--at", "k=1"], ["--at", "k=1"]):
         assert cli(*CHECK, *extra).status == 0
-        assert project.count("trial") == 1
+        assert project.count("trial") == 3
 
 
-def test_a_second_report_computes_nothing_and_is_the_same(project, cli):
-    project.write("""
-        @hv.claim("c", "C.", controls=[hv.Control("too small", k=0)])
-        def c(run, k=2):
-            note("check")
-            return hv.less(1, k)
-
-        @hv.figure("line", "A line.")
-        def line(run, figure):
-            note("draw")
-            figure.subplots().plot([1, 2])
-            return "Straight."
-        """)
+def test_a_second_report_computes_nothing_and_is_the_same(project, cli, monkeypatch):
     reports = []
     for out in (project.folder / "first", project.folder / "second"):
-        assert cli("report", "claims.py", "--out", out).status == 0
+        assert cli("report", "dd/eq-16", "dd/figure-7", "--out", out).status == 0
         reports.append({p.relative_to(out): p.read_bytes() for p in out.rglob("*.*")})
-    assert sorted(what for _, what in project.notes()) == ["check", "check", "draw"]
+        monkeypatch.setattr("hdverify.cli.session.Session._record", lambda *_: pytest.fail("run"))
     assert reports[0] == reports[1]
     assert any(content.startswith(b"\x89PNG") for content in reports[1].values())
 
@@ -227,20 +291,3 @@ def test_where_the_store_lives(project, cli, monkeypatch):
     monkeypatch.setenv("XDG_CACHE_HOME", str(project.folder / "home"))
     cli(*CHECK)
     assert (project.folder / "home" / "hdverify").is_dir()
-
-
-def test_the_scratch_files_of_a_search_do_not_keep_it_out_of_the_store(project):
-    """In new processes, since Hypothesis writes them once in each."""
-    project.write(
-        """
-        @hv.claim("search", "A bound.", over={"x": hv.reals(0, 1)}, examples=5)
-        def search(run, x):
-            note("check")
-            return hv.at_most(x, 2)
-        """
-    )
-    checks = []
-    for _ in range(2):
-        subprocess.run([sys.executable, "-m", "hdverify", *CHECK], check=True, capture_output=True)
-        checks.append(project.count("check"))
-    assert checks[0] > 0 == checks[1]

@@ -46,31 +46,43 @@ def test_a_claim_keeps_its_trials_until_the_solver_is_edited(project, installed)
 
 
 @pytest.mark.parametrize(
-    ("name", "trials", "outcomes"),
+    ("name", "trials"),
     [
-        ("generated/losses.py", True, True),
-        ("generated/equations.py", True, True),
-        ("models/losses.py", True, True),
-        ("claims/verdicts.py", True, True),
-        ("reporting/records.py", False, True),
-        ("cli/terminal.py", False, False),
+        ("generated/losses.py", True),
+        ("generated/equations.py", True),
+        ("models/losses.py", True),
+        ("claims/verdicts.py", True),
+        ("solvers/core/linalg.py", True),
+        ("properties/__init__.py", False),
+        ("reporting/records.py", False),
+        ("cli/tasks.py", False),
     ],
 )
-def test_what_an_edit_invalidates(installed, tmp_path, monkeypatch, name, trials, outcomes):
+def test_what_an_edit_invalidates(installed, tmp_path, monkeypatch, name, trials):
     package = installed.copy(tmp_path).package
     monkeypatch.setattr(sources, "_PACKAGE", package)
-    monkeypatch.setattr(sources, "_solvers", lambda: package / "solvers")
+    monkeypatch.setattr(sources, "_folder", lambda name: package / name)
     before = sources.Library()
     append(package / name, "edited = True\n")
     after = sources.Library()
-    assert (after.source != before.source) == trials
-    assert ((after.source, after.reporting) != (before.source, before.reporting)) == outcomes
-    assert before.unchanged() != outcomes
+    assert (after.engine != before.engine) == trials
+    assert after.source != before.source
+    assert not before.unchanged()
 
 
-def test_nothing_is_stored_once_the_source_has_changed_under_a_run(project, cli, monkeypatch):
-    project.write("@hv.claim('c', 'C.')\ndef c(run):\n    note('check')\n    return hv.less(1, 2)")
+def test_a_package_from_a_folder_counts_by_its_files(tmp_path, monkeypatch):
+    info = tmp_path / "site-packages" / "mine-1.0.dist-info"
+    info.mkdir(parents=True)
+    (info / "direct_url.json").touch()
+    monkeypatch.syspath_prepend(info.parent)
+    versions = set()
+    for record in ("mine.py,sha256=a", "mine.py,sha256=bb"):
+        (info / "RECORD").write_text(record)
+        versions.add(sources.Library().versions)
+    assert len(versions) == 2
+
+
+def test_nothing_is_stored_once_the_source_has_changed_under_a_run(cli, monkeypatch):
     monkeypatch.setattr(sources.Library, "unchanged", lambda self: False)
-    assert "source has changed" in cli("check", "claims.py").err
-    cli("check", "claims.py")
-    assert project.count("check") == 2
+    assert "source has changed" in cli("check", "--formula", "1 < 2").err
+    assert "from the store" not in cli("check", "--formula", "1 < 2").out

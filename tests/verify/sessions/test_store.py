@@ -5,10 +5,14 @@ import pickle
 import resource
 import sqlite3
 
+import diskcache
 import pytest
+
+from hdverify.trials import store
 
 CHECK = ("check", "claims.py", "--json")
 CLAIMS = """
+    @hv.stored(inputs=[])
     def sampler(rng):
         note("trial")
         time.sleep(PAUSE)
@@ -95,3 +99,30 @@ def test_a_killed_run_is_continued_by_two_at_once(project, installed, expected):
     processes = [pid for pid, _ in project.notes()]
     assert processes
     assert all(processes.count(run.pid) <= 300 for run in runs)
+
+
+@pytest.mark.parametrize("opened", [False, True])
+def test_a_locked_store_is_waited_for_once(project, monkeypatch, capsys, opened):
+    monkeypatch.setattr(store, "BUSY_SECONDS", 0.01)
+    kept = store.Store(project.cache)
+    kept.put("key", b"value")
+    if not opened:
+        kept.close()
+    with contextlib.closing(sqlite3.connect(database(project))) as other:
+        other.execute("BEGIN EXCLUSIVE")
+        assert kept.get("key") is None
+    assert "database is locked" in capsys.readouterr().err
+    monkeypatch.setattr(diskcache.Cache, "get", lambda *_: pytest.fail("it was asked again"))
+    assert kept.get("key") is None
+
+
+def test_a_failed_commit_leaves_no_lock(project, monkeypatch):
+    monkeypatch.setattr(store, "BUSY_SECONDS", 0.01)
+    first, second = store.Store(project.cache), store.Store(project.cache)
+    first.put("old", b"value")
+    with contextlib.closing(sqlite3.connect(database(project))) as reader:
+        reader.execute("BEGIN")
+        reader.execute("SELECT * FROM Cache").fetchall()  # lets a write begin, but not end
+        first.put("new", b"value")
+    assert (second.get("old"), second.get("new")) == (b"value", None)
+    second.close()

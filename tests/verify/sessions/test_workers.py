@@ -117,7 +117,7 @@ def test_a_formula_starts_no_worker_and_loads_no_torch(project, installed):
     imported = [line.rpartition("|")[2].strip() for line in finished.err.splitlines()]
     assert finished.status == 0
     assert imported.count("hdverify.trials.pool") == 1
-    assert not {"torch", "distributed"} & set(imported)
+    assert not {"torch", "distributed", "loky"} & set(imported)
 
 
 @pytest.mark.skipif(sys.platform != "linux", reason="needs the affinity mask")

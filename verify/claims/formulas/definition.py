@@ -4,6 +4,7 @@ from collections.abc import Mapping, Sequence
 from typing import Any
 
 from hdverify.claims.claim import Claim, Control, Expectation
+from hdverify.claims.definitions import deferrable, textual
 from hdverify.claims.evidence import Evidence
 from hdverify.claims.formulas.decision import settle, settle_at
 from hdverify.claims.run import Run
@@ -14,6 +15,8 @@ from hdverify.prover.posing import about, pose
 _PLANTED = "planted statement"  # no variable can have this name
 
 
+@deferrable
+@textual
 def formula(
     id: str,
     statement: str,

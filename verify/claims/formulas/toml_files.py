@@ -6,6 +6,7 @@ from pathlib import Path
 from typing import Any
 
 from hdverify.claims.claim import Claim
+from hdverify.claims.definitions import deferrable
 from hdverify.claims.formulas.definition import formula
 from hdverify.errors import unknown
 from hdverify.prover.posing import about
@@ -28,7 +29,7 @@ def load_toml(path: str | Path) -> list[Claim]:
             raise ValueError("it holds no claims: start each with [[claim]]")
         claims: dict[str, Claim] = {}
         for number, table in enumerate(tables, 1):
-            claim = _claim(table, number)
+            claim = _claim(table.get("id", f"number {number}"), table, number)
             if claims.setdefault(claim.id, claim) is not claim:
                 raise ValueError(f"two claims have the id {claim.id!r}")
         return list(claims.values())
@@ -51,8 +52,9 @@ def _read(path: Path) -> dict[str, Any]:
         raise ValueError("its values are nested too deeply") from None
 
 
-def _claim(table: dict[str, Any], number: int) -> Claim:
-    with about(f"claim {table['id']!r:.80}" if "id" in table else f"claim number {number}"):
+@deferrable
+def _claim(id: object, table: dict[str, Any], number: int) -> Claim:
+    with about(f"claim {id!r:.80}" if "id" in table else f"claim number {number}"):
         for key, value in table.items():
             if key not in _KEYS:
                 raise unknown("key", key, _KEYS)
