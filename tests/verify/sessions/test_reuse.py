@@ -12,7 +12,7 @@ def counted(rng):
 @hv.claim("total", "A sum.")
 def total(run):
     note("check")
-    return hv.exactly(True, "Summed.", total=run.sample(counted, trials={trials}).sum())
+    return hv.exactly(True, "Summed.", total=int(run.sample(counted, trials={trials}).sum()))
 """
 
 
@@ -20,7 +20,7 @@ def claims(definitions, trials=3, mark="@hv.stored(inputs=['data'])"):
     return definitions + "\n" + CLAIM.format(trials=trials, mark=mark)
 
 
-NOISE = "def sampler(rng): return rng.random()"
+NOISE = "def sampler(rng): return rng.integers(10**9)"
 K = "int(os.environ['CHOSEN'])"  # changes a value, and no text
 MATRIX = "%%MatrixMarket matrix array real general\n1 1\nNUMBER\n"
 
@@ -84,8 +84,9 @@ def lay_out(project, monkeypatch, route, number, **options):
 def test_trials_are_reused_until_what_they_rest_on_changes(project, cli, monkeypatch, route):
     monkeypatch.setattr("math.chosen", 0, raising=False)
     lay_out(project, monkeypatch, route, 2)
-    assert cli(*CHECK).values == cli(*CHECK).values == {"total": 6}
-    assert sorted(what for _, what in project.notes()) == 2 * ["check"] + 3 * ["trial"]
+    assert (cli(*CHECK).values, project.count("trial")) == ({"total": 6}, 3)
+    assert cli(*CHECK).values == {"total": 6}
+    assert {what for _, what in project.notes()} == {"check"}
     lay_out(project, monkeypatch, route, 5)
     assert cli(*CHECK).values == {"total": 15}
 
