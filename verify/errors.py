@@ -24,7 +24,7 @@ def is_users(file: str) -> bool:
     path, engine = Path(file).resolve(), Path(__file__).resolve().parent
     if path.is_relative_to(engine) or path.is_relative_to(engine.with_name("solvers")):
         return path.is_relative_to(engine / "properties")
-    installed = {"site-packages", "dist-packages"} & set(path.parts)
+    installed = {"site-packages", "dist-packages"} & set(path.parts) or path.suffix == ".pyx"
     python = file.startswith("<frozen") or path.is_relative_to(sysconfig.get_path("stdlib"))
     return not (installed or python)
 

@@ -10,11 +10,12 @@ import operator
 import sys
 from collections.abc import Callable, Iterator
 from fractions import Fraction
-from types import BuiltinFunctionType, FunctionType, MethodType
+from types import BuiltinFunctionType, FunctionType, MethodType, ModuleType
 from typing import Any
 
 import numpy as np
 from flint import arb
+from scipy import special
 
 from hdverify.arithmetic import floats
 from hdverify.arithmetic.ball_numbers import (
@@ -37,7 +38,9 @@ Function = Callable[..., Any]
 SOLVING = 2500  # the operations that a call to a solver or an integrator counts for
 _REALS = (*FLOATS, int, np.integer)
 _EXACT = (*_REALS, Fraction)
-_DATA = "zeros ones eye identity geomspace logspace standard_normal normal uniform random randn"
+_DATA = (
+    "zeros ones eye identity geomspace logspace standard_normal normal uniform random randn".split()
+)  # noqa: SIM905
 _UNCHANGED = (
     "builtins",
     "itertools",
@@ -57,7 +60,7 @@ literal = as_typed
 
 
 def operand(divisor: bool, value: Any) -> Any:
-    if isinstance(value, list | tuple | dict):
+    if isinstance(value, list | tuple | dict) or _large(value):
         return value
     return as_balls(value, _REALS if divisor else FLOATS)
 
@@ -67,12 +70,43 @@ def operate(name: str, left: Any, right: Any) -> Any:
     function = getattr(operator, name)
     if isinstance(left, str):
         return left % _lowered(right) if name == "mod" else function(left, right)
+    if _large(left) or _large(right):
+        return _on_large_arrays(function, left, right)
     left, right = operand(False, left), operand(name == "truediv", right)
     try:
         result = function(left, right)
-    except TypeError:  # a ball has met a tensor, a complex number or an estimate
-        return _in_floats(function, (left, right), {})
-    return function(operand(True, left), right) if _has_floats(result) else result
+    except TypeError:  # a ball has met a tensor or a complex number
+        result = _in_floats(function, (left, right), {})
+    if name in ("add", "sub") and (hasattr(result, "detach") or np.iscomplexobj(result)):
+        raise TypeError("tensors and complex numbers may cancel unseen")
+    if _has_floats(result):
+        return function(operand(True, left), right)
+    return _without_overflow(function, (left, right), result)
+
+
+def _large(value: Any) -> bool:
+    """Whether it is an array that this pass cannot afford in balls, and leaves in floats."""
+    return isinstance(value, np.ndarray) and value.size > current.get().largest
+
+
+def _on_large_arrays(function: Function, *arguments: Any) -> Any:
+    """The result in floats, if no cancellation has left it less accurate than any other float."""
+    lowered = _lowered(arguments)
+    result, moved = function(*lowered), function(*_lowered(arguments, lambda x: _moved(x, 1)))
+    lost = np.abs(moved - result) if _has_floats(result) else 0
+    if function in (operator.add, operator.sub) and _has_floats(result):
+        lost += 1e-14 * np.abs(lowered[0])
+    if np.any(lost > 2 * floats.ACCURACY * np.abs(result)):
+        raise TooCostly
+    return result
+
+
+def _without_overflow(function: Function, arguments: Any, result: Any) -> Any:
+    """numpy's whole numbers wrap around, and Python's do not."""
+    if not (isinstance(result, np.ndarray | np.integer) and result.dtype.kind == "i"):
+        return result
+    exact = function(*(np.asarray(x).astype(object) for x in arguments))
+    return result if np.array_equal(exact, result) else exact
 
 
 def callee(function: Any) -> Function:
@@ -81,14 +115,18 @@ def callee(function: Any) -> Function:
         return functools.partial(callee(function.func), *function.args, **function.keywords)
     owner, name = getattr(function, "__self__", None), getattr(function, "__name__", "")
     home = getattr(function, "__module__", None)
-    home = home or type(function if owner is None else owner).__module__
+    if owner is not None and not isinstance(owner, ModuleType | type):
+        home = type(owner).__module__
+    home = home or type(function).__module__
     if isinstance(function, FunctionType | MethodType) and (
         is_users(function.__code__.co_filename) or home == "hdverify.special"
     ):
         return in_balls(function)
+    if hasattr(function, "cache_info") and is_users(function.__wrapped__.__code__.co_filename):
+        return in_balls(function.__wrapped__)
     if _is_users_class(type(function)):
         return callee(function.__call__)
-    if isinstance(function, type | BuiltinFunctionType) and function in _BUILTINS:
+    if isinstance(function, type | BuiltinFunctionType | FunctionType) and function in _BUILTINS:
         return _BUILTINS[function]
     if getattr(owner, "name", None) == "norm" and f"norm.{name}" in OPERATIONS:
         return functools.partial(_known, function, f"norm.{name}")
@@ -129,28 +167,33 @@ def _is_users_class(function: Any) -> bool:
 def _known(function: Function, name: str, /, *arguments: Any, **options: Any) -> Any:
     if not isinstance(function, np.ufunc) and name in ("floor", "ceil"):
         return function(*as_balls(arguments))
+    if any(map(_large, arguments)) and not options:
+        return _on_large_arrays(function, *arguments)
     if options or (name.startswith("norm.") and len(arguments) > 1):
         return _in_floats(function, arguments, options, "scipy.special")
     if isinstance(function, np.ufunc) and all(np.asarray(x).dtype.kind in "biu" for x in arguments):
         result = function(*arguments)
         if not _has_floats(result):
-            return result  # whole numbers stay what they are
+            return _without_overflow(function, arguments, result)
     return apply(name, *arguments)
 
 
 def _numpy(function: Function, /, *arguments: Any, **options: Any) -> Any:
     """Much of numpy works on arrays of objects."""
-    if getattr(function, "__name__", "") in _DATA.split():
-        return as_typed(function(*_lowered(arguments), **options))
-    if any(isinstance(x, Iterator) for x in arguments):
-        arguments = tuple(list(x) if isinstance(x, Iterator) else x for x in arguments)
+    name = getattr(function, "__name__", "")
+    arguments = tuple(list(x) if isinstance(x, Iterator) else x for x in arguments)
+    lengths = (x for x in arguments[2:3] if name == "linspace" and isinstance(x, int))
+    if name in _DATA or any(map(_large, arguments)) or sum(lengths) > current.get().largest:
+        return _in_floats(function, arguments, options)
     kept = {key: x for key, x in options.items() if x is not float and x is not np.float64}
     try:
         result = function(*as_balls(arguments), **as_balls(kept))
         if arguments and (_has_floats(result) or len(kept) < len(options)):
             result = function(as_balls(arguments[0], _REALS), *as_balls(arguments[1:]), **kept)
+        if name in ("prod", "cumprod", "dot") and not options:
+            result = _without_overflow(function, arguments, result)
         if not _has_floats(result):
-            return result
+            return result[()] if isinstance(result, np.ndarray) and not result.shape else result
     except (TypeError, AttributeError):
         pass
     return _in_floats(function, arguments, options)
@@ -163,9 +206,10 @@ def _in_floats(function: Function, arguments: Any, options: Any, home: str = "")
     current.get().spend(SOLVING if iterates or home.startswith(("hdverify", "torch")) else 20)
     first = _lowered(given)
     result = function(*first[0], **first[1])
-    if "random" in home:  # a second call would draw other numbers
-        data = getattr(function, "__name__", "") in _DATA.split()
-        return as_typed(result) if data else as_balls(result)
+    if getattr(function, "__name__", "") in _DATA:
+        return result if _large(result) else as_typed(result)
+    if "random" in home or _large(result):  # a second call would draw other numbers
+        return operand(False, result)
     values = _floats_in(result)
     if not values:
         return result
@@ -173,7 +217,8 @@ def _in_floats(function: Function, arguments: Any, options: Any, home: str = "")
     if home.startswith(("scipy.stats", "scipy.special", "math")) and not iterates:
         errors = np.minimum(errors, floats.ACCURACY * np.abs(values) + 1e-300)  # good in the tails
     else:  # a result near zero may be all that is left of far larger numbers
-        sizes = np.abs([1.0, *values, *_floats_in(first)])
+        inputs = [np.abs(x).max() if _large(x) else x for x in first[0]]
+        sizes = np.abs([1.0, *values, *_floats_in(inputs)])
         errors += (1e-7 if iterates else 1e-12) * sizes[np.isfinite(sizes)].max()
     if first is not given:
         signs = np.random.default_rng(0)
@@ -235,11 +280,18 @@ def _sum(terms: Any, start: Any = 0) -> Any:
     return functools.reduce(functools.partial(operate, "add"), terms, start)
 
 
+def _logsumexp(terms: Any, **options: Any) -> Any:
+    return apply("log", np.sum(apply("exp", terms), **options))
+
+
 def _float(x: Any) -> Any:
-    return as_balls(x if isinstance(x, (Ball, *_EXACT)) else float(_lowered(x)), _EXACT)
+    if isinstance(x, (Ball, str, *_EXACT)):
+        return as_balls(float(x) if isinstance(x, str) else x, _EXACT)
+    return _in_floats(float, (x,), {})
 
 
 _BUILTINS: dict[Any, Function] = {
+    Fraction: lambda *x: x[0] if isinstance(x[0], Ball) else Fraction(*x),
     float: _float,
     np.float64: _float,
     int: lambda x, *base: (
@@ -250,6 +302,7 @@ _BUILTINS: dict[Any, Function] = {
     max: _extreme(max, "maximum"),
     min: _extreme(min, "minimum"),
     pow: lambda x, y, *modulus: pow(x, y, *modulus) if modulus else operate("pow", x, y),
+    special.logsumexp: _logsumexp,
     sum: _sum,
     math.fsum: _sum,
     math.prod: lambda terms, start=1: math.prod(as_balls(list(terms)), start=start),

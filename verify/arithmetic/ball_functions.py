@@ -23,9 +23,7 @@ def _of_arb(name: str) -> Callable[[Number], Number]:
 
 
 def _divide(x: Number, y: Number) -> Number:
-    if y == 0:  # infinite, as in numpy
-        return arb.pos_inf() if x > 0 else arb.neg_inf() if x < 0 else arb.nan()
-    return x / y
+    return arb.nan() if y == 0 else x / y
 
 
 def _log(x: Number) -> Number:
@@ -77,6 +75,7 @@ FUNCTIONS: dict[str, Callable[..., Number]] = {
     "sign": _S.sign,
     "maximum": _S.maximum,
     "minimum": _S.minimum,
+    "clip": lambda x, low, high: _S.minimum(_S.maximum(x, low), high),
     "exp": _S.exp,
     "exp2": lambda x: _S.power(fmpq(2), x),
     "log": lambda x, base=None: _log(x) if base is None else _divide(_log(x), _log(base)),

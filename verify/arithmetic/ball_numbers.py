@@ -40,6 +40,9 @@ class Pass:
     rough: bool = False  # a float of unknown error came in
     rewritten: bool = True  # the floats inside the check are in sight
 
+    def __post_init__(self) -> None:
+        self.largest = self.operations // 20  # entries of an array in balls
+
     def spend(self, operations: int) -> None:
         self.operations -= operations
         if self.operations < 0:
@@ -66,8 +69,12 @@ def enclose(number: Any) -> Number:
         return fmpq(int(number))
     if isinstance(number, Rational):
         return fmpq(int(number.numerator), int(number.denominator))
-    known = floats.recognise(number)
-    return rough(number, floats.noise(float(number))) if known is None else known
+    known = floats.recognise(number) if isinstance(number, FLOATS) else None
+    return computed(number).value if known is None else known
+
+
+def computed(value: float) -> "Ball":
+    return Ball(rough(value, floats.noise(float(value))))
 
 
 def rough(value: float, error: float) -> arb:

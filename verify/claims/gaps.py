@@ -53,7 +53,9 @@ def _numbers(side: Any) -> Any:
     if np.ma.is_masked(side):
         raise TypeError("a comparison cannot take a masked array: pass its .compressed()")
     if hasattr(side, "detach"):
-        side = side.detach().cpu()
+        side = side.detach().cpu().numpy()
+        if balls.current.get(None) is not None:  # not even a zero was typed
+            return np.asarray(balls.each(balls.computed, balls.FLOATS, side))
     array = np.asarray(side)
     if array.dtype.kind != "O":
         if array.dtype.kind not in "biuf":
@@ -72,7 +74,9 @@ def _numbers(side: Any) -> Any:
 
 def _telling(left: Any, relation: str, right: Any, error: float | None) -> list[int]:
     """The entries that settle the comparison: of floats, those with the extreme gaps."""
-    if "f" not in left.dtype.kind + right.dtype.kind or balls.current.get(None) is not None:
+    if state := balls.current.get(None):
+        state.spend(5 * left.size)
+    if state or "f" not in left.dtype.kind + right.dtype.kind:
         return list(range(left.size))
     left, right = left.astype(float), right.astype(float)
     doubt = floats.noise(left) + floats.noise(right) if error is None else error

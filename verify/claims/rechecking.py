@@ -43,10 +43,8 @@ def _provisional(item: Evidence) -> bool:
     """Whether floats may have decided it: even a count or a condition can come of rounding."""
     if item.basis == Basis.FLOAT:
         return item.finding != Finding.CONTEXT
-    function = item.origin.function if item.origin and item.basis == Basis.EXACT else None
-    if item.finding == Finding.CONTRADICTS:
-        return function in _EXACT_UNLESS_FROM_FLOATS
-    return function in ("exactly", "either")
+    function = item.origin.function if item.origin else None
+    return item.basis == Basis.EXACT and function in _EXACT_UNLESS_FROM_FLOATS
 
 
 def _firmer(first: Evidence, second: Evidence) -> Evidence:

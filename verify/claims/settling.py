@@ -54,7 +54,9 @@ def _once(claim: Claim, point: Point, change: Point, run: Run) -> list[Evidence]
     with np.errstate(all="ignore"):  # balls take over where floats overflow
         try:
             evidence = _whole(claim.check, _with(run, record), {**point, **change})
-        except (OverflowError, ZeroDivisionError):
+        except Refusal:
+            raise
+        except (ArithmeticError, ValueError):  # rounding may have left a function's domain
             evidence = recheck(claim, point, repeat, [])
             if not evidence or any(item.finding == Finding.UNDECIDED for item in evidence):
                 raise

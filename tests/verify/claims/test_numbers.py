@@ -2,11 +2,13 @@
 
 import math
 from fractions import Fraction
+from functools import cache
 from math import exp
 
 import mpmath
 import numpy as np
 import pytest
+import torch
 from scipy import integrate, special, stats
 
 import hdverify as hv
@@ -18,7 +20,7 @@ SMALL, UNIT = {"x": hv.reals(1e-12, 1)}, {"x": hv.reals(0.1, 1)}
 TAIL, HUGE = {"x": hv.reals(9, 30)}, {"x": hv.reals(800, 900)}
 WHOLE, FEW = {"n": hv.integers(2, 10**13)}, {"n": hv.integers(2, 12)}
 ROOT_TWO, COMPUTED = np.sqrt(2), math.log(3)
-GRID = np.linspace(0.1, 1, 5000)
+GRID = np.linspace(0.1, 1, 6000)
 
 
 def outcome(check, over=None, **fields):
@@ -40,6 +42,11 @@ def filled(run, n):
         shares[k] += 1
     shares /= n
     return hv.equal(shares.sum(), 1)
+
+
+def cauchy_schwarz(run, n):
+    a, b = np.random.default_rng(n).standard_normal((2, n - 1))
+    return hv.at_most((a @ b) ** 2, (a @ a) * (b @ b))
 
 
 def gauss(x):
@@ -73,9 +80,14 @@ TRUE = [
     (lambda run, n: hv.equal(sum(1 / (k * (k + 1)) for k in range(1, n)), 1 - 1 / n), FEW),
     (lambda run, n: hv.equal(np.arange(n).mean(), (n - 1) / 2), FEW),
     (lambda run, n: hv.at_most(np.linalg.eigvalsh(hilbert(n))[-1], np.pi), FEW),
+    (lambda run, n: hv.at_least(np.prod(np.arange(1, 3 * n)), 1), FEW),
+    (lambda run, x: hv.equal(Fraction(x) * 2, 2 * x), UNIT),
+    (lambda run, x: hv.at_least(cache(versine)(x) / x**2, 0.4), SMALL),
     (filled, FEW),
+    (cauchy_schwarz, FEW),
 ]
 FALSE = [
+    (lambda run: hv.at_most(np.linalg.norm(np.ones((200, 200)) / 2, 2), 99), None),
     (lambda run: hv.at_most(1 + 1e-30, 1), None),
     (lambda run: hv.equal(math.pi, 355 / 113), None),
     (lambda run: hv.exactly(1 + 1e-20 <= 1, ""), None),
@@ -90,6 +102,8 @@ FALSE = [
     (lambda run, n: hv.at_most((1 + 1 / n) ** (n + 1), math.e), {"n": hv.integers(10**17, 10**18)}),
 ]
 TRUE_BUT_CLOSE = [
+    (lambda run: hv.at_least(((1 - np.cos(1e-9 * GRID)) / GRID**2).max(), 1e-19), None),
+    (lambda run: hv.at_least((1 - torch.tensor(1e-9).cos()) * 1e18, 0.4), None),
     (lambda run: hv.equal(np.linalg.det([[1, 2, 3], [4, 5, 6], [7, 8, 9.0]]), 0), None),
     (lambda run: hv.greater(np.linalg.eigvalsh(hilbert(16))[0], 0), None),
     (lambda run: hv.at_most(np.abs(np.linalg.inv(hilbert(13)) @ hilbert(13)).max(), 1.001), None),
@@ -180,6 +194,7 @@ def test_each_function_agrees_with_its_namesake(name):
         getattr(h, name.split(".")[-1]) for h in homes if hasattr(h, name.split(".")[-1])
     )
     arguments = [1.3 if name.endswith("cosh") else 0.3, 1.7, 0.6][: getattr(function, "nin", 1)]
+    arguments = [0.3, 0.5, 1.7] if name == "clip" else arguments
     with balls.Pass(128, 10).running():
         assert balls.apply(name, *arguments).nearest() == pytest.approx(function(*arguments), 1e-12)
 
