@@ -1,23 +1,21 @@
 """What the calls and operations of a rewritten check do, so that it computes in balls.
 
 The user's own functions are rewritten in turn, and known functions are evaluated in balls. Any
-other is given floats, and its result comes back as a ball that is as wide as its error may be.
+other is left to `float_calls`.
 """
 
 import functools
 import math
 import operator
 import sys
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from fractions import Fraction
 from types import BuiltinFunctionType, FunctionType, MethodType, ModuleType
 from typing import Any
 
 import numpy as np
-from flint import arb
 from scipy import special
 
-from hdverify.arithmetic import floats
 from hdverify.arithmetic.ball_numbers import (
     FLOATS,
     OPERATIONS,
@@ -27,20 +25,21 @@ from hdverify.arithmetic.ball_numbers import (
     as_balls,
     as_typed,
     current,
-    each,
-    rough,
+)
+from hdverify.arithmetic.float_calls import (
+    DATA,
+    Function,
+    has_floats,
+    in_floats,
+    is_large,
+    lowered,
+    on_large_arrays,
 )
 from hdverify.arithmetic.rewriting import rewritten
 from hdverify.errors import is_users
 
-Function = Callable[..., Any]
-
-SOLVING = 2500  # the operations that a call to a solver or an integrator counts for
 _REALS = (*FLOATS, int, np.integer)
 _EXACT = (*_REALS, Fraction)
-_DATA = (
-    "zeros ones eye identity geomspace logspace standard_normal normal uniform random randn".split()
-)  # noqa: SIM905
 _UNCHANGED = (
     "builtins",
     "itertools",
@@ -60,7 +59,7 @@ literal = as_typed
 
 
 def operand(divisor: bool, value: Any) -> Any:
-    if isinstance(value, list | tuple | dict) or _large(value):
+    if isinstance(value, list | tuple | dict) or is_large(value):
         return value
     return as_balls(value, _REALS if divisor else FLOATS)
 
@@ -69,36 +68,19 @@ def operate(name: str, left: Any, right: Any) -> Any:
     current.get().spend(1)
     function = getattr(operator, name)
     if isinstance(left, str):
-        return left % _lowered(right) if name == "mod" else function(left, right)
-    if _large(left) or _large(right):
-        return _on_large_arrays(function, left, right)
+        return left % lowered(right) if name == "mod" else function(left, right)
+    if is_large(left) or is_large(right):
+        return on_large_arrays(function, left, right)
     left, right = operand(False, left), operand(name == "truediv", right)
     try:
         result = function(left, right)
     except TypeError:  # a ball has met a tensor or a complex number
-        result = _in_floats(function, (left, right), {})
+        result = in_floats(function, (left, right), {})
     if name in ("add", "sub") and (hasattr(result, "detach") or np.iscomplexobj(result)):
         raise TypeError("tensors and complex numbers may cancel unseen")
-    if _has_floats(result):
+    if has_floats(result):
         return function(operand(True, left), right)
     return _without_overflow(function, (left, right), result)
-
-
-def _large(value: Any) -> bool:
-    """Whether it is an array that this pass cannot afford in balls, and leaves in floats."""
-    return isinstance(value, np.ndarray) and value.size > current.get().largest
-
-
-def _on_large_arrays(function: Function, *arguments: Any) -> Any:
-    """The result in floats, if no cancellation has left it less accurate than any other float."""
-    lowered = _lowered(arguments)
-    result, moved = function(*lowered), function(*_lowered(arguments, lambda x: _moved(x, 1)))
-    lost = np.abs(moved - result) if _has_floats(result) else 0
-    if function in (operator.add, operator.sub) and _has_floats(result):
-        lost += 1e-14 * np.abs(lowered[0])
-    if np.any(lost > 2 * floats.ACCURACY * np.abs(result)):
-        raise TooCostly
-    return result
 
 
 def _without_overflow(function: Function, arguments: Any, result: Any) -> Any:
@@ -140,7 +122,7 @@ def callee(function: Any) -> Function:
         return functools.partial(_numpy, getattr(np.ndarray, name), owner)
     if home.startswith("numpy") and not home.startswith("numpy.random"):
         return functools.partial(_numpy, function)
-    return lambda *arguments, **options: _in_floats(function, arguments, options, home)
+    return lambda *arguments, **options: in_floats(function, arguments, options, home)
 
 
 def in_balls(function: Any) -> Function:
@@ -167,13 +149,13 @@ def _is_users_class(function: Any) -> bool:
 def _known(function: Function, name: str, /, *arguments: Any, **options: Any) -> Any:
     if not isinstance(function, np.ufunc) and name in ("floor", "ceil"):
         return function(*as_balls(arguments))
-    if any(map(_large, arguments)) and not options:
-        return _on_large_arrays(function, *arguments)
+    if any(map(is_large, arguments)) and not options:
+        return on_large_arrays(function, *arguments)
     if options or (name.startswith("norm.") and len(arguments) > 1):
-        return _in_floats(function, arguments, options, "scipy.special")
+        return in_floats(function, arguments, options, "scipy.special")
     if isinstance(function, np.ufunc) and all(np.asarray(x).dtype.kind in "biu" for x in arguments):
         result = function(*arguments)
-        if not _has_floats(result):
+        if not has_floats(result):
             return _without_overflow(function, arguments, result)
     return apply(name, *arguments)
 
@@ -183,85 +165,20 @@ def _numpy(function: Function, /, *arguments: Any, **options: Any) -> Any:
     name = getattr(function, "__name__", "")
     arguments = tuple(list(x) if isinstance(x, Iterator) else x for x in arguments)
     lengths = (x for x in arguments[2:3] if name == "linspace" and isinstance(x, int))
-    if name in _DATA or any(map(_large, arguments)) or sum(lengths) > current.get().largest:
-        return _in_floats(function, arguments, options)
+    if name in DATA or any(map(is_large, arguments)) or sum(lengths) > current.get().largest:
+        return in_floats(function, arguments, options)
     kept = {key: x for key, x in options.items() if x is not float and x is not np.float64}
     try:
         result = function(*as_balls(arguments), **as_balls(kept))
-        if arguments and (_has_floats(result) or len(kept) < len(options)):
+        if arguments and (has_floats(result) or len(kept) < len(options)):
             result = function(as_balls(arguments[0], _REALS), *as_balls(arguments[1:]), **kept)
         if name in ("prod", "cumprod", "dot") and not options:
             result = _without_overflow(function, arguments, result)
-        if not _has_floats(result):
+        if not has_floats(result):
             return result[()] if isinstance(result, np.ndarray) and not result.shape else result
     except (TypeError, AttributeError):
         pass
-    return _in_floats(function, arguments, options)
-
-
-def _in_floats(function: Function, arguments: Any, options: Any, home: str = "") -> Any:
-    """Call with floats. A second call, with each moved by its error, shows what that error does."""
-    given = (arguments, options)
-    iterates = any(isinstance(x, FunctionType) for x in (*arguments, *options.values()))
-    current.get().spend(SOLVING if iterates or home.startswith(("hdverify", "torch")) else 20)
-    first = _lowered(given)
-    result = function(*first[0], **first[1])
-    if getattr(function, "__name__", "") in _DATA:
-        return result if _large(result) else as_typed(result)
-    if "random" in home or _large(result):  # a second call would draw other numbers
-        return operand(False, result)
-    values = _floats_in(result)
-    if not values:
-        return result
-    errors = floats.noise(np.array(values)) * (1000 if iterates else 1)
-    if home.startswith(("scipy.stats", "scipy.special", "math")) and not iterates:
-        errors = np.minimum(errors, floats.ACCURACY * np.abs(values) + 1e-300)  # good in the tails
-    else:  # a result near zero may be all that is left of far larger numbers
-        inputs = [np.abs(x).max() if _large(x) else x for x in first[0]]
-        sizes = np.abs([1.0, *values, *_floats_in(inputs)])
-        errors += (1e-7 if iterates else 1e-12) * sizes[np.isfinite(sizes)].max()
-    if first is not given:
-        signs = np.random.default_rng(0)
-        second = _lowered(given, lambda ball: _moved(ball, signs.choice([-1, 1])))
-        try:
-            errors += 16 * np.abs(
-                np.subtract(_floats_in(function(*second[0], **second[1])), values)
-            )
-        except ValueError:  # moved out of the function's domain
-            errors *= 1000
-    widths = iter(errors)
-    return each(lambda x: Ball(rough(x, next(widths))), FLOATS, result)
-
-
-def _moved(ball: Ball, sign: int) -> float:
-    """A float at the edge of the ball. One that is the ball exactly stays where it is."""
-    value = ball.nearest()
-    if arb(value) == arb(ball.value):
-        return value
-    return value + sign * (float(arb(ball.value).rad()) + math.ulp(value))
-
-
-def _lowered(value: Any, to_float: Callable[[Ball], float] = Ball.nearest) -> Any:
-    """`value` with floats for its balls, also where the functions in it return them."""
-
-    def lower(x: Any) -> Any:
-        if isinstance(x, Ball):
-            return to_float(x)
-        return lambda *arguments: each(to_float, Ball, x(*arguments))
-
-    return each(lower, (Ball, FunctionType), value)
-
-
-def _floats_in(value: Any) -> list[float]:
-    found: list[float] = []
-    each(lambda x: found.append(x) or x, FLOATS, value)  # type: ignore[func-returns-value]
-    return found
-
-
-def _has_floats(value: Any) -> bool:
-    if isinstance(value, np.ndarray):
-        return value.dtype.kind == "f"
-    return isinstance(value, FLOATS) or (isinstance(value, tuple) and any(map(_has_floats, value)))
+    return in_floats(function, arguments, options)
 
 
 def _extreme(builtin: Function, name: str) -> Function:
@@ -287,7 +204,7 @@ def _logsumexp(terms: Any, **options: Any) -> Any:
 def _float(x: Any) -> Any:
     if isinstance(x, (Ball, str, *_EXACT)):
         return as_balls(float(x) if isinstance(x, str) else x, _EXACT)
-    return _in_floats(float, (x,), {})
+    return in_floats(float, (x,), {})
 
 
 _BUILTINS: dict[Any, Function] = {

@@ -33,7 +33,7 @@ def decimal(value: float) -> Number:
     return fmpq(*Fraction(repr(float(value))).as_integer_ratio())
 
 
-def recognise(value: float) -> Number | None:
+def recognise(value: Any) -> Number | None:
     """The short decimal or the familiar constant that `value` was rounded from, if there is one."""
     return _recognise(float(value), ctx.prec)
 

@@ -8,7 +8,9 @@ from hdverify.arithmetic import ball_numbers as balls
 from hdverify.arithmetic import floats
 from hdverify.arithmetic.ball_calls import in_balls
 from hdverify.claims.claim import Claim, Point
+from hdverify.claims.domains import Choices
 from hdverify.claims.evidence import Basis, Evidence, Finding
+from hdverify.language.ranges import Range
 
 Repeat = Callable[[Point], list[Evidence]]
 
@@ -99,8 +101,10 @@ def _rounded(claim: Claim, point: Point) -> list[str]:
 
     def given(name: str) -> bool:
         domain = claim.over.get(name)
-        ends = getattr(domain, "low", None), getattr(domain, "high", None)
-        return domain is None or point[name] in (*ends, *getattr(domain, "options", ()))
+        if not isinstance(domain, Range):
+            return domain is None or isinstance(domain, Choices)
+        ends = (float(end) for end in (domain.low, domain.high) if end is not None)
+        return any(math.isclose(point[name], end, rel_tol=1e-15) for end in ends)
 
     long = (k for k, x in point.items() if isinstance(x, float) and floats.recognise(x) is None)
     return list(filter(given, long))

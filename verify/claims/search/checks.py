@@ -17,6 +17,7 @@ from hdverify.claims.search.descent import descend
 from hdverify.claims.search.sampling import TESTED, Found, Point, Search
 from hdverify.claims.search.spread import decade
 from hdverify.claims.settling import settle
+from hdverify.claims.strength import strongest
 from hdverify.claims.verdicts import refutes
 from hdverify.language.ranges import Range, read_number
 from hdverify.prover.points import Reading, State
@@ -163,8 +164,8 @@ def _account(hunt: Search, check: _Check) -> Iterator[Evidence]:
     summary = f"No counterexample among {len(check.seen)} points that satisfy the hypotheses."
     which = "The closest call" if closest.slack < math.inf else "One of them"
     yield context(f"{summary} {which} follows.", points=len(check.seen))
-    measured = [reading for reading in seeing if reading.sensitivity is not None]
-    shown = [closest, min(measured, key=lambda r: r.sensitivity or 0, default=closest)]
+    best = set(map(id, strongest(item for r in seeing for item in check.evidence(r))))
+    shown = [closest, *(r for r in seeing if best & set(map(id, check.evidence(r))))]
     unknown = [reading for reading in readings if reading.state == State.UNKNOWN]
     shown += [r for r in unknown if r.slack < 0 or not _is_extreme(r.point)][:1]
     shown += [reading for reading in hunt.tested if reading.sensitivity == math.inf][:1]
