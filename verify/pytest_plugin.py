@@ -56,7 +56,7 @@ class ClaimItem(pytest.Item):
         runner = stash.setdefault(_RUNNER, Runner(device=option.hdverify_device))
         run = Run(seed=option.hdverify_seed, profile=option.hdverify_profile, runner=runner)
         outcome = run_claim(self.claim, run)
-        planted = run_controls(self.claim, run) if option.hdverify_controls else []
+        planted = run_controls(self.claim, run, outcome) if option.hdverify_controls else []
         result = Result(self.claim, outcome, planted)
         self.user_properties.append(("verdict", str(outcome.verdict)))
         if not result.as_expected:

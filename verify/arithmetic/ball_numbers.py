@@ -36,6 +36,7 @@ class Pass:
     operations: int
     lean: int = 0
     guessed: bool = False  # there was such a branch
+    wildly: bool = False  # on balls that do not coincide
     tied: bool = False  # more bits might tell more
     rough: bool = False  # a float of unknown error came in
     rewritten: bool = True  # the floats inside the check are in sight
@@ -82,12 +83,19 @@ def rough(value: float, error: float) -> arb:
     return arb(float(value), float(error)) if math.isfinite(value) else arb.nan()
 
 
-def _sign(x: Number, y: Number) -> float:
-    """The sign of x - y, as a branch takes it. NaN if either is undefined."""
+def coincide(x: Number, y: Number) -> bool:
+    """Whether two balls that overlap share half of the working digits, and so count as equal."""
+    size = max(arb(x).abs_lower(), arb(y).abs_lower())
+    return bool(arb(x - y).rad() < (size if size > 0 else 1) * arb(2) ** -(ctx.prec // 2))
+
+
+def _sign(x: Number, y: Number) -> int:
+    """The sign of x - y, as a branch takes it."""
     if x > y or x < y or x == y:
         return 1 if x > y else -1 if x < y else 0
     state = current.get()
     state.guessed = state.tied = True
+    state.wildly |= not coincide(x, y)
     return state.lean
 
 

@@ -30,13 +30,16 @@ def run_claim(claim: Claim, run: Run | None = None) -> Outcome:
     return _judge(claim, _gather(claim, run or Run(), None), sampled=bool(claim.over))
 
 
-def run_controls(claim: Claim, run: Run | None = None) -> list[tuple[Control, Outcome]]:
+def run_controls(
+    claim: Claim, run: Run | None = None, outcome: Outcome | None = None
+) -> list[tuple[Control, Outcome]]:
     """Check each of the claim's planted errors. All should be refuted.
 
     If none is written, the engine plants its own in a claim that holds and has a magnitude.
+    For that it needs the claim's own `outcome`, and finds it if it is not given.
     """
     run = run or Run()
-    return written_controls(claim, run) or _engines_control(claim, run)
+    return written_controls(claim, run) or _engines_control(claim, run, outcome)
 
 
 def written_controls(claim: Claim, run: Run) -> list[tuple[Control, Outcome]]:
@@ -47,7 +50,9 @@ def written_controls(claim: Claim, run: Run) -> list[tuple[Control, Outcome]]:
     ]
 
 
-def _engines_control(claim: Claim, run: Run) -> list[tuple[Control, Outcome]]:
+def _engines_control(
+    claim: Claim, run: Run, outcome: Outcome | None
+) -> list[tuple[Control, Outcome]]:
     def planted(size: float) -> tuple[Control, Outcome]:
         error = Fraction(f"{size:.2g}")
         control = Control(f"a relative error of {size:.2g} in each bound", planted=float(error))
@@ -57,7 +62,7 @@ def _engines_control(claim: Claim, run: Run) -> list[tuple[Control, Outcome]]:
 
     if claim.expect in ("refuted", "vacuous"):
         return []
-    outcome = run_claim(claim, run)
+    outcome = outcome or run_claim(claim, run)
     if outcome.sensitivity is not None:  # twice as much, for a test's trials are drawn afresh
         return [planted(max(2 * outcome.sensitivity, LEAST_PLANTED))]
     tried = map(planted, IN_A_PROOF if outcome.verdict == Verdict.PROVED else ())

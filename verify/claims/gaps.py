@@ -159,10 +159,7 @@ def _finding(
     if stated:  # an equation with zero says just that a residual is within the error
         swamped = abs(x) <= margin and abs(y) <= margin
         return Finding.AGREES, bool(swamped and not (relation == "==" and y == 0))
-    # The sides are equal if they share half of the working digits.
-    size = max(arb(x).abs_lower(), arb(y).abs_lower())
-    size = size if size > 0 else arb(1)
-    if state and arb(gap).rad() < size * arb(2) ** -(state.bits // 2):
+    if state and balls.coincide(x, y):
         return Finding.AGREES, False
     return (Finding.AGREES, True) if basis == Basis.EXACT else (Finding.UNDECIDED, False)
 

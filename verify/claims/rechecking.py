@@ -84,7 +84,7 @@ def _attempts(claim: Claim, point: Point, repeat: Repeat, operations: int) -> li
     if state.rough:
         evidence = [_advised(item) for item in evidence]
     refuting = any(item.finding == Finding.CONTRADICTS for item in evidence)
-    if state.guessed and (state.rough or refuting):
+    if state.wildly or (state.guessed and refuting):
         for lean in (-1, 1):
             other = attempt(balls.Pass(bits, operations, lean))
             evidence = _common(

@@ -64,9 +64,8 @@ def margin(record: Record) -> str:
     if (size := record["sensitivity"]) is None:
         return "no magnitude"
     size = float(Context(2, ROUND_UP).create_decimal(repr(size)))
-    if size < 1e-30:
-        return "to within 1e-30"
-    return f"to within {100 * size:g}%" if 1e-4 <= size < 100 else f"to within {size:g}"
+    size = max(size, 1e-30)
+    return f"sensitivity {100 * size:g}%" if 1e-4 <= size < 100 else f"sensitivity {size:g}"
 
 
 def strength(record: Record) -> str:
@@ -78,7 +77,7 @@ def strength(record: Record) -> str:
             "The statement has no magnitude, so only a control can show the check's strength."
         )
     else:
-        size = words.removeprefix("to within ")
+        size = words.removeprefix("sensitivity ")
         sentence = f"A relative error of {size} in a bound or limit would have been caught."
     return " ".join([sentence, *blind_spots(record)])
 

@@ -139,6 +139,12 @@ def test_a_float_of_unknown_error_supports_nothing_close_and_says_what_to_write(
     assert found.verdict == "inconclusive" and "`error=`" in found.evidence[0].summary
 
 
+def test_a_condition_that_balls_cannot_tell_is_undecided():
+    assert outcome(lambda run: hv.exactly(np.sqrt(-1.0) <= 1, "")).verdict == "inconclusive"
+    lost = outcome(lambda run: hv.exactly(1 - special.ndtr(100) <= np.exp(-1e4), ""))
+    assert lost.verdict == "inconclusive"
+
+
 def test_a_check_without_source_still_runs_in_balls():
     euler = eval("lambda run, n: hv.less((1 + 1 / n) ** n, np.e)")
     assert outcome(euler, WHOLE).verdict == "supported"

@@ -69,7 +69,7 @@ def test_strength_is_stated_everywhere(cli, tmp_path):
     done = cli("report", str(file), "--out", str(tmp_path / "out"), "--jobs", "1")
     page = (tmp_path / "out" / "claims.md").read_text()
     for text in (done.out, page):
-        assert "to within 11%" in text and "no magnitude" in text and "1 of the 2 cases" in text
+        assert "sensitivity 11%" in text and "no magnitude" in text and "1 of the 2 cases" in text
     records = json.loads((tmp_path / "out" / "results.json").read_text())["claims"]
     assert [record["sensitivity"] for record in records] == [pytest.approx(0.1), None]
     planted = json.loads(cli("check", str(file), "--controls", "--json", "--jobs", "1").out)
