@@ -135,7 +135,7 @@ OPERATIONS: dict[str, Callable[..., Any]] = {
 def apply(name: str, *arguments: Any) -> Any:
     """The operation of this name, on numbers or entry by entry on arrays of them."""
     if not all(isinstance(x, _NUMBERS) for x in arguments):
-        arrays = [np.asarray(x, dtype=object) for x in arguments]
+        arrays = [np.asarray(as_balls(x), dtype=object) for x in arguments]
         if not all(isinstance(x, _NUMBERS) for array in arrays for x in array.flat[:1]):
             raise TypeError(f"{name} of a ball needs real numbers")
         entries = np.frompyfunc(lambda *x: apply(name, *x), len(arrays), 1)(*arrays)
@@ -235,7 +235,7 @@ def each(function: Callable[[Any], Any], kinds: Any, value: Any) -> Any:
         if value.dtype != object and not issubclass(value.dtype.type, kinds):
             return value
         current.get().spend(value.size)
-        entries = value.ravel().tolist()
+        entries = list(value.flat)
         changed = each(function, kinds, entries)
         return value if changed is entries else np.array(changed).reshape(value.shape)[()]
     if isinstance(value, list | tuple | dict):

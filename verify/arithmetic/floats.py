@@ -11,6 +11,7 @@ from flint import arb, ctx, fmpq
 from hdverify.arithmetic.scalars import Number
 
 TYPED_DIGITS = 12  # a float with a decimal this short was typed; any other was computed
+ARRAY_DIGITS = 8  # the same for numpy's, of which there are enough for 12 to happen by chance
 ACCURACY = 1e-6  # relative, of a float that was computed out of sight
 
 
@@ -35,12 +36,13 @@ def decimal(value: float) -> Number:
 
 def recognise(value: Any) -> Number | None:
     """The short decimal or the familiar constant that `value` was rounded from, if there is one."""
-    return _recognise(float(value), ctx.prec)
+    digits = ARRAY_DIGITS if isinstance(value, np.floating) else TYPED_DIGITS
+    return _recognise(float(value), digits, ctx.prec)
 
 
 @lru_cache(maxsize=4096)
-def _recognise(value: float, bits: int) -> Number | None:
-    if not math.isfinite(value) or float(f"{value:.{TYPED_DIGITS}g}") == value:
+def _recognise(value: float, digits: int, bits: int) -> Number | None:
+    if not math.isfinite(value) or float(f"{value:.{digits}g}") == value:
         return decimal(value)
     if not 1e-4 < abs(value) < 1e4:
         return None

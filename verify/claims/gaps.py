@@ -60,7 +60,10 @@ def _numbers(side: Any) -> Any:
     if array.dtype.kind != "O":
         if array.dtype.kind not in "biuf":
             raise TypeError(f"a comparison takes real numbers, not {side!r:.60}")
-        return array
+        state = balls.current.get(None)
+        return (
+            np.asarray(balls.as_balls(array)) if state and state.rewritten and array.ndim else array
+        )
     for entry in array.flat:
         if getattr(entry, "free_symbols", None):
             raise TypeError("for formulas, write hv.identical(a, b) or hv.decide(text)")

@@ -21,6 +21,9 @@ TAIL, HUGE = {"x": hv.reals(9, 30)}, {"x": hv.reals(800, 900)}
 WHOLE, FEW = {"n": hv.integers(2, 10**13)}, {"n": hv.integers(2, 12)}
 ROOT_TWO, COMPUTED = np.sqrt(2), math.log(3)
 GRID = np.linspace(0.1, 1, 6000)
+SQUARES = np.arange(10**4, 10**5)
+SQUARES = SQUARES[[len(repr(math.sqrt(k))) == 13 for k in SQUARES]]
+BY_CHANCE = np.sqrt(SQUARES)  # irrational, and yet their floats have only 12 digits
 
 
 def outcome(check, over=None, **fields):
@@ -102,6 +105,7 @@ FALSE = [
     (lambda run, n: hv.at_most((1 + 1 / n) ** (n + 1), math.e), {"n": hv.integers(10**17, 10**18)}),
 ]
 TRUE_BUT_CLOSE = [
+    (lambda run: hv.equal(np.sqrt(SQUARES), BY_CHANCE), None),
     (lambda run: hv.at_least(((1 - np.cos(1e-9 * GRID)) / GRID**2).max(), 1e-19), None),
     (lambda run: hv.at_least((1 - torch.tensor(1e-9).cos()) * 1e18, 0.4), None),
     (lambda run: hv.equal(np.linalg.det([[1, 2, 3], [4, 5, 6], [7, 8, 9.0]]), 0), None),
