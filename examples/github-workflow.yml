@@ -25,16 +25,22 @@ jobs:
           pip install torch --index-url https://download.pytorch.org/whl/cpu
           pip install -r requirements.txt
       - name: Restore stored results
-        uses: actions/cache@v4
+        uses: actions/cache/restore@v4
         with:
           path: ~/.cache/hdverify
-          key: hdverify-${{ github.sha }}
+          key: hdverify-${{ github.run_id }}-${{ github.run_attempt }}
           restore-keys: hdverify-
       - name: Run the property suite
         run: pytest claims.py --junitxml=claims.xml
       - name: Write the report
         if: ${{ !cancelled() && steps.install.outcome == 'success' }}
         run: hdverify report claims.py --out hdverify-report
+      - name: Save stored results  # a step of its own, since actions/cache saves only on success
+        if: ${{ always() && steps.install.outcome == 'success' }}
+        uses: actions/cache/save@v4
+        with:
+          path: ~/.cache/hdverify
+          key: hdverify-${{ github.run_id }}-${{ github.run_attempt }}
       - name: Compare with the accepted verdicts
         if: ${{ !cancelled() && hashFiles('results.json') != '' }}
         run: hdverify diff results.json hdverify-report/results.json

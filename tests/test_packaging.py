@@ -3,10 +3,13 @@ import os
 import shutil
 import subprocess
 import sys
+import tomllib
 import zipfile
 from pathlib import Path
 
 import pytest
+import yaml
+from packaging.requirements import Requirement
 
 ROOT = Path(__file__).parents[1]
 
@@ -51,3 +54,20 @@ def test_an_installed_copy_writes_a_report(route, source, tmp_path):
     assert [claim["verdict"] for claim in results["claims"]] == ["proved", "supported"]
     refused = subprocess.run([command, "derive"], capture_output=True, text=True, **options)
     assert refused.returncode == 2 and "--out" in refused.stderr
+
+
+def test_the_pins_meet_the_declared_bounds():
+    lines = (ROOT / "constraints.txt").read_text().splitlines()
+    pins = dict(line.split("==") for line in lines if "==" in line)
+    project = tomllib.loads((ROOT / "pyproject.toml").read_text())["project"]
+    for text in [*project["dependencies"], *project["optional-dependencies"]["cluster"]]:
+        needed = Requirement(text)
+        assert needed.specifier and pins[needed.name] in needed.specifier
+
+
+def test_the_workflow_saves_the_store_after_a_failure():
+    workflow = yaml.safe_load((ROOT / "examples" / "github-workflow.yml").read_text())
+    steps = workflow["jobs"]["claims"]["steps"]
+    restore, save = (step for step in steps if "actions/cache" in step.get("uses", ""))
+    assert "cache/restore@" in restore["uses"] and "cache/save@" in save["uses"]
+    assert "always()" in save["if"] and save["with"].items() <= restore["with"].items()

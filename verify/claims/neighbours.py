@@ -5,7 +5,6 @@ So if two files would each import their own `common`, one would silently get the
 
 import sys
 from collections.abc import Sequence
-from importlib.machinery import PathFinder
 from pathlib import Path
 from typing import Any
 
@@ -19,7 +18,7 @@ class _Neighbourhoods:
         self.folders: dict[Path, Sequence[str]] = {}  # where each file of claims looks
 
     def find_spec(self, name: str, path: Any, target: Any = None) -> None:
-        if path is None and len(self.folders) > 1:
+        if len(self.folders) > 1:
             files = [_find(name, folders) for folders in self.folders.values()]
             _require_one(name, files)
 
@@ -33,13 +32,14 @@ def admit(file: Path, folders: Sequence[str]) -> None:
     if _ALL not in sys.meta_path:
         sys.meta_path.insert(0, _ALL)
     for name, loaded in local_modules().items():
-        if "." not in name and name != file.stem:
+        if name != file.stem:
             _require_one(name, [loaded.resolve(), _find(name, folders)])
 
 
 def _find(name: str, folders: Sequence[str]) -> Path | None:
-    spec = PathFinder.find_spec(name, [folder for folder in folders if folder in sys.path])
-    return Path(spec.origin).resolve() if spec and spec.origin else None
+    stems = (Path(folder, *name.split(".")) for folder in folders if folder in sys.path)
+    files = (file for stem in stems for file in (stem / "__init__.py", Path(f"{stem}.py")))
+    return next((file.resolve() for file in files if file.is_file()), None)
 
 
 def _require_one(name: str, files: Sequence[Path | None]) -> None:

@@ -16,7 +16,7 @@ from hdverify.trials import sources
 from hdverify.trials.cluster import Cluster
 from hdverify.trials.pool import Pool, failure
 from hdverify.trials.store import Store
-from hdverify.trials.user_code import Originals, UserCode
+from hdverify.trials.user_code import UserCode
 
 if TYPE_CHECKING:
     from hdverify.claims.claim import Claim
@@ -24,7 +24,7 @@ if TYPE_CHECKING:
     from hdverify.cli.tasks import Task
     from hdverify.reporting.records import Record
 
-Identity = tuple[str, str | None, str]  # an id, its formula, and a hash of the user's modules
+Identity = tuple[str, str | None]  # an id, and its definition if it is a formula
 
 MAX_JOBS = 256
 MAX_DEFAULT_JOBS = 8  # each process holds some 400 MB of libraries
@@ -80,9 +80,7 @@ class Session:
     def _start(self, stack: contextlib.ExitStack) -> None:
         plan, cores = self._plan, default_jobs()
         stack.enter_context(_serial_environment())
-        user, originals = UserCode(), Originals()
-        sys.meta_path.insert(0, originals)
-        stack.callback(sys.meta_path.remove, originals)
+        self.user, path = stack.enter_context(UserCode()), list(sys.path)
 
         from hdverify.claims.discovery import Selection
         from hdverify.claims.run import Run
@@ -100,8 +98,7 @@ class Session:
             stack.callback(self._cluster.close)
         self._runner = runner = SpreadingRunner(
             device=plan.device,
-            user=user,
-            originals=originals,
+            user=self.user,
             store=self._store,
             cluster=self._cluster,
         )
@@ -109,7 +106,8 @@ class Session:
         if not plan.scheduler:
             self._jobs = plan.jobs or (cores if runner.device == "cpu" else 1)
         if self._jobs > 1:
-            runner.pool = Pool(self._jobs - 1, partial(_enter_worker, replace(plan, jobs=1)))
+            prepare = partial(_enter_worker, replace(plan, jobs=1), path, runner.text)
+            runner.pool = Pool(self._jobs - 1, prepare)
             stack.callback(runner.pool.close)
 
     def perform(self, work: Sequence[tuple[Task, Item]]) -> Iterator[tuple[int, Record]]:
@@ -149,7 +147,7 @@ class Session:
     def _identity(self, item: Item) -> Identity:
         from hdverify.claims.definitions import text_of
 
-        return item.id, text_of(item), self._runner.text
+        return item.id, text_of(item)
 
     def _key(self, task: Task, item: Item) -> str | None:
         """Only what is built in, or is a formula, has one: a user's check may read anything."""
@@ -158,8 +156,9 @@ class Session:
         origin = self.selection.origins.get(item.id)
         if not self._store or (origin and not text_of(item)) or self._runner.patched():
             return None
+        code = sources.library().source, self._runner.text
         settings = task.__name__, self.run.seed, self.run.profile, origin
-        return self._runner.key(sources.library().source, self._identity(item), settings)
+        return self._runner.key(code, self._identity(item), settings)
 
     def _record(self, task: Task, item: Item) -> Record:
         from hdverify.cli.tasks import succeeded
@@ -183,13 +182,17 @@ class Session:
 _WORKER: list[Session] = []  # in a worker, its own
 
 
-def _enter_worker(plan: Plan) -> None:
-    session = Session(plan)
+def _enter_worker(plan: Plan, path: list[str], text: str) -> None:
+    """Start as the first process did, and load the same files."""
+    sys.path[:] = path
+    session = Session(plan).__enter__()
+    if session._runner.text != text:
+        raise ValueError("a module has been edited during the run")
 
-    from hdverify.trials.spreading import user_code
+    from hdverify.trials.spreading import WORKER
 
-    user_code()
-    _WORKER.append(session.__enter__())
+    WORKER.append(session.user)
+    _WORKER.append(session)
 
 
 def _perform_in_worker(task: Task, identity: Identity) -> Record:

@@ -85,7 +85,7 @@ class Pool(ThreadPoolExecutor):
     def _start_when_needed(self) -> None:
         while not self._closed.wait(GRACE):
             if self._unfinished:
-                with contextlib.suppress(Exception, SystemExit):
+                with contextlib.suppress(Exception):
                     self._start()
                     return
                 self._closed.wait()  # it cannot start, so leave the work to others
@@ -105,8 +105,9 @@ class Pool(ThreadPoolExecutor):
             ready = [process.submit(self._prepare)]
             if "torch" in sys.modules:
                 ready.append(process.submit(exec, "import torch"))
-        for future in ready:
-            future.result()
+        if any(failure(future) for future in ready):
+            process.shutdown()
+            raise RuntimeError("a worker could not start")
 
     def _forward(self, fn: Callable[..., Any], /, *arguments: Any, **options: Any) -> Any:
         try:

@@ -3,7 +3,7 @@
 import io
 import json
 from collections.abc import Callable, Iterator, Sequence
-from functools import cache, partial
+from functools import partial
 from pathlib import Path
 from typing import TypeVar
 
@@ -17,9 +17,11 @@ from hdverify.trials.shipping import identify, pack, unpack
 from hdverify.trials.sources import digest, file_digest, library, precision
 from hdverify.trials.store import Store, warn
 from hdverify.trials.stored import function_of, input_files
-from hdverify.trials.user_code import Contents, Originals, UserCode
+from hdverify.trials.user_code import Contents, UserCode
 
 T = TypeVar("T")
+
+WORKER: list[UserCode] = []  # in a worker, its own
 
 
 class SpreadingRunner(Runner):
@@ -30,11 +32,10 @@ class SpreadingRunner(Runner):
         *,
         device: str,
         user: UserCode,
-        originals: Originals,
         store: Store | None,
         cluster: Cluster | None,
     ) -> None:
-        self._user, self._originals, self._store, self._cluster = user, originals, store, cluster
+        self._user, self._store, self._cluster = user, store, cluster
         self.text = digest(user.contents(user.files()))
         self._acts = user.acts()
         self._cluster_has_gpus = cluster is not None and cluster.check_workers()
@@ -46,7 +47,7 @@ class SpreadingRunner(Runner):
 
     def patched(self) -> bool:
         """Whether hdverify is no longer what its source says, and what a worker would run."""
-        if name := self._user.files() and self._originals.replaced():
+        if name := self._user.patch():
             warn(f"{name} has been replaced, so simulations run here and nothing is stored")
         return bool(name)
 
@@ -127,15 +128,13 @@ class SpreadingRunner(Runner):
             warn(f"an experiment runs here, since it fails on the cluster: {reason}")
 
 
-@cache
-def user_code() -> UserCode:
-    """Of a worker, which must call this before it loads any."""
-    return UserCode()
-
-
 def _compute(parcel: bytes, inputs: Contents, trials: range) -> tuple[Columns, Contents]:
-    """In a worker."""
-    user = user_code()
+    """In a worker. A local one has loaded the user's files, and may have run their checks."""
+    if not WORKER:
+        WORKER.append(UserCode())
+    user = WORKER[0]
+    if name := user.patch():
+        raise ValueError(f"{name} has been replaced there")
     for name, content in inputs.items():
         if file_digest(Path(name)) != content:
             raise ValueError(f"its input {name} differs there")

@@ -21,6 +21,19 @@ class UserCode:
     def __init__(self) -> None:
         self._start = time.time_ns()
         self._earlier = set(local_modules())
+        self._originals = _Originals()
+
+    def __enter__(self) -> "UserCode":
+        sys.meta_path.insert(0, self._originals)
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        sys.meta_path.remove(self._originals)
+
+    def patch(self) -> str | None:
+        """A name in hdverify that they have replaced."""
+        watching = self._originals in sys.meta_path
+        return self._originals.replaced() if watching and self.files() else None
 
     def files(self) -> list[Path]:
         return sorted(path for name, path in local_modules().items() if name not in self._earlier)
@@ -70,7 +83,7 @@ class _Loader(SourceFileLoader):
         self._loaded(module)
 
 
-class Originals:
+class _Originals:
     """What the names in hdverify's modules and classes stood for when they were imported.
 
     Most modules are imported on first use, so this has to be on `sys.meta_path` to meet them.

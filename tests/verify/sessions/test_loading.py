@@ -25,6 +25,7 @@ def two_folders(project, *texts, helper="common.py"):
         ((LAZY, EAGER), "common/__init__.py"),
         ((LAZY, LAZY), "common.py"),
         ((BELOW, BELOW), "lib/common.py"),
+        (2 * [EAGER.replace("import", "from lib import")], "lib/common.py"),
     ],
 )
 def test_two_helpers_of_one_name_are_an_error(project, cli, texts, helper):
@@ -33,7 +34,7 @@ def test_two_helpers_of_one_name_are_an_error(project, cli, texts, helper):
     finished = cli("check", *FILES)
     said = finished.out + finished.err
     assert finished.status and "refuted" not in said
-    assert "two modules are named 'common'" in said and "rename one" in said
+    assert "two modules are named" in said and "rename one" in said
     assert all(str(project.folder / name / helper) in said for name in "ab")
 
 

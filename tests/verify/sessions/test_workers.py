@@ -95,6 +95,29 @@ def test_no_worker_outlives_a_killed_run(project, installed):
     project.wait_for(lambda: not worker.is_running() or worker.status() == psutil.STATUS_ZOMBIE)
 
 
+def test_a_worker_that_loads_other_text_takes_no_part(project, installed):
+    project.write("""
+        import multiprocessing
+        if multiprocessing.parent_process():
+            import other
+            note("loaded")
+
+        def sampler(rng):
+            helped()
+            note("trial")
+            time.sleep(0.005)
+            return 1
+
+        @hv.claim("c", "C.")
+        def c(run):
+            return hv.equal(int(run.sample(sampler, trials=200).sum()), 200)
+        """)
+    project.write("", "other.py")
+    finished = installed(*CHECK, "--jobs", 2)
+    assert (finished.status, finished.err) == (0, "")
+    assert len({pid for pid, what in project.notes() if what == "trial"}) == 1
+
+
 def test_what_cannot_be_pickled_runs_here(project, cli):
     project.write("""
         import threading
