@@ -115,6 +115,7 @@ def cli(project, monkeypatch, capsys):
         for name, file in sources.local_modules().items():
             if file.is_relative_to(project.folder):
                 del sys.modules[name]
+                sys.modules.pop(name.partition(".")[0], None)  # a package without a file
         sys.path[:] = before
         return Finished(stop.value.code, *capsys.readouterr())
 
