@@ -55,7 +55,8 @@ class Library:
         files = {
             (prefix / path.relative_to(root)).as_posix(): path
             for prefix, root in roots.items()
-            for path in (*root.rglob("*.py"), *root.glob("*.pyi"))
+            for path in files_under(root)
+            if path.suffix in (".py", ".pyi")
         }
         self._stamps = {path: stamp(path) for path in files.values()}
         hashes = sorted((name, file_digest(path)) for name, path in files.items())
@@ -87,6 +88,12 @@ def _release(info: Path) -> str:
     record = info / "RECORD"
     loose = (info / "direct_url.json").exists() and not info.name.startswith("hdverify-")
     return info.name + (file_digest(record) if loose and record.exists() else "")
+
+
+def files_under(folder: Path) -> list[Path]:
+    """Unlike `rglob`, this follows links to folders."""
+    tree = os.walk(folder, followlinks=True)
+    return [Path(parent, name) for parent, _, names in tree for name in names]
 
 
 def stamp(path: Path) -> tuple[int, ...] | None:

@@ -9,6 +9,7 @@ from pathlib import Path
 from typing import Any
 
 from hdverify.trials.chunks import Batched
+from hdverify.trials.sources import files_under
 
 Experiment = Callable[..., Any]
 
@@ -64,7 +65,5 @@ def input_files(experiment: Experiment) -> list[Path] | None:
         places = {start / Path(name).expanduser() for start in (Path(), home)}
         if not any(place.exists() for place in places):
             raise ValueError(f"@hv.stored lists the input {name!r}, and there is no such file")
-        for place in places:
-            tree = os.walk(place, followlinks=True)
-            files |= {place, *(Path(folder, file) for folder, _, found in tree for file in found)}
+        files.update(places, *map(files_under, places))
     return sorted(path for path in files if path.exists() and not path.is_dir())

@@ -60,6 +60,8 @@ def test_a_claim_keeps_its_trials_until_the_solver_is_edited(project, installed)
 )
 def test_what_an_edit_invalidates(installed, tmp_path, monkeypatch, name, trials):
     package = installed.copy(tmp_path).package
+    moved = (package / "generated").rename(tmp_path / "linked")
+    (package / "generated").symlink_to(moved)
     monkeypatch.setattr(sources, "_PACKAGE", package)
     monkeypatch.setattr(sources, "_folder", lambda name: package / name)
     before = sources.Library()
