@@ -33,6 +33,7 @@ TOLERANCE = {
 }
 ELSEWHERE = 3  # times those, at the settings of the figures
 ALLOWANCE = 0.3  # the part of a tolerance that is left to finite n
+RATE = 1  # a median's bias is of the order of the variance, 1/n
 
 
 def planted(quantities: Sequence[str], settings: Sequence[dict[str, Any]]) -> list[hv.Control]:
@@ -119,7 +120,13 @@ def limits_hold(
         limit = getattr(limits, name) * (1 + tolerance * error.get(name, 0))
         median = hv.median(observed(fits, name, svm=limits.regime == "svm"))
         yield hv.tends_to(
-            median, limit, name, n=n, tolerance=tolerance, allowance=ALLOWANCE * tolerance
+            median,
+            limit,
+            name,
+            n=n,
+            tolerance=tolerance,
+            allowance=ALLOWANCE * tolerance,
+            rate=RATE,
         )
 
 
@@ -217,7 +224,9 @@ def gm_prior(run: hv.Run, prior: float, kappa: float, factor: float = 1) -> hv.E
     n = run.size(200)
     fits = run.simulate(hv.GaussianMixture(1, prior=prior), kappa, n=n, trials=64)
     limit = factor * float(hv.predict(hv.GaussianMixture(1), kappa).risk)
-    return hv.tends_to(hv.median(fits.risk), limit, "risk", n=n, tolerance=0.06, allowance=0.02)
+    return hv.tends_to(
+        hv.median(fits.risk), limit, "risk", n=n, tolerance=0.06, allowance=0.02, rate=RATE
+    )
 
 
 @hv.figure(

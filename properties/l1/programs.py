@@ -71,7 +71,8 @@ def unique_unless_zero(run: hv.Run, least: float = 1e-7, **case: Any) -> Iterato
     found = run.sample(_minimisers, trials=run.pick(quick=150, paper=600), **case)
     several = (found["width"] > DISTINCT) & (found["loss"] > least)
     events = hv.probability(np.where(np.isnan(found["width"]), np.nan, several))
-    yield hv.at_most(events, 0.001, "P(an exception)", tolerance=run.pick(quick=0.1, paper=0.025))
+    tolerance = run.pick(quick=0.1, paper=0.025)
+    yield hv.at_most(events, 0, "P(an exception)", error=0.001, tolerance=tolerance)
     yield hv.context(
         f"The minimum was zero in {np.mean(found['loss'] <= least):.0%} of the trials."
     )

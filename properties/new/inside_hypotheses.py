@@ -97,12 +97,9 @@ def _inside(name: str, divisor: float) -> hv.Claim:
         inside, full = m >= bound.samples, f"Inside the hypotheses, at m = {theorem.m:,}"
         label = full if inside else f"Outside the hypotheses, at m = {m:,}"
         errors, gaps = _sample(run, theorem, m)
-        yield hv.at_most(
-            _exceeds(errors, bound.error / divisor),
-            failure,
-            f"{label}, the chance of exceeding the bound",
-            tolerance=RULED_OUT - failure,
-        )
+        chance = _exceeds(errors, bound.error / divisor)
+        testable = failure if chance.low > failure else RULED_OUT  # too few trials to confirm more
+        yield hv.at_most(chance, testable, f"{label}, the chance of exceeding the bound")
         yield _slack(label, errors, gaps, bound.error)
         if not inside:
             yield _slack(full, *_sample(run, theorem, theorem.m, trials=1), bound.error)

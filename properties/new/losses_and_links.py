@@ -20,9 +20,7 @@ def agreement(
         for name, tolerance in TOLERANCE.items():
             limit = getattr(limits, name) * (factor if name == "risk" else 1)
             median = hv.median(getattr(fits, name))
-            yield hv.tends_to(
-                median, limit, name, n=n, tolerance=tolerance, allowance=0.3 * tolerance
-            )
+            yield hv.tends_to(median, limit, name, n=n, tolerance=tolerance, rate=1)
 
     return hv.Claim(
         id=id,

@@ -165,7 +165,7 @@ def limit(run: hv.Run, r: float, factor: float = 1) -> hv.Evidence:
 def plateau(run: hv.Run, factor: float = 1) -> Iterator[hv.Evidence]:
     m, predicted = run.size(3000), factor * hv.predict_sparse(SIGNAL, m=math.inf, r=0.75).error
     observed = run.simulate_sparse(signal(10), m=m, r=0.75, trials=128).error
-    yield hv.tends_to(hv.median(observed), predicted, n=m, tolerance=0.05, allowance=0.01)
+    yield hv.tends_to(hv.median(observed), predicted, n=m, tolerance=0.05, allowance=0.01, rate=1)
 
 
 @hv.figure(

@@ -32,13 +32,22 @@ class Basis(StrEnum):
     STATISTICAL = "statistical"
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, kw_only=True)
 class Gap:
-    """How far an estimate at size `n` lies from its claimed limit, and how far it may at most."""
+    """An estimate at size `n` less its claimed limit, with the terms of `tends_to`."""
 
-    n: int
-    observed: float
-    at_most: float
+    n: float
+    value: float
+    low: float
+    high: float
+    narrowing: float  # the share of the interval that the engine's spare trials would leave
+    relative: bool  # whether all of these are shares of the limit
+    tolerance: float
+    allowance: float
+    rate: float | None
+
+    def show(self, size: float, sign: str = "") -> str:
+        return f"{100 * size:{sign}.3g}%" if self.relative else f"{size:{sign}.3g}"
 
 
 class Origin(NamedTuple):

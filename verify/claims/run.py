@@ -1,5 +1,6 @@
 """What a check receives: the profile, and the one way to simulate."""
 
+import math
 from collections.abc import Callable
 from dataclasses import dataclass, field
 from typing import Any, TypeVar
@@ -9,6 +10,7 @@ from numpy.typing import ArrayLike
 from hdverify.errors import require_whole, unknown
 from hdverify.models.data import Model
 from hdverify.trials.dense import Simulation, sweep
+from hdverify.trials.ledger import Ledger
 from hdverify.trials.runner import Runner, Sampler
 from hdverify.trials.sparse import SparseSimulation, recover
 
@@ -20,15 +22,18 @@ PROFILES = ("quick", "paper")
 class Run:
     """The settings of one run.
 
-    The engine alone sets the last two: `effort` multiplies every trial count, and `repeat`
-    numbers the independent repetitions that confirm a significant test.
+    The engine alone sets the rest: `effort` multiplies every trial count, `growth` every size, and
+    `repeat` numbers the independent repetitions that confirm a significant test. Each call of a
+    check gets a copy with an empty `ledger`.
     """
 
     seed: int = 0
     profile: str = "quick"
     runner: Runner = field(default_factory=Runner)
-    effort: int = 1
+    effort: float = 1
+    growth: float = 1
     repeat: int = 0
+    ledger: Ledger = field(default_factory=Ledger, init=False, repr=False, compare=False)
 
     def __post_init__(self) -> None:
         require_whole("seed", self.seed, least=0)
@@ -40,26 +45,55 @@ class Run:
         return quick if self.profile == "quick" else paper
 
     def size(self, n: int) -> int:
-        """The size at which to test a limit: `n`, and more when a gap must survive growing n."""
-        return n << self.repeat
+        """The size at which to test a limit: `n`, which the engine varies to see the trend."""
+        return max(1, round(require_whole("n", n) * self.growth))
 
-    def sample(self, experiment: Callable[..., Any], /, *, trials: int, **setting: Any) -> Any:
+    def sample(
+        self,
+        experiment: Callable[..., Any],
+        /,
+        *,
+        trials: int,
+        pairing: Any = None,
+        **setting: Any,
+    ) -> Any:
         """The results of `experiment(rng, **setting)`, with the trials along the first axis.
 
-        An array if the experiment returns a number or an array, a dict of them if a dict.
+        An array if the experiment returns a number or an array, a dict of them if a dict. Calls
+        are independent, but those that name the same `pairing` get the same random numbers.
         """
-        return self._sampler(trials)(experiment, **setting)
+        return self._sampler(trials, pairing)(experiment, **setting)
 
     def simulate(
-        self, model: Model, kappa: ArrayLike, *, n: int, trials: int, **options: Any
+        self,
+        model: Model,
+        kappa: ArrayLike,
+        *,
+        n: int,
+        trials: int,
+        pairing: Any = None,
+        **options: Any,
     ) -> Simulation:
         """`hv.simulate`, with this run's seed and device."""
-        return sweep(self._sampler(trials), model, kappa, n=n, **options)
+        return sweep(self._sampler(trials, pairing), model, kappa, n=n, **options)
 
-    def simulate_sparse(self, a: ArrayLike, *, trials: int, **options: Any) -> SparseSimulation:
+    def simulate_sparse(
+        self, a: ArrayLike, *, trials: int, pairing: Any = None, **options: Any
+    ) -> SparseSimulation:
         """`hv.simulate_sparse`, with this run's seed and device."""
-        return recover(self._sampler(trials), a, **options)
+        return recover(self._sampler(trials, pairing), a, **options)
 
-    def _sampler(self, trials: int) -> Sampler:
-        trials = require_whole("trials", trials) * self.effort
-        return Sampler(self.runner, seed=self.seed, repeat=self.repeat, trials=trials)
+    def _sampler(self, trials: int, pairing: object) -> Sampler:
+        if not isinstance(pairing, str | None):
+            raise TypeError(f'a pairing is a name, as in pairing="data", not {pairing!r}')
+        trials = require_whole("trials", trials)
+        efforts = (self.effort / 2**k for k in range(1, 8) if self.effort / 2**k >= 1)
+        return Sampler(
+            self.runner,
+            seed=self.seed,
+            repeat=self.repeat,
+            trials=math.ceil(trials * self.effort),
+            earlier=[math.ceil(trials * effort) for effort in efforts],
+            pairing=pairing,
+            ledger=self.ledger,
+        )

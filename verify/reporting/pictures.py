@@ -1,7 +1,7 @@
 """Figures as PNG."""
 
 import io
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 import matplotlib as mpl
@@ -43,7 +43,7 @@ def draw(figure: Figure, run: Run) -> Picture:
     try:
         with mpl.rc_context(STYLE):
             drawing = canvas.Figure(figsize=figure.size)
-            note = figure.draw(run, drawing)
+            note = figure.draw(replace(run), drawing)  # with a ledger of its own
             drawing.savefig(png, format="png", metadata={"Software": None})
     except Exception as error:
         return Picture(error=explain(error))

@@ -1,5 +1,6 @@
 """Experiments, and the chunks of trials in which they run."""
 
+import itertools
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any
@@ -8,6 +9,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from hdverify.trials.draws import Draws
+from hdverify.trials.randomness import SEEDING, foreign, without_globals
 from hdverify.trials.threads import one_thread
 
 Columns = dict[str, NDArray[Any]]
@@ -59,13 +61,32 @@ class Chunk:
             floats = self.experiment.floats(**self.setting)
             require_memory(8 * WORKSPACE * floats, self.device, "one trial")
         with one_thread():
-            return self._columns()
+            draws, columns = (
+                self._run() if self.trusted else without_globals(self.experiment, self._run)
+            )
+        if not self.trusted and draws.untouched():
+            from hdverify.trials.snapshots import Snapshot
 
-    def _columns(self) -> Columns:
+            if SEEDING.search(" ".join(Snapshot(self.experiment).words)):
+                raise foreign(self.experiment, "makes a generator of its own")
+        return columns
+
+    @property
+    def trusted(self) -> bool:
+        """Whether the experiment is a plain function of hdverify's own."""
+        function = getattr(self.experiment, "function", self.experiment)
+        module = getattr(function, "__globals__", {}).get("__name__", "")
+        return str(module).startswith("hdverify.") and not function.__closure__
+
+    def _run(self) -> tuple[Draws, Columns]:
         draws = Draws(self.entropy, self.trials, self.device)
+        return draws, self._columns(draws)
+
+    def _columns(self, draws: Draws) -> Columns:
         if not isinstance(self.experiment, Batched):
-            rows = [_named(self.experiment(rng, **self.setting)) for rng in draws.generators]
-            return {name: np.array([_array(row[name]) for row in rows]) for name in rows[0]}
+            results = (_named(self.experiment(rng, **self.setting)) for rng in draws.generators)
+            rows = [{name: _array(value) for name, value in row.items()} for row in results]
+            return {name: np.array([row[name] for row in rows]) for name in rows[0]}
         result = _named(self.experiment(draws, **self.setting))
         columns = {name: _array(column) for name, column in result.items()}
         if any(column.shape[:1] != (len(draws),) for column in columns.values()):
@@ -74,15 +95,16 @@ class Chunk:
 
 
 def ranges(
-    experiment: Callable[..., Any], setting: Mapping[str, Any], trials: int, device: str
+    experiment: Callable[..., Any], setting: Mapping[str, Any], counts: Sequence[int], device: str
 ) -> Iterator[range]:
-    """Split the trials at multiples of a size that does not depend on their count."""
+    """Split the trials at these counts, and at multiples of a size that fits the setting."""
     size = SINGLY_CHUNK
     if isinstance(experiment, Batched):
         floats = max(1, int(experiment.floats(**setting)))
         fitting = min(max(1, CHUNK_FLOATS[device] // floats), MAX_CHUNK[device])
         size = 1 << (fitting.bit_length() - 1)
-    return (range(start, min(start + size, trials)) for start in range(0, trials, size))
+    cuts = sorted({*counts, *range(0, max(counts), size)})
+    return itertools.starmap(range, itertools.pairwise(cuts))
 
 
 def _named(result: Any) -> Mapping[str, Any]:
@@ -90,6 +112,8 @@ def _named(result: Any) -> Mapping[str, Any]:
 
 
 def _array(value: Any) -> NDArray[Any]:
+    if isinstance(value, np.ma.MaskedArray):
+        value = np.ma.filled(value.astype(float), np.nan)
     array = np.array(value.detach().cpu().numpy() if hasattr(value, "detach") else value)
     if array.dtype.kind not in "biuf":
         raise ValueError(f"an experiment must return real numbers, not {value!r:.80}")

@@ -80,7 +80,8 @@ def sweep(
         with np.errstate(invalid="ignore"):
             rho = fits["mu"] / np.hypot(fits["mu"], fits["alpha"])
         rho[(fits["mu"] == 0) & (fits["alpha"] == 0)] = 0  # no better than a guess
-        rows.append({"kappa": p / n, "p": p, **fits, **quality(model, signal(model, p / n), rho)})
+        sampler.ledger.record(derived := quality(model, signal(model, p / n), rho))
+        rows.append({"kappa": p / n, "p": p, **fits, **derived})
     columns = {name: np.array([row[name] for row in rows]) for name in rows[0]}
     return Simulation(**{name: c if kappas.ndim else c[0] for name, c in columns.items()})
 

@@ -1,4 +1,4 @@
-"""The random numbers of a trial: a function of the seed, the setting, its number and the device."""
+"""The random numbers of a trial: a function of its sample's entropy, its number and the device."""
 
 from __future__ import annotations
 
@@ -38,8 +38,8 @@ def describe(value: Any) -> str:
     )
 
 
-def entropy(seed: int, repeat: int, setting: Mapping[str, Any]) -> int:
-    return int.from_bytes(hashlib.sha256(describe([seed, repeat, setting]).encode()).digest())
+def entropy(*parts: Any) -> int:
+    return int.from_bytes(hashlib.sha256(describe(parts).encode()).digest())
 
 
 class Draws:
@@ -66,6 +66,14 @@ class Draws:
 
         states = (int(seed.generate_state(1, np.uint64)[0]) for seed in self._seeds)
         return [torch.Generator(self.device).manual_seed(state) for state in states]
+
+    def untouched(self) -> bool:
+        """Whether no trial has drawn a number, or spawned a generator."""
+        return "_device_generators" not in vars(self) and all(
+            not seed.n_children_spawned
+            and generator.bit_generator.random_raw() == np.random.SFC64(seed).random_raw()
+            for seed, generator in zip(self._seeds, self.generators, strict=True)
+        )
 
     def normal(self, *shape: int) -> torch.Tensor:
         return self._fill(shape, np.random.Generator.standard_normal, "normal_")

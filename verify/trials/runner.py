@@ -1,8 +1,8 @@
 """The one place where trials run. It owns the seeds, the device and the chunks."""
 
 from collections import OrderedDict
-from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+from collections.abc import Callable, Hashable, Sequence
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from pathlib import Path
 from typing import Any
@@ -12,6 +12,11 @@ import numpy as np
 from hdverify.errors import require_whole, unknown
 from hdverify.trials.chunks import UNNAMED, Batched, Chunk, Columns, ranges
 from hdverify.trials.draws import describe, entropy
+from hdverify.trials.ledger import Ledger
+from hdverify.trials.randomness import require_unmoved
+from hdverify.trials.snapshots import Snapshot
+
+Key = tuple[Hashable, range]  # a sample, and some of its trials
 
 DEVICES = ("auto", "cpu", "cuda")
 MAX_TRIALS = 10**8
@@ -27,7 +32,7 @@ class Runner:
         if device not in DEVICES:
             raise unknown("device", device, DEVICES)
         self._wanted = device
-        self._memo: OrderedDict[Any, Columns] = OrderedDict()
+        self._memo: OrderedDict[Key, Columns] = OrderedDict()
         self._memo_bytes = 0
         if device == "cuda" and not self.has_gpu():
             raise ValueError("device 'cuda' was asked for, but torch finds no GPU")
@@ -42,36 +47,59 @@ class Runner:
         return gpu_available()
 
     def compute(self, chunks: Sequence[Chunk]) -> list[Columns]:
-        settings = {id(c.setting): c.setting for c in chunks}  # many chunks share each
-        names = {identity: describe(setting) for identity, setting in settings.items()}
-        keys = [(c.experiment, names[id(c.setting)], c.entropy, c.trials) for c in chunks]
-        found = {key: self._memo[key] for key in keys if key in self._memo}
-        missing = {key: c for key, c in zip(keys, chunks, strict=True) if key not in found}
-        found |= zip(missing, self.produce(list(missing.values())), strict=True)
-        for key, columns in found.items():
-            self._remember(key, columns)
-        return [found[key] for key in keys]
+        keys = _keys(chunks)
+        found = {i: self._memo[key] for i, key in enumerate(keys) if key in self._memo}
+        for index in [i for i in found if chunks[i].trials.start == 0 and not chunks[i].trusted]:
+            if not self._recurs(chunks[index], found[index]):
+                self._forget(keys[index][0])
+        found = {index: columns for index, columns in found.items() if keys[index] in self._memo}
+        missing = [index for index in range(len(chunks)) if index not in found]
+        found |= zip(missing, self.produce([chunks[index] for index in missing]), strict=True)
+        if missing and not chunks[0].trusted:  # it may have filled a cache of its own
+            keys = _keys(chunks)
+        for index in sorted(found, reverse=True):  # a sample's first chunk is the last to go
+            self._remember(keys[index], found[index])
+        return [found[index] for index in range(len(chunks))]
 
     def produce(self, chunks: Sequence[Chunk]) -> list[Columns]:
         """The results of chunks that are not in memory."""
         return [chunk.compute() for chunk in chunks]
 
-    def _remember(self, key: Any, columns: Columns) -> None:
+    def _recurs(self, chunk: Chunk, columns: Columns) -> bool:
+        """Whether the first trial comes out as it did: the experiment may read a file."""
+        (again,) = self.produce([replace(chunk, trials=range(1))])
+        return again.keys() == columns.keys() and all(
+            row.shape[1:] == columns[name].shape[1:]
+            and np.allclose(row, columns[name][:1], rtol=1e-9, atol=0, equal_nan=True)
+            for name, row in again.items()
+        )
+
+    def _remember(self, key: Key, columns: Columns) -> None:
         if self._memo.pop(key, None) is None:
-            self._memo_bytes += _size(key, columns)
+            self._memo_bytes += _size(columns)
         self._memo[key] = columns
         while self._memo_bytes > MEMO_BYTES:
-            self._memo_bytes -= _size(*self._memo.popitem(last=False))
+            self._memo_bytes -= _size(self._memo.popitem(last=False)[1])
+
+    def _forget(self, sample: Hashable) -> None:
+        for key in [key for key in self._memo if key[0] == sample]:
+            self._memo_bytes -= _size(self._memo.pop(key))
 
 
 @dataclass(frozen=True)
 class Sampler:
-    """A number of trials under one seed, ready for any experiment."""
+    """A number of trials under one seed, ready for any experiment.
+
+    `earlier` holds the smaller numbers that the engine has tried, whose chunks are used again.
+    """
 
     runner: Runner
     seed: int
     trials: int
     repeat: int = 0
+    earlier: Sequence[int] = ()
+    pairing: str | None = None
+    ledger: Ledger = field(default_factory=Ledger)
 
     def __post_init__(self) -> None:
         require_whole("seed", self.seed, least=0)
@@ -85,25 +113,49 @@ class Sampler:
         """The results at several settings, whose chunks all run together."""
         groups = [self._chunks(experiment, setting) for setting in settings]
         results = iter(self.runner.compute([chunk for group in groups for chunk in group]))
-        return [_joined([next(results) for _ in group]) for group in groups]
+        samples = [_joined([next(results) for _ in group]) for group in groups]
+        for columns in samples:
+            self.ledger.record(columns)
+        return [columns.get(UNNAMED, columns) for columns in samples]
 
     def _chunks(self, experiment: Callable[..., Any], setting: dict[str, Any]) -> list[Chunk]:
-        paired = experiment.paired if isinstance(experiment, Batched) else ()
-        seeded = {name: value for name, value in setting.items() if name not in paired}
-        stream, device = entropy(self.seed, self.repeat, seeded), self.runner.device
+        stream, device = self._entropy(experiment, setting), self.runner.device
         return [
             Chunk(experiment, setting, stream, trials, device)
-            for trials in ranges(experiment, setting, self.trials, device)
+            for trials in ranges(experiment, setting, [*self.earlier, self.trials], device)
         ]
 
+    def _entropy(self, experiment: Callable[..., Any], setting: dict[str, Any]) -> int:
+        if self.pairing is not None:
+            return entropy(self.seed, self.repeat, self.pairing)
+        paired = experiment.paired if isinstance(experiment, Batched) else ()
+        seeded = {name: value for name, value in setting.items() if name not in paired}
+        turn = self.ledger.turn(experiment, describe(seeded), paired=bool(paired))
+        return entropy(self.seed, self.repeat, seeded, *([turn] if turn else []))
 
-def _joined(parts: Sequence[Columns]) -> Any:
-    columns = {name: np.concatenate([part[name] for part in parts]) for name in parts[0]}
-    return columns.get(UNNAMED, columns)
+
+def _keys(chunks: Sequence[Chunk]) -> list[Key]:
+    samples = {id(chunk.setting): chunk for chunk in chunks}  # many chunks share each setting
+    names = {identity: _name(chunk) for identity, chunk in samples.items()}
+    return [((names[id(c.setting)], c.entropy), c.trials) for c in chunks]
 
 
-def _size(key: Any, columns: Columns) -> int:
-    return ENTRY_BYTES + len(key[1]) + sum(column.nbytes for column in columns.values())
+def _name(chunk: Chunk) -> Hashable:
+    """The experiment and its setting: a user's by value, with all the data that it refers to."""
+    if chunk.trusted:
+        return chunk.experiment, entropy(chunk.setting)
+    held = Snapshot(chunk.experiment, chunk.setting)
+    if held.generators:
+        require_unmoved(chunk.experiment, held.generators, replace(chunk, trials=range(1)).compute)
+    return held.digest
+
+
+def _joined(parts: Sequence[Columns]) -> Columns:
+    return {name: np.concatenate([part[name] for part in parts]) for name in parts[0]}
+
+
+def _size(columns: Columns) -> int:
+    return ENTRY_BYTES + sum(column.nbytes for column in columns.values())
 
 
 def gpu_available() -> bool:

@@ -25,7 +25,7 @@ _CACHED = type(functools.cache(len))
 _CLASS_ID = re.compile("[0-9a-f]{32}")
 
 
-class _Pickler(cloudpickle.Pickler):
+class Pickler(cloudpickle.Pickler):
     def __init__(self, file: Any) -> None:
         super().__init__(file)
         self.local = local_modules()
@@ -39,7 +39,7 @@ class _Pickler(cloudpickle.Pickler):
         return super().reducer_override(value)
 
 
-class _SteadyPickler(_Pickler):
+class _SteadyPickler(Pickler):
     """Leaves out what differs between two processes that hold the same value."""
 
     met_local_code = False
@@ -81,7 +81,7 @@ def identify(*values: object) -> tuple[str, bool]:
 
 def pack(chunk: Chunk) -> bytes:
     parcel = io.BytesIO()
-    _Pickler(parcel).dump((chunk, precision()))
+    Pickler(parcel).dump((chunk, precision()))
     return parcel.getvalue()
 
 

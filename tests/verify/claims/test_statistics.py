@@ -1,12 +1,14 @@
 """The tests themselves, simulated: they keep their false-alarm rate, and they have power."""
 
 import math
+from fractions import Fraction
 
 import numpy as np
 import pytest
 from scipy import stats
 
 import hdverify as hv
+from hdverify.claims.planting import planting
 from hdverify.claims.statistics.estimates import LEVEL
 
 REPEATS = 1500
@@ -60,60 +62,150 @@ def test_unsolved_trials_take_the_worst_value():
     assert hv.median([*values, math.nan]).failed == 1
 
 
-@hv.batched(floats=lambda **_: 1)
-def noisy(draws, n, bias):
-    return np.array([1 + bias / n + rng.standard_t(2) / n**0.5 for rng in draws.generators])
+@pytest.mark.parametrize("law", [stats.pareto(1.1), stats.lognorm(3), stats.cauchy()])
+def test_a_mean_is_withheld_where_the_tail_is_too_heavy(law):
+    assert all(hv.mean(x).high == math.inf for x in law.rvs((100, 2000), random_state=0))
 
 
-def limit_claim(limit=1.0, bias=0.0, growing=True):
+def test_the_mean_of_a_skewed_law_keeps_its_level_on_the_long_side():
+    samples = stats.chi2(1).rvs((2000, 400), random_state=0)
+    assert sum(hv.mean(x, level=2e-3).high < 1 for x in samples) <= 6  # 2 are due
+
+
+def outcome(check, seed=0, **fields):
+    return hv.run_claim(hv.Claim(id="a", statement="", check=check, **fields), hv.Run(seed=seed))
+
+
+def verdicts(check, seeds=1):
+    return {str(outcome(check, seed).verdict) for seed in range(seeds)}
+
+
+def uniform(rng):
+    return rng.random()
+
+
+def chance_at_most(chance, bound, trials=100, **options):
     def check(run):
-        n = run.size(100) if growing else 100
-        values = run.sample(noisy, trials=64, n=n, bias=bias)
-        return hv.tends_to(hv.median(values), limit, n=n, tolerance=0.06, allowance=0.01)
+        events = run.sample(uniform, trials=trials) < chance
+        return hv.at_most(hv.probability(events), bound, **options)
 
-    return hv.Claim(id="limit", statement="", check=check)
-
-
-def verdicts(claim, seeds):
-    return {str(hv.run_claim(claim, hv.Run(seed=seed)).verdict) for seed in range(seeds)}
-
-
-@pytest.mark.parametrize("bias", [-1, 1])
-def test_a_true_limit_passes_with_its_whole_allowance_used(bias):
-    assert verdicts(limit_claim(bias=bias), 60) == {"supported"}
-
-
-@pytest.mark.parametrize(("limit", "bias"), [(1.06, 1), (0.94, -1)])
-def test_an_error_of_one_tolerance_is_caught_though_the_bias_hides_it(limit, bias):
-    assert verdicts(limit_claim(limit, bias), 40) == {"refuted"}
-
-
-def test_a_gap_that_shrinks_with_n_refutes_nothing():
-    assert verdicts(limit_claim(bias=100), 20) == {"inconclusive"}
-
-
-def test_a_limit_is_not_refuted_at_one_n():
-    assert verdicts(limit_claim(limit=2, growing=False), 1) == {"inconclusive"}
+    return check
 
 
 def test_a_bound_that_holds_with_equality_passes_and_a_worse_one_fails():
-    def bound(value):
-        def check(run):
-            events = run.sample(lambda rng: rng.random(), trials=100) < 0.2
-            return hv.at_most(hv.probability(events), value, tolerance=0.1)
-
-        return hv.Claim(id="bound", statement="", check=check)
-
-    assert verdicts(bound(0.2), 40) == {"supported"}
-    assert verdicts(bound(0.1), 20) == {"refuted"}
-    assert verdicts(bound(1.5), 1) == {"vacuous"}
+    assert verdicts(chance_at_most(0.2, 0.2, tolerance=0.1), 4) == {"supported"}
+    assert verdicts(chance_at_most(0.2, 0.1, tolerance=0.1), 3) == {"refuted"}
+    assert verdicts(chance_at_most(0.2, 1.5, tolerance=0.1)) == {"vacuous"}
 
 
 def test_one_significant_test_is_not_enough():
     def check(run):
         return hv.at_most(hv.probability([run.repeat == 0] * 100), 0.5)
 
-    assert verdicts(hv.Claim(id="fluke", statement="", check=check), 1) == {"supported"}
+    assert verdicts(check) == {"supported"}
+
+
+def test_a_tolerance_does_not_excuse_a_multiple_of_the_chance():
+    assert verdicts(chance_at_most(0.04, 0.01, tolerance=0.3), 3) == {"refuted"}
+
+
+def test_an_event_too_rare_for_the_trials_is_untested():
+    def nearly_sure(run):
+        events = run.sample(uniform, trials=100) > 1e-5
+        return hv.at_least(hv.probability(events), 1 - 1e-8, tolerance=0.2)
+
+    def two_rare(run):
+        first, second = (hv.probability(run.sample(uniform, trials=20) < p) for p in (1e-5, 1e-9))
+        return hv.at_most(first, second, tolerance=0.2)
+
+    for check in (chance_at_most(1e-5, 1e-8, tolerance=0.2), nearly_sure, two_rare):
+        found = outcome(check)
+        assert (found.verdict, found.evidence[0].sensitivity) == ("inconclusive", math.inf)
+
+
+def test_rare_events_do_not_spoil_a_claim_that_is_tested_elsewhere():
+    def check(run, p):
+        return chance_at_most(p / 2, p, tolerance=0.2)(run)
+
+    assert outcome(check, cases=[{"p": 0.3}, {"p": 1e-9}]).verdict == "supported"
+
+
+def test_a_bound_of_zero_has_no_sensitivity():
+    found = outcome(chance_at_most(0, 0, tolerance=0.2))
+    assert (found.verdict, found.sensitivity) == ("supported", None)
+
+
+def test_ties_and_rounding_in_a_median():
+    tied = hv.median([0.1 + 0.2] * 50)
+    assert hv.at_most(tied, 0.3).finding == hv.at_least(tied, 0.3).finding == "agrees"
+    assert hv.less(tied, 0.3).finding == hv.greater(tied, 0.3).finding == "undecided"
+
+
+def normal(rng):
+    return rng.normal(2, 1)
+
+
+@pytest.mark.parametrize(
+    "state",
+    [
+        lambda x: hv.at_most(hv.mean(x), 2.5),
+        lambda x: hv.at_least(hv.median(x), 2, tolerance=0.4),
+        lambda x: hv.equal(hv.probability(x > 2), 0.5, tolerance=0.2),
+        lambda x: hv.less(hv.probability(x > 9), 0.3),
+        lambda x: hv.at_most(hv.median(x), hv.median(x + 1)),
+    ],
+)
+def test_an_error_of_the_stated_sensitivity_is_refuted(state):
+    def check(run):
+        return state(run.sample(normal, trials=64))
+
+    for seed in range(2):
+        sensitivity = outcome(check, seed).sensitivity
+        assert sensitivity < 1.1
+        with planting(Fraction(sensitivity)):
+            assert outcome(check, seed + 2).verdict == "refuted"
+
+
+def failing(rng):
+    """Uniform, but the solver fails on the top fifth."""
+    return {"x": math.nan if (u := rng.random()) > 0.8 else u, "other": u}
+
+
+@pytest.mark.parametrize(
+    "state",
+    [
+        lambda x: hv.at_most(hv.probability(x > 0.8), 0.1),
+        lambda x: hv.at_most(hv.probability([value > 0.8 for value in sorted(x)]), 0.1),
+        lambda x: hv.at_most(hv.probability(np.repeat(x, 5) > 0.8), 0.15),
+        lambda x: hv.at_most(hv.median(np.where(x > 0, x, 0)), 0.45),
+        lambda x: hv.at_most(hv.median(x[x < 2]), 0.48),
+        lambda x: hv.at_most(hv.median(np.nan_to_num(x, copy=False)), 0.45),
+        lambda x: hv.at_most(hv.mean(x[np.isfinite(x)]), 0.48),
+        lambda x: hv.at_most(np.nanmean(x), 0.48, error=0),
+        lambda x: hv.exactly(not (x > 0.8).any(), "none is above 0.8"),
+        lambda x: hv.at_least(hv.probability(x > 0.5), 0.45),  # which is true
+    ],
+)
+def test_failed_trials_count_however_the_sample_is_transformed(state):
+    assert verdicts(lambda run: state(run.sample(failing, trials=20)["x"])) == {"inconclusive"}
+
+
+def test_failed_trials_leave_what_they_cannot_change():
+    def check(run):
+        found = run.sample(failing, trials=100)
+        yield hv.at_most(hv.probability(found["x"] > 0.7), 0.5)
+        yield hv.equal(hv.mean(found["other"]), 0.5, tolerance=0.2)
+
+    assert verdicts(check) == {"supported"}
+
+
+def test_unsolved_fits_count_in_an_event():
+    def check(run):
+        fits = run.simulate(hv.Logistic(1), 0.4, n=30, trials=40, loss="hinge")
+        assert hv.probability(fits.risk > 1).failed == (~fits.solved).sum() > 0
+        return hv.undecided("")
+
+    assert verdicts(check) == {"inconclusive"}
 
 
 def test_a_multiple_of_an_estimate_is_the_estimate_of_the_multiple():

@@ -42,15 +42,18 @@ def test_a_chunk_has_one_thread_whatever_the_user_has_set(project, installed):
 
 
 def test_memory_keeps_only_the_chunks_used_last(monkeypatch):
-    monkeypatch.setattr(runner, "MEMO_BYTES", 2 * 8 * 10_000 + 3 * runner.ENTRY_BYTES)
+    monkeypatch.setattr(runner, "MEMO_BYTES", 2 * 8 * 20_000 + 3 * runner.ENTRY_BYTES)
     computed = []
 
-    def experiment(rng, k):
-        computed.append(k)
-        return rng.random(10_000)
+    class Counting(hv.Runner):
+        def produce(self, chunks):
+            computed.extend(chunk.setting["k"] for chunk in chunks if len(chunk.trials) > 1)
+            return super().produce(chunks)
 
-    run = hv.Run()
-    samples = [run.sample(experiment, trials=1, k=k) for k in (1, 2, 1, 3, 1, 2)]
+    def sample(k, trials=2, shared=Counting()):  # noqa: B008
+        return hv.Run(runner=shared).sample(lambda rng, k: rng.random(10_000), trials=trials, k=k)
+
+    samples = [sample(k) for k in (1, 2, 1, 3, 1, 2)]
     assert computed == [1, 2, 3, 2]
     assert np.array_equal(samples[1], samples[5])
-    assert run.sample(experiment, trials=120, k=4).shape == (120, 10_000)  # more than it keeps
+    assert sample(4, trials=120).shape == (120, 10_000)  # more than it keeps

@@ -17,7 +17,7 @@ def signed_rows(draws, a, m, r, radius, estimator):
 def test_fields_against_cvxpy_on_the_same_data(estimator):
     run, setting = hv.Run(seed=3), {"m": 40, "r": 0.6, "radius": 1.4, "estimator": estimator}
     found, a = run.simulate_sparse(A, trials=2, **setting), A / 5
-    for trial, Z in enumerate(run.sample(signed_rows, trials=2, a=a, **setting)):
+    for trial, Z in enumerate(hv.Run(seed=3).sample(signed_rows, trials=2, a=a, **setting)):
         w = cp.Variable(6)
         hinge = cp.mean(cp.pos(1 - Z @ w))
         ball = [cp.norm1(w) <= 1.4] + [cp.norm2(w) <= 1] * (estimator != "l1")

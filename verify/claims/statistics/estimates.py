@@ -1,28 +1,45 @@
 """Confidence intervals for what a simulation measured.
 
 A NaN is a trial that a solver failed. It is counted, and takes whichever value widens the interval.
+Where a check has dropped or overwritten such trials, as many of its values are taken to be unknown.
 """
 
 import math
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
+from typing import NoReturn
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 from scipy import special, stats
 
 from hdverify.errors import require_real
+from hdverify.trials import ledger
 
 LEVEL = 1e-5  # the chance that an interval misses its target
+SIGMAS = float(stats.norm.isf(LEVEL / 2))  # the standard errors on either side of an interval
+SURE = 1.6  # half-widths from the truth, at which an interval excludes a value 99 times in 100
 
 
 @dataclass(frozen=True, kw_only=True)
 class Estimate:
+    """`spare` is the factor by which the engine could still multiply the trials."""
+
     value: float
     low: float
     high: float
     trials: int
     failed: int = 0
     possible: tuple[float, float] = (-math.inf, math.inf)
+    spare: float = field(default=1.0, compare=False, repr=False)
+
+    def _refuse(self, *_: object) -> NoReturn:
+        raise TypeError(
+            "an estimate is an interval, not a number: compare it with hv.at_most, hv.equal and "
+            "the like, scale it with .times(factor), or do the arithmetic on the trials first"
+        )
+
+    __bool__ = __float__ = __lt__ = __le__ = __gt__ = __ge__ = __truediv__ = __pow__ = _refuse
+    __add__ = __radd__ = __sub__ = __rsub__ = __mul__ = __rmul__ = _refuse
 
     def times(self, factor: float) -> "Estimate":
         """The estimate of a positive multiple of the same quantity."""
@@ -31,11 +48,16 @@ class Estimate:
         value, low, high, least, most = (factor * end for end in ends)
         return replace(self, value=value, low=low, high=high, possible=(least, most))
 
+    @property
+    def narrowing(self) -> float:
+        """The share of the interval that the spare trials would leave. Failures do not thin out."""
+        lasting = min(1, 2 * self.failed / (SIGMAS * self.trials**0.5)) if self.failed else 0
+        return float(lasting + (1 - lasting) * self.spare**-0.5)
+
 
 def median(values: ArrayLike, *, level: float = LEVEL) -> Estimate:
     """The median, between two order statistics. Exact for any law; infinite values are fine."""
-    sample, failed = _solved(values)
-    trials = len(sample) + failed
+    sample, trials, failed = _read(values)
     rank = int(stats.binom.ppf(level / 2, trials, 0.5))  # P(fewer than `rank` below) < level / 2
     rank -= failed
     ordered = np.sort(sample)
@@ -45,51 +67,74 @@ def median(values: ArrayLike, *, level: float = LEVEL) -> Estimate:
         high=float(ordered[-rank]) if rank > 0 else math.inf,
         trials=trials,
         failed=failed,
+        spare=_spare(),
     )
 
 
 def probability(events: ArrayLike, *, level: float = LEVEL) -> Estimate:
     """The probability of an event, from its indicators, with the Clopper-Pearson interval."""
-    sample, failed = _solved(events)
+    sample, trials, failed = _read(events)
     if not np.isin(sample, (0, 1)).all():
         raise ValueError("a probability needs events: each trial must give True or False")
-    trials, hits = len(sample) + failed, int(sample.sum())
+    hits, hidden = int(sample.sum()), failed - (trials - len(sample))
     return Estimate(
         value=hits / len(sample) if len(sample) else math.nan,
-        low=_least_chance(hits, trials, level / 2),
+        low=_least_chance(hits - hidden, trials, level / 2),
         high=1 - _least_chance(trials - hits - failed, trials, level / 2),
         trials=trials,
         failed=failed,
         possible=(0.0, 1.0),
+        spare=_spare(),
     )
 
 
 def mean(values: ArrayLike, *, level: float = LEVEL) -> Estimate:
-    """The mean, with Student's interval.
+    """The mean, with Student's interval, lengthened on the side of the longer tail.
 
     That interval rests on the central limit theorem, so it is infinite where the sample gives
-    reason to doubt it: a failed or infinite trial, no spread, or fewer trials than Cochran's
-    rule, 30 + 25 skewness^2, asks for.
+    reason to doubt it: a failed or infinite trial, no spread, fewer trials than Cochran's rule,
+    30 + 25 skewness^2, asks for, or a tail too heavy for a variance.
     """
-    sample, failed = _solved(values)
+    sample, trials, failed = _read(values)
     centre = float(sample.mean()) if len(sample) else math.nan
-    width = math.inf
-    if not failed and math.isfinite(centre) and np.ptp(sample) > 0:
-        skewness = np.mean(((sample - centre) / sample.std()) ** 3)
-        if len(sample) >= 30 + 25 * skewness**2:
-            width = float(stats.t.isf(level / 2, len(sample) - 1) * stats.sem(sample))
-    low, high = (centre - width, centre + width) if width < math.inf else (-width, width)
-    return Estimate(value=centre, low=low, high=high, trials=len(sample) + failed, failed=failed)
+    low, high = -math.inf, math.inf
+    if not failed and math.isfinite(centre) and (extent := np.ptp(sample)) > 0:
+        centred = (sample - centre) / extent  # whose powers neither overflow nor underflow
+        skewness = float(np.mean((centred / centred.std()) ** 3))
+        if trials >= 30 + 25 * skewness**2 and not _heavy_tailed(sample):
+            t = stats.t.isf(level / 2, trials - 1)
+            lean = skewness * (2 * t**2 + 1) / (6 * trials**0.5)  # Cornish and Fisher's first term
+            error = extent * centred.std(ddof=1) / trials**0.5
+            low, high = centre - error * (t - min(lean, 0)), centre + error * (t + max(lean, 0))
+    return Estimate(
+        value=centre, low=float(low), high=float(high), trials=trials, failed=failed, spare=_spare()
+    )
+
+
+def _heavy_tailed(sample: NDArray[np.float64]) -> bool:
+    """Whether Hill's estimate of the tail's index, from the outermost values, is below 2."""
+    outer = np.sort(np.abs(sample - np.median(sample)))[-math.isqrt(len(sample)) - 1 :]
+    return bool(outer[0] == 0 or np.mean(np.log(outer[1:] / outer[0])) > 1 / 2)
 
 
 def _least_chance(hits: int, trials: int, level: float) -> float:
     """The chance at which this many hits or more have the probability `level`."""
-    return float(special.betaincinv(hits, trials - hits + 1, level)) if hits else 0.0
+    return float(special.betaincinv(hits, trials - hits + 1, level)) if hits > 0 else 0.0
 
 
-def _solved(values: ArrayLike) -> tuple[NDArray[np.float64], int]:
-    sample = np.asarray(values, dtype=float)
-    if sample.ndim != 1 or not len(sample):
-        raise ValueError(f"an estimate needs one number a trial, not shape {sample.shape}")
-    failed = np.isnan(sample)
-    return sample[~failed], int(failed.sum())
+def _read(values: ArrayLike) -> tuple[NDArray[np.float64], int, int]:
+    """The values that are not NaN, the count of all, and how many of all may have failed."""
+    numbers: NDArray[np.float64] = np.ma.filled(np.ma.asarray(values, dtype=float), np.nan)
+    calls = ledger.current.get()
+    if numbers.shape == (0,) and calls and calls.failures:  # all were dropped
+        numbers = np.full(calls.failures, np.nan)
+    if numbers.ndim != 1 or not len(numbers):
+        raise ValueError(f"an estimate needs one number a trial, not shape {numbers.shape}")
+    shown = np.isnan(numbers)
+    failed = int(shown.sum()) + (calls.hidden_in(numbers) if calls else 0)
+    return numbers[~shown], len(numbers), min(failed, len(numbers))
+
+
+def _spare() -> float:
+    calls = ledger.current.get()
+    return calls.spare if calls and calls.sampled else 1.0

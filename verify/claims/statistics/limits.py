@@ -1,40 +1,62 @@
-"""Tests of a limit as n grows."""
+"""A limit as n grows, tested at one n. The engine then sets that beside other sizes, in `drift`."""
 
 import math
 
-from hdverify.claims.evidence import Basis, Evidence, Finding, Gap
+from hdverify.claims.evidence import Basis, Evidence, Gap, states
+from hdverify.claims.planting import planted_error
 from hdverify.claims.statistics.bounds import fields, show
+from hdverify.claims.statistics.drift import at_one_size
 from hdverify.claims.statistics.estimates import Estimate
+from hdverify.errors import require_real
+
+ALLOWANCE = 0.3  # of the tolerance, by default
 
 
+@states
 def tends_to(
-    estimate: Estimate, limit: float, label: str = "", *, n: int, tolerance: float, allowance: float
+    estimate: Estimate,
+    limit: float,
+    label: str = "",
+    *,
+    n: int,
+    tolerance: float,
+    allowance: float | None = None,
+    rate: float | None = None,
 ) -> Evidence:
-    """An equivalence test of a limit as n grows. Both sizes are relative.
+    """The estimated quantity tends to `limit` as n grows.
 
-    At this n the estimated quantity is taken to be within `allowance` of its true limit. The
-    test agrees once it has ruled out that `limit` is wrong by `tolerance`, of either sign.
+    The test agrees once it has ruled out that `limit` is wrong by `tolerance`, of either sign. A
+    gap within `allowance` is put down to finite n. Both are relative, or absolute if the limit is
+    0. `rate` says that the gap falls like n^-rate.
     """
-    if not 0 <= allowance < tolerance < 1:
-        raise ValueError("tends_to needs 0 <= allowance < tolerance < 1")
-    limit = float(limit)
-    if limit == 0 or not math.isfinite(limit):
-        raise ValueError(f"tends_to measures relative errors, so its limit cannot be {limit}")
-    low, high = sorted((estimate.low / limit, estimate.high / limit))
-    true_low, true_high = low / (1 + allowance), high / (1 - allowance)
-    if true_low > 1 or true_high < 1:
-        finding = Finding.CONTRADICTS
-    elif true_low > 1 / (1 + tolerance) and true_high < 1 / (1 - tolerance):
-        finding = Finding.AGREES
-    else:
-        finding = Finding.UNDECIDED
-    distance = estimate.value / limit - 1
+    if not isinstance(estimate, Estimate):
+        raise TypeError("tends_to takes an estimate, such as hv.median(values), and then its limit")
+    limit, tolerance = float(limit), require_real("tolerance", float(tolerance))
+    if not math.isfinite(limit):
+        raise ValueError(f"tends_to needs a finite limit, not {limit}: for inf, test 1/x against 0")
+    allowance = ALLOWANCE * tolerance if allowance is None else float(allowance)
+    if not 0 <= allowance < tolerance < (1 if limit else math.inf):
+        raise ValueError("tends_to needs 0 <= allowance < tolerance, below 1 unless the limit is 0")
+    limit += float(planted_error()) * abs(limit)
+    ends = (estimate.value, estimate.low, estimate.high)
+    value, *interval = ((end - limit) / (limit or 1) for end in ends)
+    gap = Gap(
+        n=require_real("n", float(n)),
+        value=value,
+        low=min(interval),
+        high=max(interval),
+        narrowing=estimate.narrowing,
+        relative=bool(limit),
+        tolerance=tolerance,
+        allowance=allowance,
+        rate=None if rate is None else require_real("rate", float(rate)),
+    )
     return Evidence(
-        finding=finding,
+        finding=at_one_size(gap),
         basis=Basis.STATISTICAL,
         summary=f"{label or 'estimate'}: {show(estimate)} at n = {n}, against the limit "
-        f"{limit:.6g} ({distance:+.2%}; tolerance {100 * tolerance:g}%, "
-        f"finite-size allowance {100 * allowance:g}%)",
+        f"{limit:.6g} ({gap.show(value, '+')}; tolerance {gap.show(tolerance)}, "
+        f"finite-size allowance {gap.show(allowance)})",
         values={**fields("estimate", estimate), "limit": limit, "n": n, "tolerance": tolerance},
-        gap=Gap(n, abs(distance), max(high - 1, 1 - low)),
+        gap=gap,
     )

@@ -1,67 +1,151 @@
-"""More trials for an undecided test, and fresh ones for a significant test."""
+"""More trials for an undecided test, fresh ones for a significant test, other sizes for a limit."""
 
-from collections.abc import Callable
-from dataclasses import replace
+import math
+from collections.abc import Callable, Collection, Sequence
+from dataclasses import dataclass, replace
 
 from hdverify.claims.evidence import Basis, Evidence, Finding, Gap
 from hdverify.claims.run import Run
+from hdverify.claims.statistics import drift
+from hdverify.trials import ledger
 
-DOUBLINGS = 5  # of the trials, before an undecided test gives up
-GROWTHS = 2  # doublings of n, before a gap that keeps shrinking is left undecided
+MOST_EFFORT = 32  # times the trials that a check asks for, before an undecided test gives up
+LEAST_SIZE = 4  # of n, at which the rates of `drift` make sense
 
 Check = Callable[[Run], list[Evidence]]
 
 
+@dataclass(frozen=True)
+class Test:
+    """Evidence with the gaps behind it. `final` says that more trials would not decide it."""
+
+    evidence: Evidence
+    gaps: Sequence[Gap] = ()
+    final: bool = False
+
+    @property
+    def significant(self) -> bool:
+        return self.evidence.has(Basis.STATISTICAL, Finding.CONTRADICTS)
+
+    @property
+    def open(self) -> bool:
+        return self.evidence.has(Basis.STATISTICAL, Finding.UNDECIDED) and not self.final
+
+    @property
+    def needs_growth(self) -> bool:
+        return len(self.gaps) > 1 and self.evidence.finding == Finding.UNDECIDED
+
+
 def until_firm(check: Check, run: Run) -> list[Evidence]:
     """The evidence of a check, once its statistical tests are as firm as they will get."""
-    evidence = _with_enough_trials(check, run)
-    if any(item.has(Basis.STATISTICAL, Finding.CONTRADICTS) for item in evidence):
-        return _on_fresh_trials(check, run, evidence)
-    return evidence
-
-
-def _with_enough_trials(check: Check, run: Run, suspects: set[int] | None = None) -> list[Evidence]:
-    """Double the trials until no test is undecided, or one (of the suspects) is significant."""
-    for doubling in range(DOUBLINGS + 1):
-        evidence = check(replace(run, effort=2**doubling))
-        tests = {i: e.finding for i, e in enumerate(evidence) if e.basis == Basis.STATISTICAL}
-        significant = {i for i, finding in tests.items() if finding == Finding.CONTRADICTS}
-        if significant & (suspects or significant) or Finding.UNDECIDED not in tests.values():
-            break
-    return evidence
-
-
-def _on_fresh_trials(check: Check, run: Run, earlier: list[Evidence]) -> list[Evidence]:
-    for repeat in range(1, GROWTHS + 1):
-        suspects = {
-            index: item
-            for index, item in enumerate(earlier)
-            if item.has(Basis.STATISTICAL, Finding.CONTRADICTS)
-        }
-        if not suspects:
-            break
-        fresh = replace(run, repeat=repeat)
-        earlier = _with_enough_trials(check, fresh, set(suspects))
-        judged = [_against(item, suspects.get(index)) for index, item in enumerate(earlier)]
-        if any(item.finding == Finding.CONTRADICTS for item in judged):
+    tests = _with_enough_trials(check, run)
+    unrated = any(test.gaps and not test.gaps[-1].rate for test in tests)
+    if not any(test.significant or (unrated and test.needs_growth) for test in tests):
+        return [test.evidence for test in tests]
+    for repeat in (1, 2):
+        earlier = dict(enumerate(tests))
+        suspects = [index for index, test in earlier.items() if test.significant]
+        fresh = replace(run, repeat=repeat, growth=4 if unrated else 2)
+        tests = _with_enough_trials(check, fresh, suspects)
+        judged = [_against(test, earlier.get(index)) for index, test in enumerate(tests)]
+        refuted = any(item.finding == Finding.CONTRADICTS for item in judged)
+        if refuted or not any(t.significant and i not in suspects for i, t in enumerate(tests)):
             break
     return judged
 
 
-def _against(item: Evidence, before: Evidence | None) -> Evidence:
-    """A repeated test, in the light of its significant forerunner, if it had one."""
-    if not item.has(Basis.STATISTICAL, Finding.CONTRADICTS):
+def _with_enough_trials(check: Check, run: Run, suspects: Collection[int] = ()) -> list[Test]:
+    """Double the trials until no test is open, or one (of the suspects) is significant."""
+    effort = 1 / 4 if run.growth == 4 else 1  # such trials are dear, and have less noise
+    while True:
+        tests = _look(check, replace(run, effort=effort))
+        significant = {index for index, test in enumerate(tests) if test.significant}
+        climb = run.growth == 1 and any(test.needs_growth and test.final for test in tests)
+        finished = effort >= MOST_EFFORT or not any(test.open for test in tests)
+        if finished or climb or significant & set(suspects or significant):
+            return tests
+        effort *= 2
+
+
+def _look(check: Check, run: Run) -> list[Test]:
+    """The tests at this size, with each limit read beside its gaps at the sizes below."""
+    evidence = _call(check, run)
+    limits = [item.gap for item in evidence if item.gap]
+    if not limits:
+        return [Test(item) for item in evidence]
+    effort = run.effort * (1 if all(gap.rate for gap in limits) else 4)
+    growths = [growth for growth in (run.growth / 4, run.growth / 16) if growth >= 1 / 4]
+    below = [_gaps(check, replace(run, growth=g, effort=effort), len(evidence)) for g in growths]
+    return [
+        _with_trend(item, [gaps[index] for gaps in below], last=run.growth > 1)
+        for index, item in enumerate(evidence)
+    ]
+
+
+def _gaps(check: Check, run: Run, count: int) -> list[Gap | None]:
+    try:
+        gaps = [item.gap for item in _call(check, run)]
+    except Exception:  # the check was not written for so small an n
+        gaps = []
+    return gaps if len(gaps) == count else [None] * count
+
+
+def _with_trend(item: Evidence, below: Sequence[Gap | None], *, last: bool) -> Test:
+    if not (top := item.gap):
+        return Test(item)
+    if below[0] and below[0].n >= top.n:
+        reason = "a limit is judged only at several sizes: take n from run.size(n)"
+        return Test(item.doubted(reason), final=True)
+    gaps = [top]
+    for gap in below:
+        if not (gap and LEAST_SIZE <= gap.n < gaps[0].n and math.isfinite(gap.value)):
+            break
+        gaps.insert(0, gap)
+    if len(gaps) == 1:
+        return Test(
+            item.doubted("the check gives no estimate at a smaller n"), gaps * 2, final=True
+        )
+    reading = drift.at_rate(gaps) if top.rate else drift.at_any_rate(gaps, last=last)
+    trend = " and ".join(f"{gap.show(gap.value, '+')} at n = {gap.n:g}" for gap in gaps[:-1])
+    judged = replace(
+        item,
+        finding=reading.finding,
+        summary="; ".join(filter(None, [item.summary, f"the gap is {trend}", reading.reason])),
+        sensitivity=drift.sensitivity(gaps) if reading.finding == Finding.AGREES else None,
+    )
+    return Test(judged, gaps, reading.final)
+
+
+def _against(test: Test, before: Test | None) -> Evidence:
+    """A repeated test, in the light of its forerunner."""
+    item = test.evidence
+    if test.significant and item.gap and item.origin and item.origin.function == "either":
+        return item.doubted("only one of the limits was followed in n")
+    if not test.significant or (item.gap and not item.gap.rate):
         return item
-    if before is None:
+    if not (before and before.significant):
         return item.doubted("significant only once")
-    if item.gap and before.gap and item.gap.n <= before.gap.n:
-        return item.doubted("a limit is refuted only at growing n: take n from run.size")
-    if item.gap and before.gap and _has_shrunk(before.gap, item.gap):
-        return item.doubted(f"the gap has shrunk since n = {before.gap.n}")
-    earlier = f" at n = {before.gap.n}" if before.gap else ""
-    return replace(item, summary=f"{item.summary}; also significant on other trials{earlier}")
+    if test.gaps and before.gaps and drift.has_shrunk(before.gaps, test.gaps):
+        return item.doubted("but that has shrunk with n, so the rate may be too high")
+    return replace(item, summary=f"{item.summary}; also significant on other trials")
 
 
-def _has_shrunk(before: Gap, after: Gap) -> bool:
-    """Significantly, and as a finite-size effect does: 1/sqrt(n) leaves 0.71 of itself at 2n."""
-    return after.at_most < before.observed and after.observed < 0.8 * before.observed
+def _call(check: Check, run: Run) -> list[Evidence]:
+    """Call the check once. Its estimates see the ledger, and so know of each failed trial."""
+    run.ledger.spare = MOST_EFFORT / run.effort
+    token = ledger.current.set(run.ledger)
+    try:
+        evidence = check(run)
+    finally:
+        ledger.current.reset(token)
+    if not run.ledger.failures or any(item.basis == Basis.STATISTICAL for item in evidence):
+        return evidence
+    reason = (
+        f"but {run.ledger.failures} of the trials failed, and only hv.median, hv.mean and "
+        "hv.probability allow for that"
+    )
+    decided = Finding.AGREES, Finding.CONTRADICTS
+    return [
+        item.doubted(reason) if item.finding in decided and item.basis != Basis.PROOF else item
+        for item in evidence
+    ]
