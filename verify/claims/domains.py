@@ -2,21 +2,9 @@
 
 import math
 from dataclasses import dataclass
-from numbers import Real
 from typing import Any
 
-from flint import fmpq
-
 from hdverify.language.ranges import Range, read_number
-
-
-class Interval(Range):
-    """A range whose values a check receives as floats, or as ints if it is whole."""
-
-    def __contains__(self, x: Any) -> bool:
-        if isinstance(x, int) or (isinstance(x, float) and math.isfinite(x) and not self.whole):
-            x = read_number(x + 0)
-        return isinstance(x, fmpq) and super().__contains__(x)
 
 
 @dataclass(frozen=True)
@@ -31,13 +19,14 @@ class Choices:
 
 
 def reals(low: float, high: float) -> Range:
-    """The numbers from `low` to `high`, either of which may be infinite."""
-    return _interval(low, high, whole=False)
+    """The numbers from `low` to `high`, as floats. Either end may be infinite."""
+    return Range.read(_ends(low, high), whole=False)
 
 
 def integers(low: float, high: float) -> Range:
-    """The whole numbers from `low` to `high`, either of which may be infinite."""
-    return _interval(low, high, whole=True)
+    """The whole numbers from `low` to `high`, as ints. Either end may be infinite."""
+    pairs = zip((low, high), _ends(low, high), strict=True)
+    return Range.read([end if isinstance(end, int) else near for end, near in pairs], whole=True)
 
 
 def choices(*options: Any) -> Choices:
@@ -47,7 +36,18 @@ def choices(*options: Any) -> Choices:
     return Choices(options)
 
 
-def _interval(low: Any, high: Any, *, whole: bool) -> Range:
-    if not (isinstance(low, Real) and isinstance(high, Real) and low < high):
-        raise ValueError(f"a range needs two numbers in order, not {low!r:.40} and {high!r:.40}")
-    return Interval.read((low, high) if whole else (float(low), float(high)), whole=whole)
+def contains(domain: Any, value: Any) -> bool:
+    """Whether a check could be given this value. A Hypothesis strategy cannot tell, so yes."""
+    if not isinstance(domain, Range):
+        return not isinstance(domain, Choices) or value in domain
+    kinds = (int,) if domain.whole else (int, float)
+    return type(value) in kinds and abs(value) < math.inf and read_number(value) in domain
+
+
+def _ends(low: Any, high: Any) -> tuple[float, float]:
+    try:
+        if low < high:
+            return float(low), float(high)
+    except (TypeError, ValueError, OverflowError):
+        pass
+    raise ValueError(f"a range needs two floats or ints in order, not {low!r:.40} and {high!r:.40}")

@@ -10,7 +10,7 @@ from itertools import islice
 from typing import Any
 
 from hdverify.claims.claim import BadPoint, Claim, Control, Point
-from hdverify.claims.domains import Choices, Interval
+from hdverify.claims.domains import contains
 from hdverify.claims.evidence import Evidence, context, says_nothing
 from hdverify.claims.planting import planting
 from hdverify.claims.run import Run
@@ -19,6 +19,7 @@ from hdverify.claims.settling import settle
 from hdverify.claims.strength import strongest
 from hdverify.claims.verdicts import Outcome, Verdict, refutes, verdict
 from hdverify.errors import explain
+from hdverify.language.ranges import Range
 
 LEAST_PLANTED = 1e-12
 _BLIND = "nowhere could this comparison have caught an error in its bound"
@@ -140,9 +141,9 @@ def _points(claim: Claim, typed: Mapping[str, str]) -> list[Point]:
     for name, domain in claim.over.items():
         if name not in point:
             raise BadPoint(f"{claim.id} needs a value for {name}")
-        if isinstance(domain, Interval | Choices) and point[name] not in domain:
+        if not contains(domain, point[name]):
             raise BadPoint(f"{name} = {typed[name]} is outside its domain, {domain}")
-        if isinstance(domain, Interval) and not domain.whole:
+        if isinstance(domain, Range) and not domain.whole:
             point[name] = float(point[name])
     if not claim.admits(point):
         raise BadPoint(f"these values do not satisfy the hypotheses of {claim.id}")

@@ -2,8 +2,8 @@
 
 import itertools
 import math
+import sys
 from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import replace
 from typing import Any
 
 from flint import fmpq
@@ -17,14 +17,14 @@ from hdverify.claims.search.descent import descend
 from hdverify.claims.search.sampling import TESTED, Found, Point, Search
 from hdverify.claims.search.spread import decade
 from hdverify.claims.settling import settle
-from hdverify.claims.strength import strongest
+from hdverify.claims.strength import sensitivity, strongest
 from hdverify.claims.verdicts import refutes
 from hdverify.language.ranges import Range, read_number
 from hdverify.prover.points import Reading, State
 
 PAPER_EXAMPLES = 3  # times as many as on the quick profile
 POLISH = 40  # evaluations spent on shrinking a counterexample, and again on rounding it
-_NO_MARGIN = Reading(State.HOLDS, slack=math.inf, gap=math.inf, strict=False)
+_LARGEST = fmpq(int(sys.float_info.max))
 
 
 def search(claim: Claim, run: Run, change: Mapping[str, Any]) -> list[Evidence]:
@@ -47,22 +47,24 @@ class _Check:
 
     def __init__(self, claim: Claim, run: Run, change: Mapping[str, Any]) -> None:
         self.claim, self.run, self.change = claim, run, change
+        self.ranges = {key: span for key, span in claim.over.items() if isinstance(span, Range)}
         self.seen: dict[str, list[Evidence]] = {}
-        self.work = 0.0
+
+    @property
+    def work(self) -> int:
+        return len(self.seen)
 
     def read(self, point: Point, *, patient: bool = False) -> Reading:
-        values = self._values(point)
-        if repr(values) not in self.seen:
-            if not self.admits(point):
+        if (name := repr(values := self._values(point))) not in self.seen:
+            if not self.claim.admits(values):
                 return Reading(State.OUTSIDE, point)
-            self.work += 1
             try:
-                self.seen[repr(values)] = settle(self.claim, self.run, values, self.change)
+                self.seen[name] = settle(self.claim, self.run, values, self.change)
             except ArithmeticError:
                 if not _is_extreme(point):
                     raise
-                self.seen[repr(values)] = []
-        return _reading(self.seen[repr(values)], point)
+                self.seen[name] = []
+        return _reading(self.seen[name], point)
 
     def admits(self, point: Point) -> bool:
         return self.claim.admits(self._values(point))
@@ -77,10 +79,11 @@ class _Check:
         return []
 
     def _values(self, point: Point) -> Point:
-        spans = {key: span for key, span in self.claim.over.items() if isinstance(span, Range)}
-        return point | {
-            k: int(point[k].p) if s.whole else float(point[k]) for k, s in spans.items()
-        }
+        return point | {k: _number(point[k], span) for k, span in self.ranges.items()}
+
+
+def _number(x: fmpq, span: Range) -> float:
+    return int(x.p) if span.whole else float(max(-_LARGEST, min(x, _LARGEST)))
 
 
 def _is_extreme(point: Point) -> bool:
@@ -90,61 +93,51 @@ def _is_extreme(point: Point) -> bool:
 
 def _reading(evidence: Sequence[Evidence], point: Point) -> Reading:
     findings = {item.finding for item in evidence} - {Finding.CONTEXT}
-    holds = findings and findings <= {Finding.AGREES, Finding.EMPTY}
-    powers = [item.sensitivity for item in evidence if item.finding == Finding.AGREES]
-    margins = [_margin(item) for item in evidence if item.slack is not None] or [_NO_MARGIN]
-    return replace(
-        min(margins, key=lambda margin: margin.dominance or margin.slack),
-        state=State.FAILS
-        if any(map(refutes, evidence))
-        else State.HOLDS
-        if holds
-        else State.UNKNOWN,
-        point=point,
-        gap=min(margin.gap for margin in margins),
-        sensitivity=min(
-            (power for power in powers if power is not None and power < math.inf),
-            default=None if None in powers else math.inf,
-        ),
+    state = State.HOLDS if {Finding.AGREES, Finding.EMPTY} >= findings != set() else State.UNKNOWN
+    # An equation's slack is rounding noise, which would mask that of any inequality beside it.
+    margins = [
+        (e.slack, _gap(e), e.values.get("relation")) for e in evidence if e.slack is not None
+    ]
+    bounds = [margin for margin in margins if margin[2] != "=="]
+    slack, _, relation = min(bounds or margins, key=lambda m: m[0], default=(math.inf, 0, None))
+    return Reading(
+        State.FAILS if any(map(refutes, evidence)) else state,
+        point,
+        slack=slack,
+        gap=min((gap for _, gap, _ in margins), default=math.inf),
+        strict=relation in ("<", ">"),
+        sensitivity=sensitivity(evidence) if Finding.AGREES in findings else math.inf,
     )
 
 
-def _margin(item: Evidence) -> Reading:
-    """How near one comparison is to failing."""
-    left, relation, right = (item.values.get(name) for name in ("left", "relation", "right"))
-    margin = replace(_NO_MARGIN, slack=item.slack or 0.0, strict=relation in ("<", ">"))
-    if not (isinstance(left, float) and isinstance(right, float)) or relation == "==":
-        return margin
-    if right and 0 <= left / right < math.inf and not 1 / 3 <= left / right <= 3:
-        ratio = math.log(abs(left) or math.ulp(0)) - math.log(abs(right))
-        margin = replace(margin, dominance=abs(ratio) * (margin.slack > 0))
-    # Sides that are equal as floats may have been told apart in balls.
-    gap = abs(left - right) or abs(margin.slack * (left + right))
-    return margin if math.isnan(gap) else replace(margin, gap=math.copysign(gap, margin.slack))
+def _gap(item: Evidence) -> float:
+    """The difference of the sides. If floats cannot resolve it, the slack may come from balls."""
+    left, right, slack = item.values.get("left", 1), item.values.get("right", 1), item.slack or 0.0
+    gap = slack * right if abs(slack) < 1e-6 and left and right else left - right
+    return math.inf if math.isnan(gap) else math.copysign(gap, slack)
 
 
 def _explore(hunt: Search, check: _Check, examples: int) -> None:
-    options = [_options(domain, examples**2 // 4 + examples) for domain in hunt.domains.values()]
+    """At most `examples` draws, as many corners, and as many again for each 25 examples begun."""
+    options = [_options(domain, examples**2) for domain in hunt.domains.values()]
     size = math.prod(len(values) or math.inf for values in options)
-    hunt.draw(examples, math.inf) if size > examples else None
+    if size > examples:
+        hunt.draw(examples, math.inf)
     bases = {item.basis for evidence in check.seen.values() for item in evidence}
     if size <= examples + (examples**2 // 4 if bases <= {Basis.EXACT, Basis.FLOAT} else 0):
-        points = (dict(zip(hunt.domains, x, strict=True)) for x in itertools.product(*options))
-        return hunt.visit_all(points, math.inf)
-    if not hunt.readings:
-        return None
-    hunt.visit_all(itertools.islice(hunt.corners(2), examples), examples)
-    slacks = [reading.slack for reading in hunt.tested if reading.slack < math.inf]
-    if Basis.STATISTICAL in bases or (hunt.tested and not slacks):
-        return None
-    limit = check.work + examples * (1 + check.claim.examples // 25)
-    spare = limit - check.work - examples
-    if spare:
-        hunt.sample(int(10 * spare), spare / 3)
-    descend(hunt, limit - check.work, count=1 + examples // 12)
-    if spare and len(set(slacks)) < len(slacks) / 2:  # a plateau, on which only more points help
-        hunt.sample(int(10 * spare), limit - check.work)
-    return None
+        for values in itertools.product(*options):
+            hunt.visit(dict(zip(hunt.domains, values, strict=True)))
+    elif hunt.readings:
+        for corner in itertools.islice(hunt.corners(2), examples):
+            hunt.visit(corner)
+        slacks = [reading.slack for reading in hunt.tested if reading.slack < math.inf]
+        if Basis.STATISTICAL not in bases and (slacks or not hunt.tested):
+            spare = examples * (check.claim.examples // 25)
+            limit = check.work + examples + spare
+            hunt.sample(10 * spare, spare // 4, least=0)
+            descend(hunt, limit - check.work, count=1 + examples // 15)
+            if len(set(slacks)) < len(slacks) / 2:  # a plateau, on which only more points help
+                hunt.sample(10 * spare, limit - check.work, least=0)
 
 
 def _options(domain: Any, most: int) -> Sequence[Any]:
@@ -159,20 +152,21 @@ def _account(hunt: Search, check: _Check) -> Iterator[Evidence]:
     if not readings:
         yield undecided("The search found no values that satisfy the hypotheses.")
         return
-    seeing = [reading for reading in hunt.tested if reading.sensitivity != math.inf]
-    closest = min(seeing or readings, key=lambda reading: reading.slack)
-    summary = f"No counterexample among {len(check.seen)} points that satisfy the hypotheses."
+    closest = min(
+        readings, key=lambda r: (r.state not in TESTED, r.sensitivity == math.inf, r.slack)
+    )
+    summary = f"No counterexample among {check.work} points that satisfy the hypotheses."
     which = "The closest call" if closest.slack < math.inf else "One of them"
-    yield context(f"{summary} {which} follows.", points=len(check.seen))
-    best = set(map(id, strongest(item for r in seeing for item in check.evidence(r))))
-    shown = [closest, *(r for r in seeing if best & set(map(id, check.evidence(r))))]
-    unknown = [reading for reading in readings if reading.state == State.UNKNOWN]
-    shown += [r for r in unknown if r.slack < 0 or not _is_extreme(r.point)][:1]
-    shown += [reading for reading in hunt.tested if reading.sensitivity == math.inf][:1]
-    for evidence in {id(e): e for e in map(check.evidence, shown)}.values():
-        yield from evidence
+    yield context(f"{summary} {which} follows.", points=check.work)
+    unsure = (
+        r for r in readings if r.state not in TESTED and (r.slack < 0 or not _is_extreme(r.point))
+    )
+    shown = [
+        *check.evidence(closest),
+        *strongest(item for reading in hunt.tested for item in check.evidence(reading)),
+        *next(map(check.evidence, unsure), []),
+    ]
+    yield from {id(item): item for item in shown}.values()
     if blind := hunt.blind_part():
         yield context(blind, blind=blind)
-    if hunt.tested and not seeing:
-        yield undecided("The check could have caught an error at none of the points.")
     yield from map(undecided, hunt.doubts[:1])

@@ -10,10 +10,10 @@ from scipy.optimize import minimize
 
 from hdverify.claims.search.limits import follow, follow_to_ends, is_pinched
 from hdverify.claims.search.sampling import TESTED, Point, Search
-from hdverify.language.ranges import describe, from_float, rounded, simplest
+from hdverify.claims.search.spread import on_grid, simple_near
+from hdverify.language.ranges import describe, from_float, rounded
 from hdverify.prover.points import Reading, State
 
-WORST = 1e300  # the cost of a point that tells nothing
 DIGITS = 100  # to which a minimum is located, where the probe allows
 NEIGHBOURS = 1200  # points among which basins are sought
 WAYS = (("slack", False), ("gap", False), ("slack", True))  # what to minimise, and how finely
@@ -27,23 +27,23 @@ def descend(search: Search, work: float, suspects: Sequence[Point] = (), count: 
     moderate = [reading for reading in search.tested if search.height(reading) < 64]
     follow_to_ends(search, basins(search, moderate, "slack")[: 1 + count // 7])
     seen = search.tested or search.having(State.OUTSIDE)
-    first = [search.visit(point) for point in suspects]
-    rows = zip(*(first + basins(search, seen, measure) for measure, _ in WAYS), strict=True)
-    starts = [(start, way) for row in rows for start, way in zip(row, WAYS, strict=True)]
-    descents = [Descent(search, start, *way, search.spreads) for start, way in starts[:count]]
-    share = (limit - probe.work) / max(1, min(count, 4))
-    pursued = []
-    for descent in descents:
-        if probe.work < limit - work / 3 and descent.advance(min(limit, probe.work + share)):
+    ranked = {m: [*map(search.visit, suspects), *basins(search, seen, m)] for m in ("slack", "gap")}
+    if any(reading.strict for reading in search.tested):
+        work, limit = work * 3 / 4, limit - work / 4  # the rest is for `_seek_equality`
+    pursued: list[Descent] = []
+    for turn in range(min(count, 3 * len(ranked["gap"]))):
+        measure, fine = WAYS[turn % 3]
+        descent = Descent(search, ranked[measure][turn // 3], measure, fine, search.spreads)
+        end = min(limit, probe.work + work / min(count, 4))
+        if probe.work < limit - work / 2 and descent.advance(end):
             pursued.append(descent)
-    pursued.sort(key=lambda descent: abs(_cost(descent.best, descent.measure)))
+    pursued.sort(key=lambda descent: abs(descent.cost))
     for index, descent in enumerate(pursued):
-        if any(descent.may_reach(other.best.point) for other in pursued[:index]):
-            continue
-        end = limit if descent is pursued[-1] else (probe.work + 2 * limit) / 3
-        descent.finish(end)
-        if descent.vanishes and descent.best.strict and not search.doubts:
-            _seek_equality(search, descent, work / 4)
+        known = any(descent.may_reach(other.best.point) for other in pursued[:index])
+        if not known and probe.work < limit:
+            descent.finish(limit if descent is pursued[-1] else (probe.work + 2 * limit) / 3)
+            if descent.falling and descent.vanishes and descent.best.strict and not search.doubts:
+                _seek_equality(search, descent, work / 3)
 
 
 def basins(search: Search, readings: list[Reading], measure: str) -> list[Reading]:
@@ -62,50 +62,56 @@ def basins(search: Search, readings: list[Reading], measure: str) -> list[Readin
     return [readings[index] for index in np.argsort(-nearest, kind="stable")]
 
 
+class _Spent(Exception):
+    """A descent has used its share of the work."""
+
+
 class Descent:
     """Nelder-Mead in floats about an exact origin, which moves up to the best point each round.
 
-    It `vanishes` if the slack was still heading for zero when precision or work ran out.
+    It is `falling` while it cannot tell the minimum from zero.
     """
 
     def __init__(
         self, search: Search, start: Reading, measure: str, fine: bool, keys: Iterable[Any]
     ) -> None:
-        self.search, self.start, self.best, self.measure = search, start, start, measure
-        self.origin, self.size, self.vanishes = start.point, 1.0, False
+        self.search, self.start, self.measure = search, start.point, measure
+        self.best, self.cost = start, _cost(start, measure)
+        self.origin, self.size, self.falling, self.highest = start.point, 1.0, True, 0.0
         self.steps = {key: search.spreads[key].step(start.point[key], fine=fine) for key in keys}
         self.simplex = np.eye(len(self.steps) + 1, len(self.steps), -1)
-        self.anchor = self._anchor()
+        self.anchor: Point = {}
+
+    @property
+    def vanishes(self) -> bool:
+        return self.cost < 1e-8 * self.highest
 
     def advance(self, limit: float) -> bool:
         """One round. Returns whether another is worth its work."""
-
-        def stop(_: np.ndarray) -> None:
-            if self.search.probe.work >= limit:
-                raise StopIteration
-
-        first, before = self.size == 1, _cost(self.best, self.measure)
+        first, before = self.size == 1, self.cost
         finest = 10.0 ** (1 - min(self.search.probe.digits, DIGITS))
-        options: dict[str, Any] = {
+        options = {
+            "initial_simplex": self.simplex,
+            "maxfev": 100 * len(self.steps),
             "xatol": max(self.size * (1e-2 if first else 1e-5), finest),
             "fatol": math.inf,
         }
-        options |= {"initial_simplex": self.simplex, "maxfev": 100 * len(self.steps)}
-        result = minimize(
-            self._cost, self.simplex[0], (), "Nelder-Mead", callback=stop, options=options
-        )
+        try:
+            result = minimize(self._read, self.simplex[0], (limit,), "Nelder-Mead", options=options)
+        except _Spent:
+            self.origin = self.best.point
+            return self.cost < before
         simplex, costs = result.final_simplex
         self.origin, self.simplex = self._moved(simplex[0]), simplex - simplex[0]
         self.size = max(float(np.abs(self.simplex).max()), 1e-300)
-        cost = _cost(self.best, self.measure)
-        falling = costs[-1] - costs[0] > 1e-3 * abs(costs[0]) or cost == 0 < before
-        self.vanishes = falling and self.size < 1e-6 and (self.vanishes or cost < before / 2)
-        if falling and self.search.visit(self.snapped(), patient=True).slack == 0:
-            self.vanishes = False  # the sides touch at a simple point
-            follow(self.search, self.start.point, self.snapped())
+        self.falling = costs[-1] - costs[0] > 1e-3 * abs(costs[0]) or self.cost == 0 < before
+        touch = self.falling and self.search.visit(self.snapped(), patient=True).slack == 0
+        if touch and self.size < 1e-6:
+            self.falling = False  # the sides touch at a simple point, and may cross beside it
+            follow(self.search, self.start, self.snapped())
             return False
-        moving = first or before - cost > 1e-3 * abs(cost)
-        return (falling or not result.success) and moving and finest < self.size < 1e9
+        moving = first or before - self.cost > 1e-3 * abs(self.cost)
+        return (self.falling or not result.success) and moving and finest < self.size < 1e9
 
     def finish(self, limit: float) -> None:
         while self.search.probe.work < limit and self.advance(limit):
@@ -115,76 +121,68 @@ class Descent:
         radius = from_float(min(3 * self.size, 0.1))
         return all(abs((point[k] - self.best.point[k]) / s) < radius for k, s in self.steps.items())
 
-    def snapped(self, size: float | None = None) -> Point:
+    def snapped(self) -> Point:
         """The simplest point that the descent cannot yet tell from its best."""
-        point = dict(self.best.point)
-        for key, step in self.steps.items():
-            radius = abs(step) * from_float(size or min(30 * self.size, 1.0))
-            simple = simplest(point[key] - radius, point[key] + radius)
-            point[key] = self.search.spreads[key].span.clip(simple)
-        return point
+        point, size = self.best.point, from_float(min(30 * self.size, 1.0))
+        simple = {key: simple_near(point[key], abs(s) * size) for key, s in self.steps.items()}
+        return self._clipped(point | simple)
 
     def _moved(self, z: np.ndarray) -> Point:
-        moves = zip(self.steps.items(), np.clip(z, -1e30, 1e30), strict=True)
+        moves = zip(self.steps.items(), z.clip(-1e30, 1e30).tolist(), strict=True)
         return self.origin | {k: self.origin[k] + step * from_float(t) for (k, step), t in moves}
 
-    def _cost(self, z: np.ndarray) -> float:
-        """A point beyond the domain stands for one on its boundary, at a slight penalty."""
-        wanted = self._moved(z)
-        point = self._between(wanted, wanted, fmpq(0))
-        reading = self.search.visit(point, patient=self.size < 1e-15)
-        if reading.state == State.OUTSIDE and self.anchor:
-            outside, inside = fmpq(0), fmpq(1)
-            for _ in range(min(20 - round(2 * math.log2(min(self.size, 1))), 100)):
-                half = (outside + inside) / 2
-                admitted = self.search.probe.admits(self._between(point, self.anchor, half))
-                outside, inside = (outside, half) if admitted else (half, inside)
-            reading = self.search.visit(self._between(point, self.anchor, inside))
-        cost = _cost(reading, self.measure)
-        if cost < _cost(self.best, self.measure):
-            self.best = reading
-        excess = sum(
-            min(abs((wanted[key] - reading.point[key]) / step), 1)
-            for key, step in self.steps.items()
-            if not self.search.spreads[key].span.whole
-        )
-        return cost + (abs(cost) + 1e-300) * float(excess) / 100
+    def _clipped(self, point: Point) -> Point:
+        return point | {key: self.search.spreads[key].span.clip(point[key]) for key in self.steps}
 
     def _between(self, a: Point, b: Point, t: fmpq) -> Point:
-        spreads = self.search.spreads
-        return a | {k: spreads[k].span.clip(a[k] + t * (b[k] - a[k])) for k in self.steps}
+        return self._clipped(a | {key: a[key] + t * (b[key] - a[key]) for key in self.steps})
 
-    def _anchor(self) -> Point:
-        """A point well inside the hypotheses, toward which those outside are pulled."""
-        if self.start.state not in TESTED:
-            return {}
-        for size in (1, 1, 1, 1, 0.1, 0.1, 0.01, 0.001) * 2:
-            wanted = self._moved(
-                np.array([self.search.random.gauss(0, 3 * size) for _ in self.steps])
+    def _read(self, z: np.ndarray, limit: float) -> float:
+        """A point beyond the domain stands for one on its boundary, at a slight penalty."""
+        if self.search.probe.work >= limit:
+            raise _Spent
+        wanted = self._moved(z)
+        reading = self.search.visit(self._clipped(wanted), patient=self.size < 1e-15)
+        if reading.state == State.OUTSIDE and self.best.state in TESTED:
+            reading = self.search.visit(self._pulled_inside(reading.point))
+        if (cost := _cost(reading, self.measure)) < self.cost:
+            self.best, self.cost = reading, cost
+        self.highest = max(self.highest, cost if reading.state in TESTED else 0)
+        real = [key for key in self.steps if not self.search.spreads[key].span.whole]
+        excess = sum(min(abs((wanted[k] - reading.point[k]) / self.steps[k]), 1) for k in real)
+        return cost + (abs(cost) + 1e-300) * float(excess) / 100
+
+    def _pulled_inside(self, point: Point) -> Point:
+        """Where the hypotheses begin to hold, on the way to an anchor that is well inside them."""
+        admits, best = self.search.probe.admits, self.best.point
+        if not self.anchor:
+            others = (self.search.random.choice(self.search.tested).point for _ in range(20))
+            self.anchor = next(
+                filter(admits, (self._between(best, p, fmpq(1, 2)) for p in others)), best
             )
-            if self.search.probe.admits(self._between(wanted, wanted, fmpq(0))):
-                point = self._between(wanted, self.origin, fmpq(1, 4))
-                if self.search.probe.admits(point):
-                    return point
-        return self.origin
+        outside, inside = fmpq(0), fmpq(1)
+        for _ in range(min(14 - round(2 * math.log2(min(self.size, 1))), 100)):
+            half = (outside + inside) / 2
+            admitted = admits(self._between(point, self.anchor, half))
+            outside, inside = (outside, half) if admitted else (half, inside)
+        return self._between(point, self.anchor, inside)
 
 
 def _seek_equality(search: Search, descent: Descent, work: float) -> None:
     """A strict relation whose slack vanishes fails, unless that point is excluded.
 
-    Where the sides meet along a curve, make all variables but one simple, and solve for that.
+    Where the sides meet along a curve, round all variables but one, and solve for that.
     """
-    simple, limit = search.visit(descent.snapped(0.1)), search.probe.work + work
-    ends = [descent]
-    for key in search.spreads if len(search.spreads) > 1 else ():
-        start = search.visit(simple.point | {key: descent.best.point[key]})
+    best, ends = descent.best.point, [descent]
+    short = {k: search.spreads[k].span.clip(on_grid(best[k], s)) for k, s in descent.steps.items()}
+    for key in short if len(short) > 1 else ():
+        start = search.visit(best | short | {key: best[key]})
         ends.append(Descent(search, start, descent.measure, False, [key]))
-        ends[-1].finish(min(limit, search.probe.work + work / len(search.spreads)))
+        ends[-1].finish(search.probe.work + work / len(short))
     snaps = [search.visit(end.snapped()) for end in ends if end.vanishes]
-    if any(snap.state == State.OUTSIDE and snap.strict for snap in snaps):
-        return
-    if is_pinched(search, descent.best, descent.steps):
-        near = describe({key: rounded(descent.best.point[key], 10) for key in search.spreads})
+    excluded = any(snap.state == State.OUTSIDE and snap.strict for snap in snaps)
+    if not excluded and is_pinched(search, descent.best, descent.steps):
+        near = describe({key: rounded(best[key], 10) for key in short})
         search.doubts.append(f"The sides seem to meet near {near}, which no fraction hits.")
 
 
@@ -194,4 +192,4 @@ def _cost(reading: Reading, measure: str) -> float:
     value = max(-1e100, min(value, 1e100))
     if reading.state in TESTED or (reading.state == State.UNKNOWN and value < 0):
         return value
-    return 1e200 * max(-value, 1e-90) if reading.state == State.OUTSIDE and value <= 0 else WORST
+    return 1e200 * max(-value, 1e-90) if reading.state == State.OUTSIDE and value <= 0 else 1e301

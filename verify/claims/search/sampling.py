@@ -5,7 +5,7 @@ import itertools
 import math
 import random
 import tempfile
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterator, Mapping
 from typing import Any, Protocol
 
 import hypothesis
@@ -85,17 +85,13 @@ class Search:
             raise Found(self.shortened(self._plainest(reading)))
         return reading
 
-    def visit_all(self, points: Iterable[Point], work: float, least: int = 0) -> None:
+    def sample(self, count: int, work: float, least: int = 30) -> None:
+        """Visit from `least` to `count` more points: corners, and a sweep that leaves no gap."""
         limit = self.probe.work + work
-        for turn, point in enumerate(points):
+        for turn in range(count):
             if self.probe.work >= limit and turn >= least:
                 break
-            self.visit(point)
-
-    def sample(self, count: int, work: float) -> None:
-        """Visit up to `count` more points: corners, and a sweep that leaves no wide gap."""
-        mixed = (next(self._sweep) if n % 3 else next(self._corners, None) for n in range(count))
-        self.visit_all((point for point in mixed if point is not None), work, least=30)
+            self.visit((turn % 3 == 0 and next(self._corners, None)) or next(self._sweep))
 
     def draw(self, count: int, work: float) -> None:
         """Let Hypothesis draw up to `count` points, and shrink any failure."""

@@ -6,7 +6,7 @@ from typing import TypeVar
 
 from flint import fmpq
 
-from hdverify.language.ranges import Range
+from hdverify.language.ranges import Range, simplest
 
 T = TypeVar("T")
 
@@ -94,3 +94,15 @@ def shorter(x: fmpq) -> Iterable[fmpq]:
             return
         yield from sorted(((x / unit).floor() * unit, (x / unit).ceil() * unit), key=abs)
         digits += 1 + digits // 8
+
+
+def on_grid(x: fmpq, size: fmpq) -> fmpq:
+    """x rounded to the greatest power of ten that is at most `size`."""
+    unit = fmpq(10) ** math.floor(decade(size))
+    return (x / unit).round() * unit
+
+
+def simple_near(x: fmpq, radius: fmpq) -> fmpq:
+    """A decimal too short to lie this near by chance, or else the simplest fraction that does."""
+    short = on_grid(x, 300 * radius)
+    return short if abs(short - x) <= radius else simplest(x - radius, x + radius)
