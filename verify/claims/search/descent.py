@@ -81,6 +81,7 @@ class Descent:
         self.steps = {key: search.spreads[key].step(start.point[key], fine=fine) for key in keys}
         self.simplex = np.eye(len(self.steps) + 1, len(self.steps), -1)
         self.anchor: Point = {}
+        self.rise = math.inf  # of the cost across the simplex
 
     @property
     def vanishes(self) -> bool:
@@ -88,12 +89,12 @@ class Descent:
 
     def advance(self, limit: float) -> bool:
         """One round. Returns whether another is worth its work."""
-        first, before = self.size == 1, self.cost
+        before, rise = self.cost, self.rise
         finest = 10.0 ** (1 - min(self.search.probe.digits, DIGITS))
         options = {
             "initial_simplex": self.simplex,
             "maxfev": 100 * len(self.steps),
-            "xatol": max(self.size * (1e-2 if first else 1e-5), finest),
+            "xatol": max(self.size * (1e-2 if rise == math.inf else 1e-5), finest),
             "fatol": math.inf,
         }
         try:
@@ -104,13 +105,14 @@ class Descent:
         simplex, costs = result.final_simplex
         self.origin, self.simplex = self._moved(simplex[0]), simplex - simplex[0]
         self.size = max(float(np.abs(self.simplex).max()), 1e-300)
-        self.falling = costs[-1] - costs[0] > 1e-3 * abs(costs[0]) or self.cost == 0 < before
+        self.rise = costs[-1] - costs[0]
+        self.falling = self.rise > 1e-3 * abs(costs[0]) or self.cost == 0 < before
         touch = self.falling and self.search.visit(self.snapped(), patient=True).slack == 0
         if touch and self.size < 1e-6:
             self.falling = False  # the sides touch at a simple point, and may cross beside it
             follow(self.search, self.start, self.snapped())
             return False
-        moving = first or before - self.cost > 1e-3 * abs(self.cost)
+        moving = self.rise < rise / 10 or before - self.cost > 1e-3 * abs(self.cost)
         return (self.falling or not result.success) and moving and finest < self.size < 1e9
 
     def finish(self, limit: float) -> None:

@@ -57,7 +57,7 @@ def follow(search: Search, start: Point, target: Point) -> None:
         if readings[-1].state == State.OUTSIDE:
             return
     last = [reading for reading in readings if reading.state == State.HOLDS][-4:]
-    falling = _may_cross([r.slack for r in last]) or _may_cross([r.gap for r in last])
+    falling = any(map(_may_cross, ([r.dominance or r.slack for r in last], [r.gap for r in last])))
     if falling and (None in moving.values() or search.visit(start | moving).state not in TESTED):
         key, end = next(iter(moving.items()))
         goal = ("-inf", "inf")[start[key] > 0] if end is None else written(rounded(end, 10))
