@@ -5,9 +5,12 @@ from collections.abc import Callable
 
 from flint import arb, fmpq
 
-from hdverify.arithmetic.scalars import Number, Scalars
+from hdverify.arithmetic.scalars import Scalars
+from hdverify.language import functions
+from hdverify.language.functions import Number
 
 _S = Scalars()
+_at = {name: function.at for name, function in functions.FUNCTIONS.items() if function.ball}
 MAX_BITS = 4096  # of a fraction that stays exact
 
 
@@ -27,15 +30,15 @@ def _divide(x: Number, y: Number) -> Number:
 
 
 def _log(x: Number) -> Number:
-    return arb.neg_inf() if x == 0 else _S.log(x)
+    return arb.neg_inf() if x == 0 else _at["log"](x)
 
 
 def _sqrt(x: Number) -> Number:
-    return _S.root(fmpq(1, 2), x)
+    return _S.rational_power(fmpq(1, 2), x)
 
 
 def _log_ndtr(x: Number) -> Number:
-    return arb(-_S.Q(x)).log1p() if x > 0 else _log(_S.Q(-x))
+    return arb(-_at["Q"](x)).log1p() if x > 0 else _log(_at["Q"](-x))
 
 
 def _ndtri(p: Number) -> Number:
@@ -51,10 +54,12 @@ def _times(function: Callable[[Number], Number]) -> Callable[[Number, Number], N
 
 
 _xlogy = _times(_log)
-_SAME_NAME = "expm1 log1p sin cos tan sinh cosh tanh gamma rgamma erfinv erfcinv erfi"
+_OF_THE_LANGUAGE = "sign exp erf erfc owens_t sin cos sinh cosh tanh gamma"
+_SAME_NAME = "expm1 log1p tan rgamma erfinv erfcinv erfi"
 _INVERSES = "sin cos tan sinh cosh tanh"
 
 FUNCTIONS: dict[str, Callable[..., Number]] = {
+    **{name: _at[name] for name in _OF_THE_LANGUAGE.split()},
     **{name: _of_arb(name) for name in _SAME_NAME.split()},
     **{arc + name: _of_arb("a" + name) for name in _INVERSES.split() for arc in ("a", "arc")},
     **dict.fromkeys(["absolute", "fabs"], abs),
@@ -68,34 +73,29 @@ FUNCTIONS: dict[str, Callable[..., Number]] = {
     "divide": _divide,
     "negative": operator.neg,
     "reciprocal": lambda x: _divide(fmpq(1), x),
-    "square": lambda x: _S.whole_power(2, x),
+    "square": lambda x: _S.rational_power(fmpq(2), x),
     "sqrt": _sqrt,
-    "cbrt": lambda x: _S.sign(x) * _S.root(fmpq(1, 3), abs(x)),
-    "hypot": lambda *sides: _sqrt(sum(_S.whole_power(2, x) for x in sides)),
-    "sign": _S.sign,
-    "maximum": _S.maximum,
-    "minimum": _S.minimum,
-    "clip": lambda x, low, high: _S.minimum(_S.maximum(x, low), high),
-    "exp": _S.exp,
+    "cbrt": lambda x: _at["sign"](x) * _S.rational_power(fmpq(1, 3), abs(x)),
+    "hypot": lambda *sides: _sqrt(sum(_S.rational_power(fmpq(2), x) for x in sides)),
+    "maximum": _at["max"],
+    "minimum": _at["min"],
+    "clip": lambda x, low, high: _at["min"](_at["max"](x, low), high),
     "exp2": lambda x: _S.power(fmpq(2), x),
     "log": lambda x, base=None: _log(x) if base is None else _divide(_log(x), _log(base)),
     "log2": lambda x: _log(x) / arb.const_log2(),
     "log10": lambda x: _log(x) / arb.const_log10(),
-    "logaddexp": lambda x, y: _log(_S.exp(x) + _S.exp(y)),
-    "expit": _S.sigmoid,
-    "log_expit": lambda x: -_S.softplus(-x),
+    "logaddexp": lambda x, y: _log(_at["exp"](x) + _at["exp"](y)),
+    "expit": _at["sigmoid"],
+    "log_expit": lambda x: -_at["softplus"](-x),
     "logit": lambda p: _log(p) - _log(1 - p),
     "xlogy": _xlogy,
     "xlog1py": _times(_of_arb("log1p")),
     "entr": lambda x: -_xlogy(x, x),
     "rel_entr": lambda x, y: _xlogy(x, x) - _xlogy(x, y),
-    "erf": _S.erf,
-    "erfc": _S.erfc,
-    "erfcx": lambda x: _S.exp(x * x) * _S.erfc(x),
-    "ndtr": lambda x: _S.Q(-x),
+    "erfcx": lambda x: _at["exp"](x * x) * _at["erfc"](x),
+    "ndtr": lambda x: _at["Q"](-x),
     "log_ndtr": _log_ndtr,
     "ndtri": _ndtri,
-    "owens_t": _S.owens_t,
     "psi": _of_arb("digamma"),
     "binom": _binomial,
     "beta": lambda a, b: arb(a).gamma() * arb(b).gamma() * arb(a + b).rgamma(),
@@ -104,9 +104,9 @@ FUNCTIONS: dict[str, Callable[..., Number]] = {
     "gammainc": lambda a, x: arb(x).gamma_lower(arb(a), regularized=1),
     "gammaincc": lambda a, x: arb(x).gamma_upper(arb(a), regularized=1),
     # The methods of scipy.stats.norm, at the standard law
-    "norm.pdf": _S.phi,
-    "norm.cdf": lambda x: _S.Q(-x),
-    "norm.sf": _S.Q,
+    "norm.pdf": _at["phi"],
+    "norm.cdf": lambda x: _at["Q"](-x),
+    "norm.sf": _at["Q"],
     "norm.logcdf": _log_ndtr,
     "norm.logsf": lambda x: _log_ndtr(-x),
     "norm.ppf": _ndtri,

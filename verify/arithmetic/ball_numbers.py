@@ -18,7 +18,7 @@ from flint import arb, ctx, fmpq
 
 from hdverify.arithmetic import floats
 from hdverify.arithmetic.ball_functions import FUNCTIONS, short
-from hdverify.arithmetic.scalars import Number
+from hdverify.language.functions import Number
 
 
 class TooCostly(BaseException):

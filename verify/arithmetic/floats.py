@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 from flint import arb, ctx, fmpq
 
-from hdverify.arithmetic.scalars import Number
+from hdverify.language.functions import Number
 
 TYPED_DIGITS = 12  # a float with a decimal this short was typed; any other was computed
 ARRAY_DIGITS = 8  # the same for numpy's, of which there are enough for 12 to happen by chance

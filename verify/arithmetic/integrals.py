@@ -9,10 +9,11 @@ import operator
 
 from flint import acb, arb, ctx, fmpq
 
-from hdverify.arithmetic.intervals import TOP, Intervals, decides
+from hdverify.arithmetic.intervals import TOP, Intervals
 from hdverify.arithmetic.programs import Integral
 from hdverify.arithmetic.quadrature import Rule
-from hdverify.arithmetic.scalars import Number, Scalars
+from hdverify.arithmetic.scalars import Scalars, decides
+from hdverify.language.functions import FUNCTIONS, Function, Number
 
 QUICK_BITS = 64
 _RIGOROUS_BITS = 96
@@ -27,7 +28,7 @@ class Values(Scalars):
         self.work = 0
 
     def mean(self, integral: Integral, *parameters: Number) -> arb:
-        values = dict(zip(integral.symbols, parameters, strict=True))
+        values = dict(zip(integral.variables, parameters, strict=True))
         careful = ctx.prec > QUICK_BITS
         if careful and len(integral.normals) == 1:
             with ctx.workprec(_RIGOROUS_BITS):
@@ -38,7 +39,7 @@ class Values(Scalars):
         return self._estimate(integral, values, careful=careful)
 
     def _estimate(self, integral: Integral, values: dict, *, careful: bool) -> arb:
-        floats = {symbol: float(arb(value)) for symbol, value in values.items()}
+        floats = {name: float(arb(value)) for name, value in values.items()}
         if not all(_fits_a_float(value) for value in values.values()):
             return arb.nan()
         fineness = 2 if careful else 1
@@ -66,13 +67,13 @@ class Values(Scalars):
         )
 
     def _enclosure(self, integral: Integral, values: dict) -> arb:
-        constants = {symbol: acb(value) for symbol, value in values.items()}
+        constants = {name: acb(value) for name, value in values.items()}
 
         def integrand(x: acb, analytic: bool) -> acb:
             self.work += integral.integrand.cost
-            balls = _ComplexBalls(analytic)
+            balls = ComplexBalls(analytic)
             point = constants | {integral.normals[0]: x}
-            return integral.integrand.run(balls, point)[0] * balls.phi(x)
+            return integral.integrand.run(balls, point)[0] * balls.call(FUNCTIONS["phi"], x)
 
         for reach in (16, 64, 512):
             ball = acb.integral(
@@ -96,10 +97,10 @@ class Values(Scalars):
             size = Intervals().absolute(span)[1]
             if size is TOP:
                 return TOP
-            total += size * 2 * len(integral.normals) * self.Q(inner)
+            total += size * 2 * len(integral.normals) * FUNCTIONS["Q"].at(inner)
             self.work += 3 * integral.integrand.cost
             inner = outer
-        return total.abs_upper()
+        return (total + FUNCTIONS["Q"].at(inner)).abs_upper()  # never exactly zero
 
 
 def _fits_a_float(value: Number) -> bool:
@@ -108,11 +109,11 @@ def _fits_a_float(value: Number) -> bool:
 
 
 def _cube(integral: Integral, values: dict, reach: fmpq) -> dict:
-    points = {symbol: (value, value) for symbol, value in values.items()}
+    points = {name: (value, value) for name, value in values.items()}
     return points | dict.fromkeys(integral.normals, (-reach, reach))
 
 
-class _ComplexBalls:
+class ComplexBalls:
     """Each function's continuation off the real line, as flint's integrator needs it.
 
     When `analytic` is set, a ball that touches a kink or a branch cut must give NaN.
@@ -120,34 +121,16 @@ class _ComplexBalls:
 
     add = staticmethod(operator.add)
     multiply = staticmethod(operator.mul)
-    number, pi = acb, staticmethod(acb.pi)
-    exp, erf, erfc = staticmethod(acb.exp), staticmethod(acb.erf), staticmethod(acb.erfc)
+    number = acb
 
     def __init__(self, analytic: bool) -> None:
         self.analytic = analytic
 
-    def unknown(self, *_: acb) -> acb:
+    def unknown(self) -> acb:
         return acb(arb.nan())
 
-    atan = owens_t = unknown
-
-    def maximum(self, x: acb, y: acb) -> acb:
-        return x.real_max(y, analytic=self.analytic)
-
-    def minimum(self, x: acb, y: acb) -> acb:
-        return x.real_min(y, analytic=self.analytic)
-
-    def absolute(self, x: acb) -> acb:
-        return x.real_abs(analytic=self.analytic)
-
-    def sign(self, x: acb) -> acb:
-        return x.real_sgn(analytic=self.analytic)
-
-    def whole_power(self, k: int, x: acb) -> acb:
-        return x**k
-
-    def root(self, k: fmpq, x: acb) -> acb:
-        return self.power(x, acb(k))
+    def rational_power(self, k: fmpq, x: acb) -> acb:
+        return x**k.p if k.q == 1 else self.power(x, acb(k))
 
     def power(self, x: acb, y: acb) -> acb:
         if not self.analytic and x.contains(0) and y.imag == 0 and y.real > 0:
@@ -155,25 +138,11 @@ class _ComplexBalls:
             return acb(arb(0, size.abs_upper()), arb(0, size.abs_upper()))
         return x.pow(y, analytic=self.analytic)
 
-    def log(self, x: acb) -> acb:
-        return x.log(analytic=self.analytic)
-
-    def Q(self, x: acb) -> acb:
-        return (x / arb(2).sqrt()).erfc() / 2
-
-    def phi(self, x: acb) -> acb:
-        return (-x * x / 2).exp() / (2 * arb.pi()).sqrt()
-
-    def sigmoid(self, x: acb) -> acb:
-        if x.imag == 0:
-            return acb(_hull(Intervals().sigmoid((x.real.lower(), x.real.upper()))))
-        return 1 / (1 + (-x).exp())
-
-    def softplus(self, x: acb) -> acb:
-        if x.imag == 0:
-            return acb(_hull(Intervals().softplus((x.real.lower(), x.real.upper()))))
-        return x + self.log(1 + (-x).exp()) if x.real.mid() > 0 else self.log(1 + x.exp())
-
-
-def _hull(ends: tuple[Number, Number]) -> arb:
-    return arb(ends[0]).union(arb(ends[1]))
+    def call(self, function: Function, *arguments: acb) -> acb:
+        if function.name in ("sigmoid", "softplus") and arguments[0].imag == 0:
+            x = arguments[0].real  # by its ends, as the formula is of no use on a wide ball
+            return acb(arb(function.at(x.lower())).union(arb(function.at(x.upper()))))
+        if function.analytic == "ball":
+            assert function.ball
+            return acb(function.ball(*arguments))
+        return function.analytic(*arguments, self.analytic) if function.analytic else self.unknown()

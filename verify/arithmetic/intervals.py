@@ -5,17 +5,19 @@ ball, a pair of ends reaches infinity and keeps an exact zero, so it can show th
 """
 
 from collections.abc import Callable, Iterable, Mapping
-from functools import reduce
+from functools import cache, reduce
 
-import sympy as sp
-from flint import arb, fmpq
+from flint import arb, ctx, fmpq
 
-from hdverify.arithmetic.programs import Integral
-from hdverify.arithmetic.scalars import Number, Scalars
+from hdverify.arithmetic.programs import Integral, Program, compiled
+from hdverify.arithmetic.scalars import Scalars, decides
+from hdverify.language.functions import FUNCTIONS, Function, Number, maximum, minimum
 from hdverify.language.ranges import Range
+from hdverify.language.statements import domain
+from hdverify.language.terms import Term, variable, written
 
 Interval = tuple[Number, Number]
-Box = Mapping[sp.Symbol, Range]
+Box = Mapping[str, Range]
 
 TOP, BOTTOM = arb.pos_inf(), arb.neg_inf()  # told apart by identity, and never computed with
 LINE: Interval = (BOTTOM, TOP)
@@ -23,25 +25,17 @@ ZERO, ONE = fmpq(0), fmpq(1)
 _at = Scalars()
 
 
-def intervals(box: Box) -> dict[sp.Symbol, Interval]:
+def intervals(box: Box) -> dict[str, Interval]:
     return {
-        symbol: (BOTTOM if span.low is None else span.low, TOP if span.high is None else span.high)
-        for symbol, span in box.items()
+        name: (BOTTOM if span.low is None else span.low, TOP if span.high is None else span.high)
+        for name, span in box.items()
     }
 
 
-def decides(x: Interval, relation: str) -> bool | None:
-    """Whether all of the interval stands in this relation to zero, or none of it, or neither."""
-    low, high = x
-    if low > 0:
-        return relation != "=="
-    if high < 0:
-        return relation == "!="
-    if low >= 0 and high <= 0:
-        return relation in ("==", ">=")
-    if relation == ">=" and low >= 0:
-        return True
-    return False if relation == ">" and high <= 0 else None
+def enclosure(term: Term, box: Box) -> tuple[Interval, bool]:
+    """The term's values on the box, and whether it is defined and continuous on all of it."""
+    arithmetic = Intervals()
+    return compiled(term).run(arithmetic, intervals(box))[0], arithmetic.continuous
 
 
 def _lost(x: Number) -> bool:
@@ -56,7 +50,7 @@ def _hull(ends: Iterable[Number]) -> Interval:
     ends = list(ends)
     if any(_lost(end) and end is not TOP and end is not BOTTOM for end in ends):
         return LINE
-    return reduce(_at.minimum, ends), reduce(_at.maximum, ends)
+    return reduce(minimum, ends), reduce(maximum, ends)
 
 
 def _times(x: Number, y: Number) -> tuple[Number, ...]:
@@ -95,9 +89,6 @@ class Intervals:
     def number(self, value: fmpq) -> Interval:
         return value, value
 
-    def pi(self) -> Interval:
-        return arb.pi(), arb.pi()
-
     def add(self, x: Interval, y: Interval) -> Interval:
         return (
             BOTTOM if x[0] is BOTTOM or y[0] is BOTTOM else x[0] + y[0],
@@ -113,20 +104,10 @@ class Intervals:
                     return a[1] * b[0], a[0] * b[1]
         return _hull(end for a in x for b in y for end in _times(a, b))
 
-    def maximum(self, x: Interval, y: Interval) -> Interval:
-        return _at.maximum(x[0], y[0]), _at.maximum(x[1], y[1])
-
-    def minimum(self, x: Interval, y: Interval) -> Interval:
-        return _at.minimum(x[0], y[0]), _at.minimum(x[1], y[1])
-
     def absolute(self, x: Interval) -> Interval:
         low, high = x
         least = low if low >= 0 else -high if high <= 0 else ZERO
-        return least, _at.maximum(_negative(low), high)
-
-    def sign(self, x: Interval) -> Interval:
-        self.continuous &= x[0] > 0 or x[1] < 0
-        return _rising(_at.sign, x, -ONE, ONE)
+        return least, maximum(_negative(low), high)
 
     def reciprocal(self, x: Interval) -> Interval:
         low, high = x
@@ -137,70 +118,89 @@ class Intervals:
             return 1 / high if high < 0 else BOTTOM, ZERO if low is BOTTOM else 1 / low
         return LINE
 
-    def whole_power(self, k: int, x: Interval) -> Interval:
+    def rational_power(self, k: fmpq, x: Interval) -> Interval:
         if k <= 0:
-            return self.reciprocal(self.whole_power(-k, x)) if k else (ONE, ONE)
-        x, least = (x, BOTTOM) if k % 2 else (self.absolute(x), ZERO)
-        return _rising(lambda y: _at.whole_power(k, y), x, least, TOP)
-
-    def root(self, k: fmpq, x: Interval) -> Interval:
-        if k < 0:
-            return self.reciprocal(self.root(-k, x))
-        self.continuous &= x[0] >= 0
-        return _rising(lambda y: _at.root(k, y), x, ZERO, TOP)
+            return self.reciprocal(self.rational_power(-k, x)) if k else (ONE, ONE)
+        least: Number = ZERO
+        if k.q > 1:
+            self.continuous &= x[0] >= 0
+        elif k.p % 2:
+            least = BOTTOM
+        else:
+            x = self.absolute(x)
+        return _rising(lambda y: _at.rational_power(k, y), x, least, TOP)
 
     def power(self, x: Interval, y: Interval) -> Interval:
-        if isinstance(y[0], fmpq) and y[0] == y[1] and y[0].height_bits() <= 64:
-            return self.whole_power(int(y[0].p), x) if y[0].q == 1 else self.root(y[0], x)
+        if isinstance(y[0], fmpq) and y[0] == y[1]:
+            return self.rational_power(y[0], x)
         if not x[0] >= 0:
             return self.unknown()
         if x[1] <= 0:
             self.continuous &= y[0] > 0
             return ZERO, ZERO if y[0] > 0 else ONE
         continuous = self.continuous and (x[0] > 0 or y[0] > 0)
-        result = self.exp(self.multiply(y, self.log(x)))
+        result = self.call(FUNCTIONS["exp"], self.multiply(y, self.call(FUNCTIONS["log"], x)))
         self.continuous = continuous
         return result
 
-    def exp(self, x: Interval) -> Interval:
-        return _rising(_at.exp, x, ZERO, TOP)
+    def call(self, function: Function, *arguments: Interval) -> Interval:
+        if function.name in ("max", "min"):
+            low, high = map(function.at, *arguments)
+            return low, high
+        if function.name == "owens_t":
+            return self._owens_t(*arguments)
+        if not arguments:
+            return function.at(), function.at()
+        (x,), (least, most) = arguments, _span(function)
+        if function.needs and self.continuous:
+            self.continuous = any(
+                decides(gap.run(Intervals(), {"x": x})[0], relation)
+                for gap, relation in _needs(function)
+            )
+        if function.jumps:
+            self.continuous &= bool(decides(_switch(function).run(Intervals(), {"x": x})[0], "!="))
+        if function.shape:
+            image = _rising if function.shape.startswith("rises") else _falling
+            x = self.absolute(x) if function.shape.endswith("size") else x
+            return image(function.at, x, least, most)
+        ball = arb.nan() if _lost(x[0]) or _lost(x[1]) else function.at(_one_ball(x))
+        ends = (ball, ball) if isinstance(ball, fmpq) else (ball.lower(), ball.upper())
+        return _rising(lambda end: end, ends, least, most)
 
-    def log(self, x: Interval) -> Interval:
-        self.continuous &= x[0] > 0
-        return _rising(_at.log, x, BOTTOM, TOP)
-
-    def erf(self, x: Interval) -> Interval:
-        return _rising(_at.erf, x, -ONE, ONE)
-
-    def erfc(self, x: Interval) -> Interval:
-        return _falling(_at.erfc, x, ZERO, 2 * ONE)
-
-    def atan(self, x: Interval) -> Interval:
-        return _rising(_at.atan, x, -arb.pi() / 2, arb.pi() / 2)
-
-    def Q(self, x: Interval) -> Interval:
-        return _falling(_at.Q, x, ZERO, ONE)
-
-    def phi(self, x: Interval) -> Interval:
-        return _falling(_at.phi, self.absolute(x), ZERO, _at.phi(ZERO))
-
-    def sigmoid(self, x: Interval) -> Interval:
-        return _rising(_at.sigmoid, x, ZERO, ONE)
-
-    def softplus(self, x: Interval) -> Interval:
-        return _rising(_at.softplus, x, ZERO, TOP)
-
-    def owens_t(self, h: Interval, a: Interval) -> Interval:
+    def _owens_t(self, h: Interval, a: Interval) -> Interval:
         """T rises with a, and shrinks toward zero as |h| grows."""
         near, far = self.absolute(h)
         if far is TOP or a[0] is BOTTOM or a[1] is TOP:
             return -ONE / 4, ONE / 4
         sizes = [[far] if a[0] >= 0 else [near] if a[0] <= 0 else [near, far],
                  [near] if a[1] >= 0 else [far] if a[1] <= 0 else [near, far]]  # fmt: skip
-        return _hull(_at.owens_t(x, end) for end, xs in zip(a, sizes, strict=True) for x in xs)
+        return _hull(
+            FUNCTIONS["owens_t"].at(x, end) for end, xs in zip(a, sizes, strict=True) for x in xs
+        )
 
     def mean(self, integral: Integral, *parameters: Interval) -> Interval:
         """A mean lies within the range of its integrand."""
         self.continuous = False
-        values = dict(zip(integral.symbols, parameters, strict=True))
+        values = dict(zip(integral.variables, parameters, strict=True))
         return integral.integrand.run(self, values | dict.fromkeys(integral.normals, LINE))[0]
+
+
+def _one_ball(x: Interval) -> Number:
+    return x[0] if x[0] == x[1] else arb(x[0]).union(arb(x[1]))
+
+
+@cache
+def _span(function: Function) -> Interval:
+    with ctx.workprec(256):
+        low, high = (compiled(written(end or "0")).run(_at, {})[0] for end in function.span)
+    return low if function.span[0] else BOTTOM, high if function.span[1] else TOP
+
+
+@cache
+def _needs(function: Function) -> list[tuple[Program, str]]:
+    return [(compiled(gap), relation) for gap, relation in domain(function.name, variable("x"))]
+
+
+@cache
+def _switch(function: Function) -> Program:
+    return compiled(written(function.switch, variable("x")))

@@ -1,113 +1,104 @@
-"""Expressions as straight-line programs, which run in any arithmetic.
+"""Terms as straight-line programs, which run in any arithmetic.
 
-An arithmetic is an object with one method for each operation: exact numbers and balls,
-intervals, float arrays, complex balls.
+An arithmetic is an object with the methods `number`, `add`, `multiply`, `power`, `rational_power`,
+`call`, `mean` and `unknown`: fractions and balls, intervals, complex balls, or arrays of floats.
 """
 
 from collections.abc import Callable, Mapping, Sequence
 from functools import lru_cache
 from typing import Any
 
-import sympy as sp
-from flint import fmpq
-
-from hdverify.language.integrands import KINKS, depends, switches
-from hdverify.language.operators import E
-from hdverify.language.special_functions import Q, owens_t, phi, sigmoid, softplus
-
-_FOLDED = {sp.Add: "add", sp.Mul: "multiply", sp.Max: "maximum", sp.Min: "minimum"}
-_FUNCTIONS = (sp.exp, sp.log, sp.erf, sp.erfc, sp.atan, sp.sign, Q, phi, sigmoid, softplus, owens_t)
-_COSTS = {"owens_t": 300, "Q": 5, "erf": 4, "erfc": 4, "phi": 3, "number": 0}
+from hdverify.language.functions import FUNCTIONS
+from hdverify.language.statements import kinks
+from hdverify.language.terms import Term, mul, substituted, variable
 
 
 class Program:
-    """Computes `outputs` from the values of their free symbols, each shared part once.
+    """Computes `outputs` from the values of their `variables`, each shared part once.
 
     `cost` is its work in elementary operations, by which budgets are kept.
     """
 
-    def __init__(self, outputs: Sequence[sp.Expr]) -> None:
-        self.symbols = list(sp.ordered(set().union(*(output.free_symbols for output in outputs))))
-        self._slots: dict[sp.Expr, int] = {s: index for index, s in enumerate(self.symbols)}
+    def __init__(self, outputs: Sequence[Term]) -> None:
+        self.variables = sorted(set().union(*(output.free for output in outputs)))
+        self._slots = {variable(name): index for index, name in enumerate(self.variables)}
         self._steps: list[tuple[str, tuple[Any, ...], tuple[int, ...]]] = []
+        self.cost = 3
         self._outputs = [self._slot(output) for output in outputs]
-        self.cost = 3 + sum(_COSTS.get(name, 1) for name, _, _ in self._steps)
 
-    def run(self, arithmetic: Any, values: Mapping[sp.Symbol, Any]) -> list[Any]:
-        slots = [values[symbol] for symbol in self.symbols]
+    def run(self, arithmetic: Any, values: Mapping[str, Any]) -> list[Any]:
+        slots = [values[name] for name in self.variables]
         for name, data, arguments in self._steps:
             slots.append(getattr(arithmetic, name)(*data, *[slots[i] for i in arguments]))
         return [slots[index] for index in self._outputs]
 
-    def _step(self, name: str, *arguments: int, data: tuple[Any, ...] = ()) -> int:
-        self._steps.append((name, data, arguments))
-        return len(self.symbols) + len(self._steps) - 1
+    def _step(self, name: str, *arguments: int, data: Any = None, cost: int = 1) -> int:
+        self._steps.append((name, () if data is None else (data,), arguments))
+        self.cost += cost
+        return len(self.variables) + len(self._steps) - 1
 
-    def _slot(self, node: sp.Expr) -> int:
-        if node not in self._slots:
-            self._slots[node] = self._compile(node)
-        return self._slots[node]
+    def _slot(self, term: Term) -> int:
+        if term not in self._slots:
+            self._slots[term] = self._compile(term)
+        return self._slots[term]
 
-    def _compile(self, node: sp.Expr) -> int:
-        if node.is_Rational:
-            return self._step("number", data=(fmpq(node.p, node.q),))
-        if node is sp.pi:
-            return self._step("pi")
-        if node is sp.E:
-            return self._step("exp", self._slot(sp.S.One))
-        if isinstance(node, E):
-            integral = Integral(node)
-            return self._step("mean", *map(self._slot, integral.parameters), data=(integral,))
-        if node.is_Pow and node.exp.is_Integer:
-            return self._step("whole_power", self._slot(node.base), data=(int(node.exp),))
-        if node.is_Pow and node.exp.is_Rational:
-            return self._step("root", self._slot(node.base), data=(fmpq(node.exp.p, node.exp.q),))
-        if node.is_Pow:
-            return self._step("power", self._slot(node.base), self._slot(node.exp))
-        if isinstance(node, sp.Abs):
-            return self._step("absolute", self._slot(node.args[0]))
-        if isinstance(node, sp.Heaviside):
-            return self._slot((1 + sp.sign(node.args[0], evaluate=False)) / 2)
-        if type(node) in _FOLDED:
-            result, *others = map(self._slot, node.args)
-            for other in others:
-                result = self._step(_FOLDED[type(node)], result, other)
-            return result
-        if type(node) in _FUNCTIONS:
-            return self._step(type(node).__name__, *map(self._slot, node.args))
-        return self._step("unknown")  # such as the complex infinity of a point that is undefined
+    def _compile(self, term: Term) -> int:
+        match term.op:
+            case "number":
+                return self._step("number", data=term.data, cost=0)
+            case "add" | "mul":
+                result, *others = map(self._slot, term.args)
+                for other in others:
+                    result = self._step("add" if term.op == "add" else "multiply", result, other)
+                return result
+            case "pow" if term.args[1].op == "number":
+                return self._step(
+                    "rational_power", self._slot(term.args[0]), data=term.args[1].data
+                )
+            case "pow":
+                return self._step("power", *map(self._slot, term.args))
+            case "mean":
+                integral = Integral(term)
+                return self._step("mean", *map(self._slot, integral.parameters), data=integral)
+            case "diff":
+                return self._step("unknown")
+        function = FUNCTIONS[term.op]
+        return self._step("call", *map(self._slot, term.args), data=function, cost=function.cost)
 
 
 class Integral:
     """An expectation to be integrated numerically.
 
     `switches[k]` are where the integrand may kink or change quickly along normal k: the zeros of
-    its functions' arguments. An inner expectation is a constant here, one of `inner`.
+    its functions' arguments. An inner expectation is a constant here, one of `parameters`.
     """
 
-    def __init__(self, mean: E) -> None:
-        self.normals = mean.normals
-        inner = {m: sp.Dummy(real=True) for m in sp.ordered(mean.integrand.atoms(E))}
-        integrand = mean.integrand.xreplace(inner)
-        self.symbols = list(sp.ordered(integrand.free_symbols - set(self.normals)))
-        meaning = {name: m for m, name in inner.items()}
-        self.parameters = [meaning.get(symbol, symbol) for symbol in self.symbols]
+    def __init__(self, mean: Term) -> None:
+        self.normals: tuple[str, ...] = mean.data
+        inner = [part for part in mean.args[0].walk(into_means=False) if part.op == "mean"]
+        meaning = {f"mean {number}": part for number, part in enumerate(inner)}
+        integrand = substituted(mean.args[0], {m: variable(name) for name, m in meaning.items()})
+        self.variables = sorted(integrand.free - set(self.normals))
+        self.parameters = [meaning.get(name, variable(name)) for name in self.variables]
         self.integrand = Program([integrand])
-        kinks = [s for kink in sp.ordered(integrand.atoms(*KINKS)) for s in switches(kink)]
-        self.kinks = Program([kink for kink in kinks if depends(kink, self.normals)])
-        arguments = {f.args[0] for f in integrand.atoms(sp.Function) if not isinstance(f, KINKS)}
-        arguments |= {power.base for power in integrand.atoms(sp.Pow) if power.base.is_Add}
-        turns = {_without_powers(switch) for switch in {*kinks, *arguments}}
+        corners = [k.switch for k in kinks(integrand) if not k.switch.free.isdisjoint(self.normals)]
+        self.kinks = Program(corners)
+        turns = set(corners)
+        for part in integrand.walk():
+            smooth = part.op in FUNCTIONS and part.args and not FUNCTIONS[part.op].branches
+            if smooth or (part.op == "pow" and part.args[0].op == "add"):
+                turns.add(part.args[0])
+        turns = set(map(_without_powers, turns))
         self.switches = [
-            [Program([s]) for s in sp.ordered(turns) if depends(s, [g]) and s != g]
+            [Program([s]) for s in sorted(turns) if g in s.free and s is not variable(g)]
             for g in self.normals
         ]
 
 
-def _without_powers(switch: sp.Expr) -> sp.Expr:
-    """An expression that changes sign at the zeros of this one, as x does at those of 3 x^2."""
-    factors = [factor.as_base_exp() for factor in sp.Mul.make_args(switch) if not factor.is_number]
-    return sp.Mul(*(base if power.is_Integer else base**power for base, power in factors))
+def _without_powers(switch: Term) -> Term:
+    """A term that changes sign at the zeros of this one, as x does at those of 3 x^2."""
+    factors = [factor.powered() for factor in switch.parts("mul") if factor.free]
+    return mul(*(base if k.q == 1 else base**k for base, k in factors))
 
 
-compiled: Callable[..., Program] = lru_cache(maxsize=2048)(lambda *outputs: Program(outputs))
+compiled: Callable[..., Program] = lru_cache(maxsize=4096)(lambda *outputs: Program(outputs))

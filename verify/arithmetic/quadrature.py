@@ -8,14 +8,14 @@ from collections.abc import Mapping
 from typing import Any
 
 import numpy as np
-import sympy as sp
 from flint import fmpq
 from scipy import special
 
 from hdverify.arithmetic.programs import Integral, Program
+from hdverify.language.functions import Function
 
 Array = np.ndarray
-Values = Mapping[sp.Symbol, Any]
+Values = Mapping[str, Any]
 
 _STEPS = {1: 1 / 32, 2: 1 / 10, 3: 1 / 4}  # of the rule, by dimension
 _GRID = 128  # cells in which a sign change is looked for
@@ -24,33 +24,19 @@ _CHUNK = 400  # lines that are integrated at once
 
 class Floats:
     add, multiply, power = np.add, np.multiply, np.power
-    maximum, minimum, absolute, sign = np.maximum, np.minimum, np.abs, np.sign
-    exp, log, atan = np.exp, np.log, np.arctan
-    erf, erfc, sigmoid, owens_t = special.erf, special.erfc, special.expit, special.owens_t
 
     def number(self, value: fmpq) -> np.float64:
         return np.float64(float(value) if abs(value) < 2**1000 else np.nan)
 
-    def pi(self) -> float:
-        return np.pi
-
     def unknown(self) -> float:
         return np.nan
 
-    def whole_power(self, k: int, x: Array) -> Array:
-        return np.asarray(x) ** k
+    def rational_power(self, k: fmpq, x: Array) -> Array:
+        return np.asarray(x) ** (int(k.p) if k.q == 1 else float(k))
 
-    def root(self, k: fmpq, x: Array) -> Array:
-        return np.power(x, float(k))
-
-    def Q(self, x: Array) -> Array:
-        return special.ndtr(-x)
-
-    def phi(self, x: Array) -> Array:
-        return np.exp(-x * x / 2) / np.sqrt(2 * np.pi)
-
-    def softplus(self, x: Array) -> Array:
-        return np.logaddexp(0, x)
+    def call(self, function: Function, *arguments: Array) -> Array:
+        assert function.floats
+        return function.floats(*arguments)
 
 
 class Rule:

@@ -2,10 +2,10 @@
 
 from hdverify.calculus.derivation import hinge, margins, stationarity
 from hdverify.calculus.gaussian import E, expectation
-from hdverify.language.special_functions import Phi, Q, neg, owens_t, phi, pos, sigmoid
 from hdverify.models import sparse, symbols
 from hdverify.models.links import LINKS
 from hdverify.models.losses import LOSSES
+from hdverify.symbolic.special_functions import Phi, Q, neg, owens_t, phi, pos, sigmoid
 
 __all__ = [
     "LINKS",

@@ -6,9 +6,9 @@ from dataclasses import dataclass
 import sympy as sp
 
 from hdverify.calculus.gaussian_rules import GENERAL_RULES, SCALAR_RULES
-from hdverify.language.integrands import NoClosedForm, depends, terms
-from hdverify.language.operators import E
-from hdverify.language.special_functions import Q, owens_t, phi
+from hdverify.calculus.integrands import NoClosedForm, depends, terms
+from hdverify.symbolic.operators import E
+from hdverify.symbolic.special_functions import Q, owens_t, phi
 
 __all__ = ["Derivation", "E", "NoClosedForm", "Step", "close", "expectation"]
 

@@ -8,7 +8,7 @@ from collections.abc import Callable
 
 import sympy as sp
 
-from hdverify.language.integrands import (
+from hdverify.calculus.integrands import (
     KINKS,
     affine,
     branches,
@@ -17,8 +17,8 @@ from hdverify.language.integrands import (
     known_sign,
     terms,
 )
-from hdverify.language.operators import E, Indicator
-from hdverify.language.special_functions import Q, owens_t, phi
+from hdverify.symbolic.operators import E, Indicator
+from hdverify.symbolic.special_functions import Q, owens_t, phi
 
 Needs = list[sp.Basic]
 Rule = Callable[[E, Needs], sp.Expr | None]

@@ -11,9 +11,9 @@ from flint import arb, fmpq
 
 from hdverify.arithmetic import ball_numbers as balls
 from hdverify.arithmetic import floats
-from hdverify.arithmetic.scalars import Number
 from hdverify.claims.evidence import SIGNS, Basis, Evidence, Finding
 from hdverify.claims.planting import planted_error
+from hdverify.language.functions import Number
 
 APART = 50.0  # the slack of sides with opposite signs, which is above that of any ratio
 _WORST_FIRST = [Finding.CONTRADICTS, Finding.UNDECIDED, Finding.AGREES]

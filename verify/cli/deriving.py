@@ -32,7 +32,7 @@ def derive(
 
     from hdverify.calculus.derivation.stationarity import Stage
     from hdverify.calculus.generation.page import stages
-    from hdverify.language import printing
+    from hdverify.symbolic import printing
 
     if formula is not None:
         from hdverify.claims.formulas import derive_formula

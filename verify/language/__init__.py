@@ -1,1 +1,1 @@
-"""The formula language: its grammar, its functions, and their forms in sympy and LaTeX."""
+"""The formula language: its grammar, its functions, and the terms that it is read into."""

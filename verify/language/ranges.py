@@ -6,12 +6,12 @@ from decimal import Context, Decimal
 from numbers import Real
 from typing import Any
 
-import sympy as sp
 from flint import fmpq
 
-from hdverify.language.translation import parse_expression
+from hdverify.language.reading import Reader
+from hdverify.language.syntax import read_expression
 
-Point = dict[sp.Symbol, fmpq]
+Point = dict[str, fmpq]
 
 
 def read_number(value: Any) -> fmpq:
@@ -20,14 +20,10 @@ def read_number(value: Any) -> fmpq:
         raise ValueError(f"expected a number, not {value!r:.80}")
     if str(value).strip().lower() == "nan":
         raise ValueError("expected a number, not NaN")
-    number = parse_expression(str(value), {})
-    if not number.is_Rational:
+    number = Reader(()).read(read_expression(str(value))).value
+    if number is None:
         raise ValueError(f"expected a decimal or a fraction, not {value!r:.80}")
-    return fmpq(number.p, number.q)
-
-
-def as_sympy(number: fmpq) -> sp.Rational:
-    return sp.Rational(int(number.p), int(number.q))
+    return number
 
 
 def rounded(number: fmpq, digits: int) -> fmpq:
@@ -155,16 +151,6 @@ class Range:
     def halves(self) -> tuple["Range", "Range"]:
         cut = self.middle()
         return self.below(cut, strict=False), self.above(cut, strict=self.whole)
-
-    def assumptions(self, *, beyond: bool) -> dict[str, bool]:
-        """What sympy may take for granted in this range, or in it and a little `beyond`."""
-        facts = {"integer" if self.whole else "real": True}
-        touches = fmpq(0) in self
-        if self.low is not None and self.low >= 0 and not (touches and beyond):
-            facts["nonnegative" if touches else "positive"] = True
-        elif self.high is not None and self.high <= 0 and not (touches and beyond):
-            facts["nonpositive" if touches else "negative"] = True
-        return facts
 
     def __str__(self) -> str:
         left = "(-inf" if self.low is None else f"{'[('[self.open_low]}{written(self.low)}"

@@ -4,21 +4,11 @@ from collections.abc import Mapping, Sequence
 
 import sympy as sp
 
-from hdverify.language.printing import latex
+from hdverify.language.functions import FUNCTIONS
 from hdverify.language.ranges import Range, written
 from hdverify.language.syntax import Node, read_expression, read_statement
 
 _RELATIONS = {"==": "=", "!=": r"\ne", "<=": r"\le", ">=": r"\ge", "<": r"\lt", ">": r"\gt"}
-_CALLS = {
-    "E": r"\mathbb{E}\left[%s\right]",
-    "Phi": r"\Phi\left(%s\right)",
-    "Q": r"Q\left(%s\right)",
-    "abs": r"\left\lvert %s\right\rvert",
-    "neg": r"\left(%s\right)_{-}",
-    "phi": r"\varphi\left(%s\right)",
-    "pos": r"\left(%s\right)_{+}",
-    "sqrt": r"\sqrt{%s}",
-}
 
 
 def typeset(
@@ -45,7 +35,7 @@ def _chain(text: str) -> str:
 def _name(name: str) -> str:
     if name.startswith("_") or name.endswith("_") or "__" in name:
         return rf"\mathit{{{name.replace('_', '')}}}"
-    return latex(sp.Symbol(name))
+    return sp.latex(sp.Symbol(name))
 
 
 def _range(span: Range) -> str:
@@ -102,5 +92,6 @@ def _node(node: Node) -> str:
         inner, variable, *order = map(_node, children)
         power = f"^{{{order[0]}}}" if order else ""
         return rf"\frac{{\partial{power}}}{{\partial {variable}{power}}}\left({inner}\right)"
-    pattern = _CALLS.get(node.function, rf"\mathrm{{{node.function}}}\left(%s\right)")
+    pattern = r"\mathbb{E}\left[%s\right]" if node.function == "E" else FUNCTIONS[node.function].tex
+    pattern = pattern or rf"\mathrm{{{node.function}}}\left(%s\right)"
     return pattern % ", ".join(map(_node, children))

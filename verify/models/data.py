@@ -10,10 +10,10 @@ from typing import ClassVar
 import sympy as sp
 
 from hdverify.errors import require_between, require_real, require_text
-from hdverify.language.translation import parse_expression
 from hdverify.models.features import AllFeatures, FeatureRule
 from hdverify.models.links import LINKS
 from hdverify.models.symbols import G, Y, Z, kappa, r, s, t
+from hdverify.symbolic.conversion import parse_expression
 
 STRENGTHS = (1e-12, 1e12)  # of r
 

@@ -2,8 +2,8 @@
 
 import sympy as sp
 
-from hdverify.language.special_functions import Phi, sigmoid
 from hdverify.models.symbols import t
+from hdverify.symbolic.special_functions import Phi, sigmoid
 
 LINKS: dict[str, sp.Expr] = {
     "logistic": sigmoid(t),

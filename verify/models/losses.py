@@ -2,8 +2,8 @@
 
 import sympy as sp
 
-from hdverify.language.special_functions import pos
 from hdverify.models.symbols import t
+from hdverify.symbolic.special_functions import pos
 
 LOSSES: dict[str, sp.Expr] = {
     "logistic": sp.log(1 + sp.exp(-t)),

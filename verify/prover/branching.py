@@ -4,15 +4,14 @@ import heapq
 import itertools
 from collections.abc import Callable, Sequence
 
-import sympy as sp
 from flint import arb, ctx, fmpq
 
-from hdverify.arithmetic.intervals import Box, Intervals, decides
-from hdverify.language.integrands import JUMPS
-from hdverify.language.operators import E
+from hdverify.arithmetic.intervals import Box, Intervals
+from hdverify.arithmetic.scalars import decides
 from hdverify.language.ranges import Point, Range, simplest
-from hdverify.prover.boxes import BoxTests, derivative, thin
-from hdverify.prover.problem import Clause, Sign
+from hdverify.language.statements import Clause, Sign
+from hdverify.language.terms import Term, derivative
+from hdverify.prover.boxes import BoxTests, thin
 
 BITS = 128
 _FINEST = fmpq(1, 2**70)  # width, relative to its ends, of a box that may be split
@@ -37,14 +36,11 @@ class BranchAndBound:
         self._suspicions = 30
 
     def proves(self, sign: Sign, ranges: Box) -> bool:
-        symbols, hypotheses = connected(sign.gap.free_symbols, self.hypotheses)
-        # Faces and derivatives reach numbers that the symbols' assumptions exclude.
-        plain = {s: sp.Symbol(s.name, real=True) for s in ranges if s in symbols}
-        self._meaning = {new: old for old, new in plain.items()}
-        self._clauses = [clause.map(lambda e: e.xreplace(plain)) for clause in hypotheses]
-        box = {plain[symbol]: ranges[symbol] for symbol in plain}
+        names, self._clauses = connected(sign.gap.free, self.hypotheses)
         with ctx.workprec(BITS):
-            return self._branch(Sign(sign.gap.xreplace(plain), sign.relation), box)
+            return self._branch(
+                sign, {name: span for name, span in ranges.items() if name in names}
+            )
 
     def _branch(self, sign: Sign, whole: Box) -> bool:
         """Take the oldest and the worst box in turn, so that one hard spot cannot hide another."""
@@ -61,20 +57,20 @@ class BranchAndBound:
             self.boxes += 1
             if self._excluded(box) or self.tests.settles(sign, box):
                 continue
-            point = {symbol: _simple_point(span) for symbol, span in box.items()}
+            point = {name: _simple_point(span) for name, span in box.items()}
             self._probe(sign, point)
-            symbol = self._direction(sign.gap, box)
-            if complete and (turn % 2 or symbol is None):
-                self.stuck = {self._meaning[s]: x for s, x in point.items()}
-            complete &= symbol is not None
-            if symbol is None and self._is_pinched(sign, box):
-                self.pinch = {self._meaning[s]: x for s, x in point.items()}
+            name = self._direction(sign.gap, box)
+            if complete and (turn % 2 or name is None):
+                self.stuck = point
+            complete &= name is not None
+            if name is None and self._is_pinched(sign, box):
+                self.pinch = point
                 return False
             if self.tests.work < 0:
                 return False
             low = float(arb(self.tests.enclose(sign.gap, box)[0][0]))
-            for half in box[symbol].halves() if symbol is not None else ():
-                pending[number := next(numbers)] = {**box, symbol: half}
+            for half in [{**box, name: part} for part in box[name].halves()] if name else ():
+                pending[number := next(numbers)] = half
                 heapq.heappush(worst, (low, number))
         return complete
 
@@ -87,14 +83,14 @@ class BranchAndBound:
     def _is_pinched(self, sign: Sign, box: Box) -> bool:
         """Whether a box that is too small to split lies at no simple point, in the hypotheses."""
         around = {}
-        for symbol, span in box.items():
+        for name, span in box.items():
             if span.low is None or span.high is None:
                 return False
             margin = 2**20 * (span.high - span.low)
-            around[symbol] = Range(span.low - margin, span.high + margin)
-        centre = {symbol: simplest(span.low, span.high) for symbol, span in around.items()}
+            around[name] = Range(span.low - margin, span.high + margin)
+        centre = {name: simplest(span.low, span.high) for name, span in around.items()}
         return (
-            (sign.relation == ">" or sign.gap.has(*JUMPS))
+            (sign.relation == ">" or sign.gap.has("sign", "floor"))
             and any(x.height_bits() > 16 and 1e-6 < abs(arb(x)) < 1e6 for x in centre.values())
             and not self._straddles(around)
         )
@@ -111,42 +107,46 @@ class BranchAndBound:
         holds = decides(self.tests.enclose(sign.gap, box)[0], sign.relation)
         if holds is False and self._suspicions > 0 and not self._excluded(box):
             self._suspicions -= 1
-            self.suspect({self._meaning[symbol]: x for symbol, x in point.items()})
+            self.suspect(point)
 
-    def _direction(self, f: sp.Expr, box: Box) -> sp.Symbol | None:
+    def _direction(self, f: Term, box: Box) -> str | None:
         """The variable to split: the one whose width costs most, or else the widest."""
         spans = {s: span for s, span in box.items() if _can_split(span)}
         if len(spans) < 2:
             return next(iter(spans), None)
 
-        def relative(symbol: sp.Symbol) -> float:
-            span = spans[symbol]
+        def relative(name: str) -> float:
+            span = spans[name]
             if span.low is None or span.high is None:
                 return 8 / (1 + span.middle().height_bits()) ** 2
             width = span.high - span.low
             return float(width / (1 + min(abs(span.low), abs(span.high)) + width / 99))
 
-        def smear(symbol: sp.Symbol) -> float:
-            size = Intervals().absolute(self.tests.enclose(derivative(f, symbol), box)[0])[1]
-            return float(arb(size) * spans[symbol].width)
+        def smear(name: str) -> float:
+            size = Intervals().absolute(self.tests.enclose(derivative(f, name), box)[0])[1]
+            return float(arb(size) * spans[name].width)
 
         widest = max(spans, key=relative)
-        if f.has(E) or self.boxes % 4 == 0 or any(span.width is None for span in spans.values()):
+        if (
+            f.has("mean")
+            or self.boxes % 4 == 0
+            or any(span.width is None for span in spans.values())
+        ):
             return widest
-        smears = {symbol: smear(symbol) for symbol in spans}
+        smears = {name: smear(name) for name in spans}
         if self._straddles(box) or not 0 < sum(smears.values()) < float("inf"):
             return widest
         return max(smears, key=smears.__getitem__)
 
 
 def connected(
-    symbols: set[sp.Symbol], hypotheses: Sequence[Clause]
-) -> tuple[set[sp.Symbol], list[Clause]]:
-    """The hypotheses that bear on these symbols (all of them, on none), and their symbols."""
-    symbols = set(symbols) or set().union(*(clause.symbols for clause in hypotheses))
+    names: frozenset[str], hypotheses: Sequence[Clause]
+) -> tuple[frozenset[str], list[Clause]]:
+    """The hypotheses that bear on these variables (all of them, on none), and their variables."""
+    names = names or names.union(*(clause.free for clause in hypotheses))
     for _ in hypotheses:
-        symbols = symbols.union(*(c.symbols for c in hypotheses if c.symbols & symbols))
-    return symbols, [clause for clause in hypotheses if clause.symbols <= symbols]
+        names = names.union(*(clause.free for clause in hypotheses if clause.free & names))
+    return names, [clause for clause in hypotheses if clause.free <= names]
 
 
 def _can_split(span: Range) -> bool:

@@ -1,25 +1,29 @@
 """What a problem says at one point, in as much precision as it takes to tell."""
 
+import math
 from dataclasses import dataclass, field, replace
 from enum import Enum, auto
+from functools import partial
 
-import sympy as sp
 from flint import arb, ctx, fmpq
 
 from hdverify.arithmetic.integrals import QUICK_BITS, Values
+from hdverify.arithmetic.normal_forms import normal_form
 from hdverify.arithmetic.programs import compiled
-from hdverify.arithmetic.scalars import Number, satisfies
-from hdverify.calculus.equality import is_zero
-from hdverify.language.integrands import KINKS, switches
-from hdverify.language.operators import E
-from hdverify.language.ranges import Point, as_sympy
-from hdverify.language.special_functions import Q
-from hdverify.prover.forms import reflected, replaced, tails
-from hdverify.prover.problem import Clause, Problem, Sign
-from hdverify.prover.unfolding import OutOfReach, integrate
+from hdverify.arithmetic.rational_functions import expanded
+from hdverify.arithmetic.scalars import satisfies
+from hdverify.arithmetic.signs import Signs
+from hdverify.calculus.means import OutOfReach
+from hdverify.language.functions import Number
+from hdverify.language.ranges import Point
+from hdverify.language.statements import Clause, Sign, kinks
+from hdverify.language.terms import ONE, ZERO, Term, evaluated_at, number, variable
+from hdverify.prover.problem import Problem
+from hdverify.prover.unfolding import integrate
 
 PRECISIONS = (QUICK_BITS, 256, 2048)
-SYMBOLIC_CALLS = 40  # of sympy, for points that balls cannot settle
+LAST_BITS = 8192  # for what is left of a tie once algebra has cancelled all it can
+DERIVATIONS = 40  # of closed forms at single points, where the general one does not apply
 
 
 class State(Enum):
@@ -64,7 +68,7 @@ class Judge:
     def __init__(self, problem: Problem, original: Problem) -> None:
         self.problem, self.original = problem, original
         self.work = 0
-        self._calls = SYMBOLIC_CALLS
+        self._calls = DERIVATIONS
 
     def read(self, point: Point, *, patient: bool = False) -> Reading:
         """A failure is always confirmed. Only a patient reading takes a tie to the last resort."""
@@ -73,28 +77,23 @@ class Judge:
     def admits(self, point: Point) -> bool:
         """Whether the point lies in the ranges, and the hypotheses are seen to hold there."""
         problem = self.problem
-        return all(point[symbol] in span for symbol, span in problem.ranges.items()) and all(
+        return all(point[name] in span for name, span in problem.ranges.items()) and all(
             self._clause(clause, point, False).state == State.HOLDS for clause in problem.hypotheses
         )
 
-    def landmarks(self, symbol: sp.Symbol) -> list[fmpq]:
+    def landmarks(self, name: str) -> list[fmpq]:
         """Simple numbers, and the zeros of the formula's linear parts."""
-        problem = self.problem
+        problem, x = self.problem, variable(name)
         clauses = problem.hypotheses + problem.requirements + problem.provisos + problem.claims
         gaps = [gap for clause in clauses for gap, _ in clause.options]
-        parts = {part for gap in gaps for part in gap.atoms(sp.Add)}
-        parts |= {s for gap in gaps for kink in gap.atoms(*KINKS) for s in switches(kink)}
-        values = [fmpq(2), fmpq(1, 2)]
-        for part in sp.ordered(parts):
-            constant, term = part.as_coeff_Add()
-            slope, rest = term.as_coeff_Mul()
-            if rest == symbol:
-                values.append(fmpq(-(root := constant / slope).p, root.q))
-        return values
+        parts = {part for gap in gaps for part in gap.walk() if part.op == "add"}
+        parts |= {kink.switch for gap in gaps for kink in kinks(gap)}
+        lines = (line for line in map(Term.coefficients, sorted(parts)) if line.keys() == {ONE, x})
+        return [fmpq(2), fmpq(1, 2), *(-line[ONE] / line[x] for line in lines)]
 
     def _read(self, point: Point, patient: bool) -> Reading:
         problem = self.problem
-        if any(point[symbol] not in span for symbol, span in problem.ranges.items()):
+        if any(point[name] not in span for name, span in problem.ranges.items()):
             return Reading(State.OUTSIDE)
         closed = all(self._clause(c, point, False).state == State.HOLDS for c in problem.provisos)
         premises = zip(
@@ -105,7 +104,7 @@ class Judge:
         for index, (clause, original) in enumerate(premises):
             if not closed and original.has_mean:
                 break
-            if not clause.symbols <= point.keys():
+            if not clause.free <= point.keys():
                 continue  # it concerns the normals, and has been proved beforehand
             reading = self._clause(clause, point, patient)
             if reading.state == State.FAILS:
@@ -122,10 +121,10 @@ class Judge:
     def _degenerate(self, point: Point, patient: bool) -> Reading:
         """Where a closed form does not apply, put in the values and derive it again."""
         self._calls -= 1
-        if self._calls < 0 or not _is_small(point):
+        if self._calls < 0:
             return Reading(State.UNKNOWN)
         try:
-            fixed = self.original.fix({symbol: as_sympy(x) for symbol, x in point.items()})
+            fixed = self.original.fix({name: number(x) for name, x in point.items()})
             closed, _ = integrate(fixed)
         except OutOfReach:
             return Reading(State.UNKNOWN)
@@ -135,72 +134,58 @@ class Judge:
 
     def _clause(self, clause: Clause, point: Point, patient: bool) -> Reading:
         order = [State.HOLDS, State.TIED, State.UNKNOWN, State.FAILS]
-        readings = [self._sign(option, point, patient) for option in clause.options]
-        reading = min(readings, key=lambda r: order.index(r.state))
-        strict = clause.options[0].relation in (">", "!=")
-        # The size of the terms is about twice that of the right side, where the two are close.
-        margin = abs(reading.slack) + reading.accuracy
-        sensitivity = 2 * margin / (1 - margin) if margin < 1 else None
-        return replace(reading, clause=clause, strict=strict, sensitivity=sensitivity)
+        readings = [self._sign(option, clause, point, patient) for option in clause.options]
+        return min(readings, key=lambda reading: order.index(reading.state))
 
-    def _sign(self, sign: Sign, point: Point, patient: bool) -> Reading:
-        gap, relation = sign
-        numerical = gap.has(E)
+    def _sign(self, sign: Sign, clause: Clause, point: Point, patient: bool) -> Reading:
+        numerical = clause.has_mean
         for bits in PRECISIONS[: 1 + patient + (not numerical)]:
-            reading = self._measure(Sign(gap, relation), point, bits)
+            reading = self._measure(sign, clause, point, bits)
             if reading.state == State.FAILS and reading.estimated and bits == QUICK_BITS:
-                return self._measure(sign, point, PRECISIONS[1])
+                return self._measure(sign, clause, point, PRECISIONS[1])
             sharp = numerical or reading.accuracy <= 1e-6 * reading.slack
             if reading.state == State.FAILS or (reading.state == State.HOLDS and sharp):
                 return reading
-            if not numerical and bits == QUICK_BITS:
-                gap = self._small_tails(gap, point)
-        if patient and reading.state != State.HOLDS and self._is_exactly_zero(sign, point):
-            state = State.HOLDS if relation in ("==", ">=") else State.FAILS
-            return Reading(state, slack=0.0)
+        if patient and reading.state != State.HOLDS:
+            gap = _cancelled(sign.gap, point)
+            if not gap.has("mean"):
+                return self._measure(Sign(gap, sign.relation), clause, point, LAST_BITS, reading)
         return reading
 
-    def _measure(self, sign: Sign, point: Point, bits: int) -> Reading:
-        arithmetic, program = Values(), compiled(*sp.Add.make_args(sign.gap))
+    def _measure(
+        self, sign: Sign, clause: Clause, point: Point, bits: int, tie: Reading | None = None
+    ) -> Reading:
+        """`tie` is the reading before the gap's large terms cancelled, and then stays the slack."""
+        arithmetic, strict = Values(), sign.relation in (">", "!=")
+        program = compiled(*clause.sides[1:] or [ZERO], *sign.gap.parts("add"))
         with ctx.workprec(bits):
-            terms = program.run(arithmetic, point)
+            bound, *terms = program.run(arithmetic, point)
             value = sum(terms)
-            holds = satisfies(value, sign.relation)
-            scale = arb(sum(map(abs, terms)))
+            holds, scale = satisfies(value, sign.relation), arb(sum(map(abs, terms)))
         self.work += (10 + program.cost) * max(1, bits // 128) + arithmetic.work
         value = arb(value)
+        if holds is None and tie:
+            return tie
+        reading = partial(Reading, clause=clause, strict=strict, estimated=arithmetic.estimated)
+        sensitivity = None
+        if clause.sides and clause.sides[1] is not ZERO:
+            ratio = value.abs_upper() / abs(arb(bound)).lower()
+            sensitivity = float(ratio) if abs(bound) > 0 and ratio.is_finite() else math.inf
+        accuracy = float(value.rad() / scale.lower() if scale > 0 else value.rad())
         if holds is None:
-            if not value.is_finite() or sign.relation in (">", "!="):
-                return Reading(State.UNKNOWN, slack=0.0)
-            accuracy = float(value.rad() / scale.lower() if scale > 0 else value.rad())
-            sharp = accuracy < (1e-3 if arithmetic.estimated else 1e-15)
-            state = State.TIED if sharp else State.UNKNOWN
-            return Reading(state, slack=0.0, accuracy=accuracy, estimated=arithmetic.estimated)
+            sharp = value.is_finite() and accuracy < (1e-3 if arithmetic.estimated else 1e-15)
+            state = State.TIED if sharp and not strict else State.UNKNOWN
+            return reading(state, slack=0.0, accuracy=accuracy, sensitivity=sensitivity)
         gap = {"==": -abs(value), "!=": abs(value)}.get(sign.relation, value).mid()
         against = -arb(sum(term for term in terms if term < 0)) if 2 * gap > scale else arb(0)
-        return Reading(
+        return reading(
             State.HOLDS if holds else State.FAILS,
-            dominance=float((gap / against.mid()).log1p()) if against > 0 else 0.0,
-            slack=float(gap / scale.mid()) if scale.mid() > 0 else 0.0,
+            dominance=float((gap / against.mid()).log1p()) if against > 0 and not tie else 0.0,
+            slack=float(gap / scale.mid()) if scale.mid() > 0 and not tie else 0.0,
             gap=float(gap),
-            accuracy=float(value.rad() / scale.mid()) if scale.mid() > 0 else 0.0,
-            estimated=arithmetic.estimated,
+            accuracy=0.0 if tie else accuracy,
+            sensitivity=sensitivity,
         )
-
-    def _small_tails(self, gap: sp.Expr, point: Point) -> sp.Expr:
-        """The gap with each function written by its small tail, so that 1 - Phi(1000) survives."""
-        form, calls = tails(gap)
-        arguments = compiled(*(call.args[0] for call in calls)).run(Values(), point)
-        pairs = zip(calls, arguments, strict=True)
-        large = [call for call, x in pairs if (x < 0 if call.func is Q else x > 0)]
-        return reflected(form, *large) if large and reflected(form, *large) != sp.nan else gap
-
-    def _is_exactly_zero(self, sign: Sign, point: Point) -> bool:
-        self._calls -= 1
-        if self._calls < 0 or not _is_small(point):
-            return False
-        value = replaced(sign.gap, {symbol: as_sympy(x) for symbol, x in point.items()})
-        return not value.has(E) and is_zero(value, seconds=1)
 
     def contrast(self, reading: Reading) -> float:
         """The relative difference between the two sides of a relation that fails."""
@@ -216,11 +201,13 @@ class Judge:
         assert reading.clause is not None
         left, right = reading.clause.sides
         with ctx.workprec(PRECISIONS[2]):
-            gap = left - right
-            gap = gap if gap.has(E) else self._small_tails(gap, reading.point)
-            return compiled(left, right, gap).run(Values(), reading.point)
+            a, b = compiled(left, right).run(Values(), reading.point)
+            if abs(a - b) > 0 or reading.clause.has_mean:
+                return [a, b, a - b]
+        with ctx.workprec(LAST_BITS):
+            return [a, b, *compiled(_cancelled(left - right, reading.point)).run(Values(), {})]
 
 
-def _is_small(point: Point) -> bool:
-    """Whether sympy can be given these values: it computes 2^x exactly."""
-    return all(x.height_bits() <= 64 and abs(x) <= 1000 for x in point.values())
+def _cancelled(gap: Term, point: Point) -> Term:
+    """The gap at a point, with all cancelled that algebra can, so that 1 - Phi(1000) survives."""
+    return expanded(normal_form(evaluated_at(gap, point), Signs({})))

@@ -1,47 +1,14 @@
-"""A formula with its domain, as signs of sympy expressions."""
+"""A formula with its domain."""
 
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field, replace
-from functools import cached_property
-from typing import Any, NamedTuple
+from typing import Any
 
-import sympy as sp
-from flint import fmpq
-
-from hdverify.language.operators import E
-from hdverify.language.ranges import Point, Range, as_sympy
-from hdverify.prover.forms import replaced
-
-
-class Sign(NamedTuple):
-    """`gap` stands in `relation` to zero, which is one of >, >=, == and !=."""
-
-    gap: sp.Expr
-    relation: str
-
-
-@dataclass(frozen=True)
-class Clause:
-    """At least one of `options` holds. `text` is the relation as typed, or what its failure means.
-
-    `sides` are those of a relation in the statement.
-    """
-
-    options: tuple[Sign, ...]
-    text: str = ""
-    sides: tuple[sp.Expr, ...] = ()
-
-    @cached_property
-    def symbols(self) -> set[sp.Symbol]:
-        return set().union(*(gap.free_symbols for gap, _ in self.options))
-
-    @cached_property
-    def has_mean(self) -> bool:
-        return any(gap.has(E) for gap, _ in self.options)
-
-    def map(self, change: Callable[[sp.Expr], sp.Expr]) -> "Clause":
-        options = tuple(Sign(change(gap), relation) for gap, relation in self.options)
-        return Clause(options, self.text, tuple(map(change, self.sides)))
+from hdverify.arithmetic.rational_functions import expanded
+from hdverify.arithmetic.signs import Signs
+from hdverify.language.ranges import Point, Range
+from hdverify.language.statements import Clause, Sign
+from hdverify.language.terms import Term, derivative, evaluated_at, substituted, variable
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -54,71 +21,97 @@ class Problem:
     solved: variables that an equation among the hypotheses fixes, in terms of the others.
     """
 
-    ranges: Mapping[sp.Symbol, Range]
-    normals: tuple[sp.Symbol, ...]
-    hypotheses: tuple[Clause, ...]
-    requirements: tuple[Clause, ...]
-    claims: tuple[Clause, ...]
-    operators: tuple[sp.Expr, ...]
+    ranges: Mapping[str, Range]
+    normals: tuple[str, ...] = ()
+    hypotheses: tuple[Clause, ...] = ()
+    requirements: tuple[Clause, ...] = ()
+    claims: tuple[Clause, ...] = ()
+    operators: tuple[Term, ...] = ()
     provisos: tuple[Clause, ...] = ()
-    solved: Mapping[sp.Symbol, sp.Expr] = field(default_factory=dict)
+    solved: Mapping[str, Term] = field(default_factory=dict)
 
-    def map(self, change: Callable[[sp.Expr], sp.Expr]) -> "Problem":
+    @property
+    def space(self) -> dict[str, Range]:
+        """The ranges, with those of the normals."""
+        return {**self.ranges, **dict.fromkeys(self.normals, Range(None, None))}
+
+    def map(self, change: Callable[[Term], Term]) -> "Problem":
         groups: dict[str, Any] = {
             name: tuple(clause.map(change) for clause in getattr(self, name))
             for name in ("hypotheses", "requirements", "claims", "provisos")
         }
         return replace(self, operators=tuple(map(change, self.operators)), **groups)
 
-    def fix(self, values: Mapping[sp.Symbol, sp.Expr]) -> "Problem":
+    def unsettled(self, *clauses: Clause) -> tuple[Clause, ...]:
+        """Those that the ranges alone do not show at a glance."""
+        signs = Signs(self.space)
+        return tuple(clause for clause in dict.fromkeys(clauses) if not signs.settles(clause))
+
+    def narrowed(self) -> "Problem":
+        """With its ranges cut down by the hypotheses that compare one variable with a number."""
+        ranges = dict(self.ranges)
+        for gap, relation in (c.options[0] for c in self.hypotheses if len(c.options) == 1):
+            name, *others = gap.free or [""]
+            slope, start = derivative(gap, name).value, evaluated_at(gap, {name: 0}).value
+            if others or not slope or start is None or not is_polynomial(gap):
+                continue
+            bound, span = -start / slope, ranges[name]
+            if relation == "!=":
+                span = span.above(bound, strict=True) if bound == span.low else span
+                span = span.below(bound, strict=True) if bound == span.high else span
+            if relation == "==" or (relation != "!=" and slope > 0):
+                span = span.above(bound, strict=relation == ">")
+            if relation == "==" or (relation != "!=" and slope < 0):
+                span = span.below(bound, strict=relation == ">")
+            ranges[name] = span
+        problem = self if any(r.empty for r in ranges.values()) else replace(self, ranges=ranges)
+        return replace(problem, requirements=problem.unsettled(*self.requirements))
+
+    def fix(self, values: Mapping[str, Term]) -> "Problem":
         """The part of the problem where these variables have these values."""
         bounds = [
-            Clause((Sign(side * (value - as_sympy(end)), ">" if is_open else ">="),))
-            for symbol, value in values.items()
-            for span in [self.ranges[symbol]]
+            Clause((Sign(side * (value - end), ">" if is_open else ">="),))
+            for name, value in values.items()
+            for span in [self.ranges[name]]
             for side, end, is_open in [
                 (1, span.low, span.open_low),
                 (-1, span.high, span.open_high),
             ]
             if end is not None
         ]
-        fixed = self.map(lambda expression: replaced(expression, values))
+        put = {variable(name): value for name, value in values.items()}
+        fixed = self.map(lambda term: substituted(term, put))
         return replace(
             fixed,
-            ranges={symbol: span for symbol, span in self.ranges.items() if symbol not in values},
+            ranges={name: span for name, span in self.ranges.items() if name not in values},
             hypotheses=(*bounds, *fixed.hypotheses),
-            solved={**{s: e.xreplace(values) for s, e in self.solved.items()}, **values},
+            solved={**{name: substituted(t, put) for name, t in self.solved.items()}, **values},
         )
 
     def with_equations_solved(self) -> "Problem":
         """Use each hypothesis such as a + b == 1 to remove a variable, since no search hits it."""
-        for clause in self.hypotheses:
-            (gap, relation), *others = clause.options
-            if others or relation != "==" or not _has_rational_values(gap):
-                continue
-            for symbol, span in reversed(list(self.ranges.items())):
-                slope = gap.diff(symbol)
-                if slope.is_Rational and slope != 0 and not span.whole:
-                    value = sp.expand(symbol - gap / slope)
-                    return self.fix({symbol: value}).with_equations_solved()
+        for gap, relation in (c.options[0] for c in self.hypotheses if len(c.options) == 1):
+            if relation == "==" and (values := self.root(gap)):
+                return self.fix(values).with_equations_solved()
         return self
+
+    def root(self, gap: Term) -> dict[str, Term]:
+        """The value of one real variable at which alone a polynomial is zero, if it is linear."""
+        for name, span in reversed(list(self.ranges.items())) if is_polynomial(gap) else ():
+            slope = None if span.whole else expanded(derivative(gap, name)).value
+            if slope and name not in (value := expanded(variable(name) - gap / slope)).free:
+                return {name: value}
+        return {}
 
     def complete(self, point: Point) -> Point:
         """The point, with the values of the solved variables."""
-        values = {symbol: as_sympy(value) for symbol, value in point.items()}
-        rest = {symbol: value.xreplace(values) for symbol, value in self.solved.items()}
-        return point | {symbol: fmpq(value.p, value.q) for symbol, value in rest.items()}
+        values = {name: evaluated_at(term, point).value for name, term in self.solved.items()}
+        return point | {name: value for name, value in values.items() if value is not None}
 
 
-def _has_rational_values(gap: sp.Expr) -> bool:
+def is_polynomial(term: Term) -> bool:
     return all(
-        node.is_Add or node.is_Mul or node.is_Symbol or node.is_Rational
-        or (node.is_Pow and node.exp in range(13))
-        for node in sp.preorder_traversal(gap)
-    )  # fmt: skip
-
-
-def is_evident(clause: Clause) -> bool:
-    """Whether the symbols' assumptions alone settle the clause."""
-    facts = {">": "is_positive", ">=": "is_nonnegative", "==": "is_zero", "!=": "is_nonzero"}
-    return any(getattr(gap, facts[relation]) for gap, relation in clause.options)
+        part.op in ("add", "mul", "variable", "number")
+        or ((k := part.powered()[1]).q == 1 and 1 < k <= 12)
+        for part in term.walk()
+    )

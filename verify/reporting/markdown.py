@@ -4,7 +4,7 @@ import hashlib
 import re
 from collections.abc import Iterable, Sequence
 
-from hdverify.language.printing import for_github
+from hdverify.symbolic.printing import for_github
 
 _MATH = re.compile(r"(?<![\\$])\$(?=\S)([^$]+?)(?<=\S)\$(?!\d)")
 _MARKUP = re.compile(r"[\\`*_\[\]<>|#~&$@]|:(?=//|\w+:)|(?<=www)\.|^[-+=]|(?<=\d)[.)](?= |$)")

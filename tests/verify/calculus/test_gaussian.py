@@ -5,7 +5,7 @@ from scipy import integrate, special
 
 from hdverify.calculus.equality import is_zero
 from hdverify.calculus.gaussian import E, NoClosedForm, expectation
-from hdverify.language.special_functions import Q, elementary, neg, phi, pos, sigmoid
+from hdverify.symbolic.special_functions import Q, elementary, neg, phi, pos, sigmoid
 
 G, H, R, c, m, s, t = sp.symbols("G H R c m s t", real=True)
 a, b, r = sp.symbols("a b r", positive=True)

@@ -1,8 +1,8 @@
 import pytest
 import sympy as sp
 
-from hdverify.language.special_functions import Q, sigmoid, softplus
-from hdverify.language.translation import parse_expression
+from hdverify.symbolic.conversion import parse_expression
+from hdverify.symbolic.special_functions import Q, sigmoid, softplus
 
 t = sp.Symbol("t", real=True)
 

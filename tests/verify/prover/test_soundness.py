@@ -12,13 +12,14 @@ from flint import arb, ctx, fmpq
 from hdverify.arithmetic.integrals import Values
 from hdverify.arithmetic.intervals import Intervals, intervals
 from hdverify.arithmetic.programs import compiled
+from hdverify.calculus import means
 from hdverify.calculus.gaussian import Derivation, E
 from hdverify.claims.formulas import decide
 from hdverify.language.ranges import Range
-from hdverify.language.special_functions import owens_t, pos, sigmoid
-from hdverify.prover import unfolding
 from hdverify.prover.posing import pose
 from hdverify.prover.proofs import Prover
+from hdverify.symbolic.conversion import from_sympy
+from hdverify.symbolic.special_functions import owens_t, pos, sigmoid
 
 REFERENCE = {
     "exp": mpmath.exp,
@@ -114,8 +115,8 @@ def test_prover_rejects_what_fails_at_an_edge(statement, where, assume):
 @pytest.mark.parametrize("heights", [(-1, 2), (1, 3), (-3, -2)])
 @pytest.mark.parametrize("slopes", [(-2, 1), (1, 5), (-4, -1)])
 def test_enclosure_of_owens_t_is_its_range(heights, slopes):
-    box = {h: Range(*map(fmpq, heights)), a: Range(*map(fmpq, slopes))}
-    low, high = compiled(owens_t(h, a)).run(Intervals(), intervals(box))[0]
+    box = {"h": Range(*map(fmpq, heights)), "a": Range(*map(fmpq, slopes))}
+    low, high = compiled(from_sympy(owens_t(h, a))).run(Intervals(), intervals(box))[0]
     values = [float(owens_t(x, y)) for x in range(heights[0], heights[1] + 1) for y in slopes]
     assert (float(low), float(high)) == pytest.approx((min(values), max(values)), rel=1e-9)
 
@@ -140,18 +141,18 @@ def test_enclosure_of_owens_t_is_its_range(heights, slopes):
 )
 def test_numerical_means_lie_within_their_stated_error(integrand, mean, accuracy, bits):
     with ctx.workprec(bits):
-        ball = compiled(E(integrand, G, H, K)).run(Values(), {})[0]
+        ball = compiled(from_sympy(E(integrand, G, H, K))).run(Values(), {})[0]
     assert ball.overlaps(arb(float(mean), 1e-15 * abs(float(mean))))
     assert ball.rad() < accuracy * abs(float(mean))
 
 
 def test_a_wrong_closed_form_gives_no_verdict(monkeypatch):
-    right = unfolding.closed_form
+    right = means._derivation
 
     def doubled(mean):
         return Derivation(2 * right(mean).result, right(mean).steps)
 
-    monkeypatch.setattr(unfolding, "closed_form", doubled)
+    monkeypatch.setattr(means, "_derivation", doubled)
     evidence = decide("E[(a*G)^2] == 2*a^2", where={"a": (1, 2)}, normal=["G"])
     assert evidence.finding == "undecided"
     assert "quadrature" in evidence.summary

@@ -4,6 +4,8 @@ from dataclasses import dataclass
 
 import sympy as sp
 
+from hdverify.arithmetic.normal_forms import vanishes
+from hdverify.arithmetic.signs import Signs
 from hdverify.calculus.derivation import shapes
 from hdverify.calculus.derivation.pieces import Pieces, split
 from hdverify.calculus.derivation.stationarity import (
@@ -13,9 +15,9 @@ from hdverify.calculus.derivation.stationarity import (
     mixture_system,
     prox,
 )
-from hdverify.calculus.equality import is_zero
-from hdverify.language.operators import E
 from hdverify.models.symbols import lam, t
+from hdverify.symbolic.conversion import from_sympy
+from hdverify.symbolic.operators import E
 
 
 @dataclass(frozen=True)
@@ -31,7 +33,11 @@ def derive_loss(definition: sp.Expr) -> DerivedLoss:
     value = split(definition, t)
     shapes.require_convex(value)
     derivative = value.diff()
-    kinks = tuple(side for side in derivative.sides() if not is_zero(side[1] - side[2]))
+    kinks = tuple(
+        (place, left, right)
+        for place, left, right in derivative.sides()
+        if not vanishes(from_sympy(left - right), Signs({}))
+    )
     return DerivedLoss(value, derivative, derivative.diff(), kinks, shapes.tail(value))
 
 

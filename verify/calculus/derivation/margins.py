@@ -5,9 +5,9 @@ from dataclasses import dataclass
 import sympy as sp
 
 from hdverify.calculus.gaussian import Derivation, E, Step, close
-from hdverify.language.special_functions import neg
 from hdverify.models.data import Model
 from hdverify.models.symbols import G, H, R, V, W, Y, Z, kappa, q, rho, t
+from hdverify.symbolic.special_functions import neg
 
 SHORTFALL = neg(H + t * V) ** 2  # (15)
 MARGIN = rho * V + sp.sqrt(1 - rho**2) * H

@@ -8,7 +8,7 @@ import mpmath
 import sympy as sp
 
 from hdverify.calculus.generation.stability import in_mpmath, stable
-from hdverify.language.special_functions import UNDEFINED, elementary
+from hdverify.symbolic.special_functions import UNDEFINED, elementary
 
 _SWITCHES = (sp.Max, sp.Min, sp.Abs, sp.sign)
 

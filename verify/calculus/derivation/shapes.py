@@ -7,7 +7,7 @@ import mpmath
 import sympy as sp
 
 from hdverify.calculus.derivation.pieces import Pieces
-from hdverify.language.special_functions import elementary
+from hdverify.symbolic.special_functions import elementary
 
 DIGITS = 80
 NOISE = mpmath.mpf("1e-50")

@@ -9,9 +9,9 @@ from sympy.printing.latex import LatexPrinter
 from sympy.printing.str import StrPrinter
 
 from hdverify.calculus.derivation.margins import law
-from hdverify.language.operators import E
 from hdverify.models.data import GaussianMixture
 from hdverify.models.symbols import G, H, R, V, alpha, kappa, lam, mu, ridge
+from hdverify.symbolic.operators import E
 
 
 class ell(sp.Function):

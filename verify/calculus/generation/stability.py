@@ -5,7 +5,7 @@ from collections.abc import Callable
 import mpmath
 import sympy as sp
 
-from hdverify.language.special_functions import (
+from hdverify.symbolic.special_functions import (
     Q,
     SpecialFunction,
     elementary,

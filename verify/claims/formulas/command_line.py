@@ -3,16 +3,20 @@
 from collections.abc import Sequence
 
 import sympy as sp
+from flint import fmpq
 
 from hdverify.calculus.gaussian import Derivation, NoClosedForm, close
 from hdverify.claims.claim import Claim
 from hdverify.claims.formulas.definition import formula
 from hdverify.errors import unknown
+from hdverify.language.ranges import Range
+from hdverify.language.reading import Reader
+from hdverify.language.statements import Clause
 from hdverify.language.syntax import Node, read_expression, shorten
-from hdverify.language.translation import Translator, reading
-from hdverify.prover.posing import as_clause, require_bound, require_names
-from hdverify.prover.problem import Clause, Problem, is_evident
+from hdverify.prover.posing import require_bound, require_names
+from hdverify.prover.problem import Problem
 from hdverify.prover.unfolding import differentiate
+from hdverify.symbolic.conversion import shown
 from hdverify.timeouts import time_limit
 
 SECONDS = 60  # of processor time, for a derivation
@@ -54,26 +58,23 @@ def derive_formula(
     for name in (*normal, *positive):
         if name not in used:
             raise unknown("variable", name, sorted(used))
-    names = {name: sp.Symbol(name, real=True) for name in used}
-    names |= {name: sp.Symbol(name, positive=True) for name in positive}
-    normals = tuple(names[name] for name in normal)
-    translator = Translator(names, normals=normals)
-    with reading():
-        expression = translator.translate(tree)
-    require_bound(normals, expression)
+    symbols = {name: sp.Symbol(name, positive=True) for name in positive}
+    ranges = {name: Range(None, None) for name in sorted(used) if name not in normal}
+    ranges |= {name: Range(fmpq(0), None, open_low=True) for name in positive}
+    reader = Reader(ranges, normals=normal)
+    term = reader.read(tree)
+    require_bound(normal, term)
     problem = Problem(
-        ranges={},
-        normals=normals,
-        hypotheses=(),
-        requirements=tuple(map(as_clause, translator.requirements)),
-        claims=(),
-        operators=(*translator.operators, expression),
+        ranges=ranges,
+        normals=tuple(normal),
+        requirements=tuple(reader.requirements),
+        operators=(*reader.operators, term),
     )
     try:
         with time_limit(SECONDS):
-            problem = differentiate(problem)
-            *parts, derivation = map(close, problem.operators)
-            needs = [_condition(need, normals) for need in problem.requirements]
+            problem = differentiate(problem.narrowed())
+            *parts, derivation = (close(shown(term, symbols)) for term in problem.operators)
+            needs = [_condition(need, normal, symbols) for need in problem.requirements]
     except TimeoutError as error:
         raise NoClosedForm(str(error)) from None
     conditions = [*needs, *(c for part in (*parts, derivation) for c in part.conditions)]
@@ -85,11 +86,8 @@ def _names(node: Node) -> set[str]:
     return {node.text} if node.kind == "name" else set().union(*map(_names, node.children))
 
 
-def _condition(need: Clause, normals: tuple[sp.Symbol, ...]) -> sp.Basic:
-    if is_evident(need):
-        return sp.true
-    options = [(close(gap).result, relation) for gap, relation in need.options]
-    usable = [sp.Rel(gap, 0, relation) for gap, relation in options if not gap.has(*normals)]
+def _condition(need: Clause, normals: Sequence[str], symbols: dict[str, sp.Symbol]) -> sp.Basic:
+    usable = [sign for sign in need.options if sign.gap.free.isdisjoint(normals)]
     if not usable:
         raise NoClosedForm(f"for some values of the normals, it may be that {need.text}")
-    return sp.Or(*usable)
+    return sp.Or(*(sp.Rel(close(shown(gap, symbols)).result, 0, r) for gap, r in usable))

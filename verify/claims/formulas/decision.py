@@ -5,63 +5,92 @@ from collections.abc import Mapping
 from dataclasses import replace
 from typing import Any
 
+from flint import fmpq
+
+from hdverify.calculus.means import OutOfReach
 from hdverify.claims.claim import BadPoint
 from hdverify.claims.evidence import Evidence, undecided
 from hdverify.claims.formulas import findings
+from hdverify.claims.planting import planted_error
 from hdverify.claims.search.descent import descend
 from hdverify.claims.search.sampling import Found, Search
-from hdverify.language.printing import latex
 from hdverify.language.ranges import Range, read_number
+from hdverify.language.statements import Clause, Sign
+from hdverify.language.terms import call
 from hdverify.prover.crosscheck import disagreement
+from hdverify.prover.degenerate import holds_where_degenerate
+from hdverify.prover.enumeration import doubtful_points, is_finite, possible_points
 from hdverify.prover.points import Judge, Reading, State
 from hdverify.prover.posing import about
 from hdverify.prover.problem import Problem
-from hdverify.prover.proofs import WORK, Prover, zeros
-from hdverify.prover.unfolding import OutOfReach, differentiate, integrate
+from hdverify.prover.proofs import WORK, Prover
+from hdverify.prover.unfolding import differentiate, integrate
 from hdverify.timeouts import time_limit
 
 SECONDS = 120  # of processor time. Budgets of work end the search long before, as a rule.
 FIRST_POINTS, MORE_POINTS, DRAWS = 200, 2000, 200
 SEARCH_WORK = 400_000
+MOST_TIES = 200  # points of a finite domain that get the last resort in vain
+ADVICE = "Narrow the range, or exclude the point with a hypothesis."
 LEAST_POINTS = 20  # that a search must test before it supports a formula
 
 
-def settle(problem: Problem, seed: int) -> Evidence:
-    """The evidence on a problem's whole domain."""
+def settle(problem: Problem, seed: int, advice: str = ADVICE) -> Evidence:
+    """The evidence on a problem's whole domain. `advice` is given where it is undefined."""
     try:
         with time_limit(SECONDS):
-            original = differentiate(problem).with_equations_solved()
-            closed, derivations = integrate(original)
-            if doubt := _undefined(closed, seed, inside_means=True):
+            original = differentiate(_planted(problem)).with_equations_solved()
+            closed, forms = integrate(original)
+            if (doubt := _undefined(closed, seed, advice, inside_means=True)) is not None:
                 return doubt
             judge = Judge(closed, original)
             search = Search(closed.ranges, judge, seed)
             try:
-                evidence = _examine(search, judge, seed)
+                evidence = _examine(search, judge, seed, advice)
             except Found as found:
                 evidence = findings.counterexample(judge, found.reading)
             points = [r.point for r in search.having(State.FAILS, State.HOLDS, State.TIED)]
-            if mismatch := disagreement(derivations, points):
+            if mismatch := disagreement(forms, points):
                 evidence = undecided(mismatch)
     except (OutOfReach, TimeoutError) as error:
         return undecided(f"Not decided: {error}.")
-    steps = [(step.rule, latex(step.expression)) for found in derivations for step in found.steps]
-    return replace(evidence, steps=steps)
+    return replace(evidence, steps=[step for form in forms for step in form.steps()])
+
+
+def doubt_of_domain(problem: Problem, seed: int, advice: str) -> Evidence | None:
+    """Evidence that a requirement may fail somewhere, or None if they provably all hold."""
+    closed, _ = integrate(differentiate(problem).with_equations_solved())
+    return _undefined(closed, seed, advice, inside_means=False)
+
+
+def _planted(problem: Problem) -> Problem:
+    """The problem with each right side tightened by the error that the engine plants, if any."""
+    error = fmpq(*planted_error().as_integer_ratio())
+
+    def tightened(claim: Clause) -> Clause:
+        ((gap, relation),), (left, right) = claim.options, claim.sides
+        shift = call("abs", right) * error
+        side = 1 if gap is left - right else -1
+        return replace(
+            claim, options=(Sign(gap - shift, relation),), sides=(left, right + side * shift)
+        )
+
+    return replace(problem, claims=tuple(map(tightened, problem.claims))) if error else problem
 
 
 def settle_at(problem: Problem, typed: Mapping[str, Any]) -> Evidence:
     """The evidence at one point, given by the values of all the variables."""
     point = {}
-    for symbol, span in problem.ranges.items():
-        if symbol.name not in typed:
-            raise BadPoint(f"a value for {symbol} is missing")
+    for name, span in problem.ranges.items():
+        if name not in typed:
+            raise BadPoint(f"a value for {name} is missing")
         try:
-            with about(symbol.name):
-                point[symbol] = read_number(typed[symbol.name])
+            with about(name):
+                point[name] = read_number(typed[name])
         except ValueError as error:
             raise BadPoint(str(error)) from None
-        if point[symbol] not in span:
-            raise BadPoint(f"{symbol} = {typed[symbol.name]} is outside its domain, {span}")
+        if point[name] not in span:
+            raise BadPoint(f"{name} = {typed[name]} is outside its domain, {span}")
     try:
         with time_limit(SECONDS):
             original = differentiate(problem)
@@ -70,34 +99,44 @@ def settle_at(problem: Problem, typed: Mapping[str, Any]) -> Evidence:
             if reading.state == State.OUTSIDE:
                 raise BadPoint("these values do not satisfy the hypotheses")
             here = replace(judge.problem, ranges={s: Range(x, x) for s, x in point.items()})
-            return _undefined(here, 0, inside_means=True) or findings.at_point(judge, reading)
+            doubt = _undefined(here, 0, ADVICE, inside_means=True)
+            return findings.at_point(judge, reading, ADVICE) if doubt is None else doubt
     except (OutOfReach, TimeoutError) as error:
         return undecided(f"Not decided: {error}.")
 
 
-def _examine(search: Search, judge: Judge, seed: int) -> Evidence:
-    """A first search comes before any proof: it is cheap, and it cross-checks sympy."""
-    problem = judge.problem
+def _examine(search: Search, judge: Judge, seed: int, advice: str) -> Evidence:
+    """A first search comes before any proof: it is cheap, and shows that the domain has a point."""
+    problem, finite = judge.problem, is_finite(judge.problem)
     search.sample(FIRST_POINTS, SEARCH_WORK // 4)
     if not _inside(search, problem):
         exact = not (problem.provisos and any(c.has_mean for c in judge.original.hypotheses))
         if exact and Prover(problem.ranges, problem.hypotheses, search.visit).finds_no_point():
             return findings.vacuous()
+        if finite:
+            if (point := next(possible_points(problem), None)) is None:
+                return findings.vacuous()
+            search.visit(point)
         search.sample(MORE_POINTS, SEARCH_WORK)
         descend(search, SEARCH_WORK)
         if not _inside(search, problem):
             return undecided("The search found no point that satisfies the hypotheses.")
     if undefined := search.having(State.UNDEFINED):
-        doubt: Evidence | None = findings.undefined(problem, search.shortened(undefined[0]))
+        doubt: Evidence | None = findings.undefined(problem, search.shortened(undefined[0]), advice)
     else:
-        doubt = _undefined(problem, seed, inside_means=False)
-    prover = Prover(problem.ranges, (*problem.hypotheses, *problem.provisos), search.visit)
+        doubt = _undefined(problem, seed, advice, inside_means=False)
+    hypotheses = (*problem.hypotheses, *problem.provisos)
+    prover = Prover(problem.ranges, hypotheses, search.visit, problem.requirements)
     if (
         doubt is None
-        and all(prover.proves(claim) for claim in problem.claims)
-        and _holds_where_degenerate(problem, judge.original)
+        and all(prover.proves(c, work=WORK // 20 if finite else WORK) for c in problem.claims)
+        and holds_where_degenerate(problem, judge.original)
     ):
-        return findings.proof(problem, used_intervals=prover.used_intervals)
+        return findings.proof(
+            problem, "with interval arithmetic" if prover.used_intervals else "by algebra"
+        )
+    if finite and (evidence := _enumerated(search, judge, advice)) is not None:
+        return evidence
     search.draw(DRAWS // max(1, len(problem.ranges)), SEARCH_WORK // 8)
     search.sample(MORE_POINTS, SEARCH_WORK // 2)
     descend(search, SEARCH_WORK, [prover.stuck] if prover.stuck else [])
@@ -106,7 +145,20 @@ def _examine(search: Search, judge: Judge, seed: int) -> Evidence:
     if prover.pinch:
         return findings.pinched(prover.pinch)
     size = math.prod(min(span.count, LEAST_POINTS) for span in problem.ranges.values())
-    return findings.fruitless(search, judge, least=min(LEAST_POINTS, size))
+    return findings.fruitless(search, judge, advice, least=min(LEAST_POINTS, size))
+
+
+def _enumerated(search: Search, judge: Judge, advice: str) -> Evidence | None:
+    """The evidence from every point of a finite domain, unless some could not be told."""
+    problem, unsettled, doubt = judge.problem, 0, None
+    for point in doubtful_points(problem):
+        reading = judge.read(point, patient=unsettled < MOST_TIES)
+        if reading.state == State.FAILS:
+            raise Found(search.shortened(reading))
+        if reading.state == State.UNDEFINED:
+            doubt = findings.undefined(problem, reading, advice) if doubt is None else doubt
+        unsettled += reading.state not in (State.HOLDS, State.OUTSIDE) or reading.estimated
+    return findings.proof(problem, "at every point") if doubt is None and not unsettled else doubt
 
 
 def _inside(search: Search, problem: Problem) -> bool:
@@ -118,7 +170,7 @@ def _inside(search: Search, problem: Problem) -> bool:
     )
 
 
-def _undefined(problem: Problem, seed: int, *, inside_means: bool) -> Evidence | None:
+def _undefined(problem: Problem, seed: int, advice: str, *, inside_means: bool) -> Evidence | None:
     """Evidence that the formula is, or may be, undefined somewhere. None if it provably is not.
 
     `inside_means` picks the requirements that involve a normal, or else all the others.
@@ -127,48 +179,24 @@ def _undefined(problem: Problem, seed: int, *, inside_means: bool) -> Evidence |
     finite = [clause for clause in problem.provisos if clause.options[0].relation != "!="]
     needs = (*problem.requirements, *finite)
     for index, need in enumerate(needs):
-        used = [normal for normal in problem.normals if normal in need.symbols]
+        used = [normal for normal in problem.normals if normal in need.free]
         if bool(used) != inside_means:
             continue
         ranges = {**problem.ranges, **dict.fromkeys(used, Range(None, None))}
         part = replace(problem, ranges=ranges, requirements=needs[:index], claims=(need,))
         part = replace(part, provisos=())
         witness = Search(ranges, Judge(part, part), seed)
-        prover = Prover(ranges, problem.hypotheses, witness.visit)
+        prover = Prover(ranges, problem.hypotheses, witness.visit, needs[:index])
         try:
+            if prover.proves(need, work=0):
+                continue
             witness.sample(FIRST_POINTS // 3, SEARCH_WORK // 10)
             if prover.proves(need, work=WORK // 3):
                 continue
             witness.sample(MORE_POINTS, SEARCH_WORK)
         except Found as found:
-            return findings.undefined(problem, found.reading, certain=need not in finite)
+            return findings.undefined(problem, found.reading, advice, certain=need not in finite)
         return findings.undefined(
-            problem, Reading(State.UNKNOWN, prover.stuck, need), certain=False
+            problem, Reading(State.UNKNOWN, prover.stuck, need), advice, certain=False
         )
     return None
-
-
-def _holds_where_degenerate(problem: Problem, original: Problem, depth: int = 3) -> bool:
-    """Prove the claims again wherever a closed form does not apply, as at a variance of zero."""
-    for proviso in problem.provisos:
-        prover = Prover(problem.ranges, [c for c in original.hypotheses if not c.has_mean])
-        if prover.proves(proviso, work=WORK // 50):
-            continue
-        (gap, relation), *_ = proviso.options
-        cases = zeros(gap) if relation == "!=" and depth else None
-        if cases is None:
-            return False
-        for values in cases:
-            try:
-                fixed = original.fix(values)
-                case, _ = integrate(fixed)
-            except OutOfReach:
-                return False
-            ranges = {**case.ranges, **dict.fromkeys(case.normals, Range(None, None))}
-            prover = Prover(ranges, (*case.hypotheses, *case.provisos))
-            if not (
-                all(prover.proves(c, work=WORK // 5) for c in case.requirements + case.claims)
-                and _holds_where_degenerate(case, fixed, depth - 1)
-            ):
-                return False
-    return True

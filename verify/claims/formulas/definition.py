@@ -5,7 +5,7 @@ from typing import Any
 
 from hdverify.claims.claim import Claim, Control, Expectation
 from hdverify.claims.definitions import deferrable, textual
-from hdverify.claims.evidence import Evidence
+from hdverify.claims.evidence import Evidence, states
 from hdverify.claims.formulas.decision import settle, settle_at
 from hdverify.claims.run import Run
 from hdverify.language.ranges import Range
@@ -67,6 +67,7 @@ def formula(
     )
 
 
+@states
 def decide(
     statement: str,
     *,

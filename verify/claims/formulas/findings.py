@@ -6,25 +6,24 @@ from typing import Any
 
 from flint import arb, ctx
 
-from hdverify.arithmetic.scalars import Number
 from hdverify.claims.evidence import Basis, Evidence, Finding, undecided
 from hdverify.claims.search.sampling import Search
+from hdverify.language.functions import Number
 from hdverify.language.ranges import Point, describe, rounded, written
 from hdverify.prover.points import Judge, Reading, State
 from hdverify.prover.problem import Problem
 
 
 def _values(problem: Problem, point: Point) -> dict[str, Any]:
-    return {symbol.name: written(x) for symbol, x in problem.complete(point).items()}
+    return {name: written(x) for name, x in problem.complete(point).items()}
 
 
 def _at(problem: Problem, point: Point, word: str = "at") -> str:
     return f" {word} {describe(problem.complete(point))}" if point or problem.solved else ""
 
 
-def proof(problem: Problem, *, used_intervals: bool) -> Evidence:
-    how = "with interval arithmetic" if used_intervals else "symbolically"
-    where = ", ".join(f"{symbol} in {span}" for symbol, span in problem.ranges.items())
+def proof(problem: Problem, how: str) -> Evidence:
+    where = ", ".join(f"{name} in {span}" for name, span in problem.ranges.items())
     summary = f"Proved {how}{f', for {where}' if where else ''}."
     return Evidence(finding=Finding.AGREES, basis=Basis.PROOF, summary=summary)
 
@@ -69,11 +68,11 @@ def _digits(x: Number, digits: int) -> str:
         return arb(x).str(digits, radius=False) if not arb(x).contains(0) else "0"
 
 
-def undefined(problem: Problem, reading: Reading, *, certain: bool = True) -> Evidence:
+def undefined(problem: Problem, reading: Reading, advice: str, *, certain: bool = True) -> Evidence:
     assert reading.clause is not None
     point = reading.point
     if reading.state == State.UNKNOWN:
-        point = {symbol: rounded(x, 10) for symbol, x in point.items()}
+        point = {name: rounded(x, 10) for name, x in point.items()}
         near = f" near {describe(point)}" if point else ""
         summary = f"The formula could not be shown to be defined: it may be that{near} "
         summary += f"{reading.clause.text}."
@@ -82,23 +81,23 @@ def undefined(problem: Problem, reading: Reading, *, certain: bool = True) -> Ev
         verb = "is" if certain and " may " not in reading.clause.text else "may be"
         summary = f"The formula {verb} undefined{_at(problem, point)}: {reading.clause.text}."
     if point and point.keys().isdisjoint(problem.normals):
-        summary += " Narrow the range, or exclude the point with a hypothesis."
+        summary += f" {advice}"
     return replace(undecided(summary), point=_values(problem, point))
 
 
 def pinched(point: Point) -> Evidence:
-    near = describe({symbol: rounded(x, 10) for symbol, x in point.items()})
+    near = describe({name: rounded(x, 10) for name, x in point.items()})
     return undecided(
         f"No counterexample was found, but near {near} the two sides meet or jump, at a point "
         "that no fraction hits. The statement may fail there."
     )
 
 
-def at_point(judge: Judge, reading: Reading) -> Evidence:
+def at_point(judge: Judge, reading: Reading, advice: str) -> Evidence:
     if reading.state == State.FAILS:
         return counterexample(judge, reading)
     if reading.state == State.UNDEFINED:
-        return undefined(judge.problem, reading)
+        return undefined(judge.problem, reading, advice)
     at = _at(judge.problem, reading.point)
     if reading.state == State.UNKNOWN:
         return undecided(f"The formula could not be evaluated accurately enough{at}.")
@@ -108,15 +107,16 @@ def at_point(judge: Judge, reading: Reading) -> Evidence:
         basis=Basis.EXACT if exact else Basis.BOUNDED,
         summary=f"It holds{at}: {_sides(judge, reading)}.",
         slack=reading.slack,
+        sensitivity=reading.sensitivity,
     )
 
 
-def fruitless(search: Search, judge: Judge, *, least: float) -> Evidence:
+def fruitless(search: Search, judge: Judge, advice: str, *, least: float) -> Evidence:
     """Support, if enough points were tested and most could be evaluated."""
     problem = judge.problem
     tested, unknown = search.having(State.HOLDS, State.TIED), search.having(State.UNKNOWN)
     for reading in search.having(State.UNDEFINED)[:1]:
-        return undefined(problem, reading)
+        return undefined(problem, reading, advice)
     if len(tested) < max(least, len(unknown), 1):
         return undecided(
             f"No proof and no counterexample was found, but only {len(tested)} points could be "
@@ -126,7 +126,7 @@ def fruitless(search: Search, judge: Judge, *, least: float) -> Evidence:
     if search.doubts:
         return undecided(f"No counterexample was found. {search.doubts[0]}")
     if not problem.ranges:
-        return at_point(judge, tested[0])
+        return at_point(judge, tested[0], advice)
     closest = min(tested, key=lambda reading: reading.slack)
     summary = (
         f"No proof was found, and no counterexample at {len(tested)} points: corners, tails, "
@@ -137,7 +137,7 @@ def fruitless(search: Search, judge: Judge, *, least: float) -> Evidence:
         typical, worst = (max(f(ties), 1e-300) for f in (statistics.median, max))
         summary += f"The sides agree to {typical:.0e} at the median, and {worst:.0e} at worst."
     else:
-        near = {symbol: rounded(x, 6) for symbol, x in closest.point.items()}
+        near = {name: rounded(x, 6) for name, x in closest.point.items()}
         summary += f"The least relative slack is {closest.slack:.3g},{_at(problem, near, 'near')}."
     blind = search.blind_part()
     powers = [reading.sensitivity for reading in tested if reading.sensitivity is not None]

@@ -6,12 +6,12 @@ from fractions import Fraction
 import sympy as sp
 from flint import arb
 
-from hdverify.arithmetic.enclosures import Values, evaluate
 from hdverify.errors import Refusal
 from hdverify.models.data import Model
 from hdverify.models.features import FeatureRule
 from hdverify.models.links import LINKS
 from hdverify.models.symbols import kappa, r, s, t
+from hdverify.theory.certified.enclosures import Values, evaluate
 
 
 def strengths(model: Model, ratio: float) -> Values:

@@ -5,7 +5,6 @@ from typing import NamedTuple
 import sympy as sp
 from flint import arb, arb_mat, ctx
 
-from hdverify.arithmetic.enclosures import Enclosure, Values, convex_minimum, evaluate, outward
 from hdverify.calculus.derivation import margins
 from hdverify.calculus.gaussian import tidy
 from hdverify.calculus.numeric import signal
@@ -13,6 +12,13 @@ from hdverify.errors import Refusal
 from hdverify.models.data import Model
 from hdverify.models.symbols import H, V, W, q, rho
 from hdverify.theory.certified.definitions import clipped, strengths
+from hdverify.theory.certified.enclosures import (
+    Enclosure,
+    Values,
+    convex_minimum,
+    evaluate,
+    outward,
+)
 from hdverify.theory.margins import MarginLaw
 from hdverify.theory.max_margin import solve_svm
 

@@ -3,14 +3,20 @@
 import sympy as sp
 from flint import arb, ctx
 
-from hdverify.arithmetic.enclosures import Enclosure, Values, convex_minimum, evaluate, integral
 from hdverify.calculus.derivation import margins
 from hdverify.calculus.numeric import family_code, signal
 from hdverify.errors import Refusal
-from hdverify.language.special_functions import Q, phi
 from hdverify.models.data import Model
 from hdverify.models.symbols import W, t
+from hdverify.symbolic.special_functions import Q, phi
 from hdverify.theory.certified.definitions import clipped, feature_rule, strengths, tilt
+from hdverify.theory.certified.enclosures import (
+    Enclosure,
+    Values,
+    convex_minimum,
+    evaluate,
+    integral,
+)
 from hdverify.theory.margins import MarginLaw
 from hdverify.theory.separation import ROOT, minimiser, threshold
 

@@ -1,16 +1,14 @@
 """The shape of an integrand: its affine parts, its kinks, its terms and its growth."""
 
-import itertools
 from collections.abc import Sequence
 
 import sympy as sp
 
-from hdverify.language.operators import E, Indicator
-from hdverify.language.special_functions import Q, owens_t, phi, sigmoid, softplus
+from hdverify.symbolic.operators import Indicator
+from hdverify.symbolic.special_functions import Q, owens_t, phi, sigmoid, softplus
 
 MAX_TERMS = 500
-JUMPS = (sp.sign, sp.Heaviside)
-KINKS = (sp.Max, sp.Min, sp.Abs, *JUMPS)
+KINKS = (sp.Max, sp.Min, sp.Abs, sp.sign, sp.Heaviside)
 _BOUNDED = (Q, phi, sigmoid, owens_t, sp.erf, sp.erfc, sp.atan, sp.sign, sp.Heaviside, Indicator)
 
 
@@ -48,20 +46,6 @@ def branches(kink: sp.Expr, along: Sequence[sp.Symbol] = ()) -> tuple[sp.Expr, s
     if isinstance(kink, sp.Abs):
         return first, first, -first
     return first, sp.S.One, sp.S.NegativeOne if isinstance(kink, sp.sign) else sp.S.Zero
-
-
-def switches(kink: sp.Expr) -> list[sp.Expr]:
-    """Expressions of which one is zero wherever the kink passes from one branch to another."""
-    if isinstance(kink, sp.Max | sp.Min):
-        return [a - b for a, b in itertools.combinations(kink.args, 2)]
-    return [kink.args[0]]
-
-
-def outer_kinks(expression: sp.Expr) -> list[sp.Expr]:
-    """The kinks that stand outside every expectation, innermost first."""
-    inside = {kink for mean in expression.atoms(E) for kink in mean.atoms(*KINKS)}
-    nodes = sp.postorder_traversal(expression)
-    return list(dict.fromkeys(n for n in nodes if isinstance(n, KINKS) and n not in inside))
 
 
 def known_sign(factor: sp.Expr) -> int | None:

@@ -1,7 +1,4 @@
-"""Expectations, derivatives and indicators that wait to be worked out."""
-
-from collections.abc import Callable
-from functools import reduce
+"""Expectations and indicators that wait to be worked out."""
 
 import sympy as sp
 from sympy.printing.latex import LatexPrinter
@@ -53,34 +50,3 @@ class Indicator(sp.Function):
 
     def _sympystr(self, printer: StrPrinter) -> str:
         return f"1{{{printer._print(self.args[0])} > 0}}"
-
-
-class Slope(sp.Expr):
-    """`Slope(f, x, k)` is the k-th derivative of f in x.
-
-    Not sympy's `Derivative`, which sympy may work out unasked, whether it exists or not.
-    """
-
-    is_real = True
-    is_commutative = True
-    is_number = False
-
-    def _sympystr(self, printer: StrPrinter) -> str:
-        return f"diff({', '.join(map(printer._print, self.args))})"
-
-
-def work_out_slopes(
-    expression: sp.Expr, derivative: Callable[[sp.Expr, sp.Symbol], sp.Expr]
-) -> sp.Expr:
-    """Replace each `Slope`, innermost first, by repeated calls of `derivative`."""
-    # A simultaneous replacement would skip the outer one in Slope(Slope(exp(x))).
-    return expression.replace(
-        Slope, lambda f, x, order: reduce(derivative, [x] * int(order), f), simultaneous=False
-    )
-
-
-def real_derivative(expression: sp.Expr, variable: sp.Symbol) -> sp.Expr:
-    """The derivative away from jumps. sympy's own allows for complex values inside Abs and sign."""
-    expression = expression.replace(sp.sign, lambda x: 2 * sp.Heaviside(x) - 1)
-    expression = expression.replace(sp.Abs, lambda x: x * (2 * sp.Heaviside(x) - 1))
-    return expression.diff(variable).replace(sp.DiracDelta, lambda *_: sp.S.Zero)

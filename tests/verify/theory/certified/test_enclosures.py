@@ -4,11 +4,11 @@ from fractions import Fraction
 import mpmath
 import pytest
 import sympy as sp
-from flint import arb, ctx
+from flint import arb, ctx, fmpq
 
 import hdverify as hv
-from hdverify.arithmetic.enclosures import convex_minimum, evaluate, integral, outward
-from hdverify.language.special_functions import Q, owens_t, phi, sigmoid
+from hdverify.symbolic.special_functions import Q, phi, sigmoid
+from hdverify.theory.certified.enclosures import convex_minimum, evaluate, integral, outward
 
 x = sp.Symbol("x", real=True)
 
@@ -33,11 +33,12 @@ def test_an_integral_past_nearby_poles_matches_mpmath():
 
 
 @pytest.mark.parametrize(
-    "integrand", [sp.sqrt(x + 1), sp.log(x + 1), abs(x - 1), sp.sign(x - 1), owens_t(x, 1)]
+    ("integrand", "exact"),
+    [(sp.sqrt(x + 1), "14/3"), (abs(x - 1), "5/2"), (sp.sign(x - 1), "1")],
 )
-def test_an_integrand_that_may_not_be_analytic_is_refused(integrand):
-    with pytest.raises(hv.Refusal, match="analytic"):
-        integral(integrand, x, 3, {}, arb(1e-20))
+def test_an_integral_across_a_kink_is_enclosed(integrand, exact):
+    ball = integral(integrand, x, 3, {}, arb(1e-20))
+    assert ball.contains(arb(fmpq(exact))) and ball.rad() < 1e-15
 
 
 def test_a_pole_on_the_path_gives_no_finite_ball():

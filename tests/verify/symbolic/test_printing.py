@@ -4,8 +4,8 @@ import pytest
 import sympy as sp
 
 from hdverify.calculus.gaussian import E
-from hdverify.language.printing import latex
-from hdverify.language.special_functions import neg, owens_t
+from hdverify.symbolic.printing import latex
+from hdverify.symbolic.special_functions import neg, owens_t
 
 x, G = sp.symbols("x G", real=True)
 

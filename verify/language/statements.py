@@ -1,0 +1,98 @@
+"""Signs of terms, which is all that a formula states, assumes or needs."""
+
+from collections.abc import Callable, Collection
+from dataclasses import dataclass, replace
+from functools import cached_property, lru_cache
+from typing import NamedTuple
+
+from hdverify.language.functions import FUNCTIONS
+from hdverify.language.terms import Term, written
+
+ALLOWED = {">": {1}, ">=": {0, 1}, "==": {0}, "!=": {-1, 1}}
+
+
+class Sign(NamedTuple):
+    """`gap` stands in `relation` to zero, which is one of >, >=, == and !=."""
+
+    gap: Term
+    relation: str
+
+    @classmethod
+    def between(cls, left: Term, relation: str, right: Term) -> "Sign":
+        if "<" in relation:
+            return cls(right - left, relation.replace("<", ">"))
+        return cls(left - right, relation)
+
+    def negated(self) -> "Sign":
+        return Sign(-self.gap, {">": ">=", ">=": ">", "==": "!=", "!=": "=="}[self.relation])
+
+
+@dataclass(frozen=True)
+class Clause:
+    """At least one of `options` holds. `text` is the relation as typed, or what its failure means.
+
+    `sides` are those of a relation in the statement.
+    """
+
+    options: tuple[Sign, ...]
+    text: str = ""
+    sides: tuple[Term, ...] = ()
+
+    @cached_property
+    def free(self) -> frozenset[str]:
+        return frozenset().union(*(gap.free for gap, _ in self.options))
+
+    @cached_property
+    def has_mean(self) -> bool:
+        return any(gap.has("mean") for gap, _ in self.options)
+
+    def map(self, change: Callable[[Term], Term]) -> "Clause":
+        options = tuple(Sign(change(gap), relation) for gap, relation in self.options)
+        return replace(self, options=options, sides=tuple(map(change, self.sides)))
+
+
+def domain(name: str, *arguments: Term) -> tuple[Sign, ...]:
+    """Signs of which one holds wherever the function is defined. None, if it always is."""
+    needs = (need.rsplit(" ", 2) for need in FUNCTIONS[name].needs)
+    return tuple(Sign(written(gap, *arguments), relation) for gap, relation, _ in needs)
+
+
+def is_whole(term: Term, integers: Collection[str]) -> bool:
+    """Whether its form shows that the term is a whole number, if these variables are."""
+    if term.op == "number":
+        return term.data.q == 1
+    if term.op == "variable":
+        return term.data in integers
+    base, k = term.powered()
+    if k.q == 1 and k > 1:
+        return is_whole(base, integers)
+    closed = term.op in ("add", "mul", "abs", "max", "min")
+    return term.op in ("sign", "floor") or (
+        closed and all(is_whole(a, integers) for a in term.args)
+    )
+
+
+class Kink(NamedTuple):
+    """`term` is `above` where `switch` is positive, and `below` where it is negative.
+
+    Where it is zero, the term is both, or their mean if it `jumps`.
+    """
+
+    term: Term
+    switch: Term
+    above: Term
+    below: Term
+    jumps: bool
+
+
+@lru_cache(maxsize=2048)
+def kinks(term: Term) -> list[Kink]:
+    """Those that stand outside every mean, innermost first."""
+    found = []
+    for part in term.walk(into_means=False):
+        if (function := FUNCTIONS.get(part.op)) and function.branches:
+            switch, above, below = (
+                written(text, *part.args) for text in (function.switch, *function.branches)
+            )
+            found.append(Kink(part, switch, above, below, function.jumps))
+    return found

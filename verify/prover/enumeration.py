@@ -1,0 +1,86 @@
+"""Going through every point of a finite domain."""
+
+import math
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import replace
+from functools import partial
+from typing import Any
+
+import numpy as np
+from flint import ctx, fmpq
+
+from hdverify.arithmetic.intervals import Box
+from hdverify.arithmetic.programs import compiled
+from hdverify.arithmetic.scalars import Scalars, satisfies
+from hdverify.language.ranges import Point
+from hdverify.language.statements import Clause, Sign
+from hdverify.language.terms import ONE
+from hdverify.prover.problem import Problem
+
+MAX_POINTS = 1_000_000
+BITS = 128
+_BLOCK = 2**15  # points that are held at once
+
+
+def is_finite(problem: Problem) -> bool:
+    """Whether the domain is small enough to go through."""
+    clauses = problem.hypotheses + problem.requirements + problem.claims
+    size = math.prod(min(span.count, MAX_POINTS + 1) for span in problem.ranges.values())
+    return size <= MAX_POINTS and not any(clause.has_mean for clause in clauses)
+
+
+def doubtful_points(problem: Problem) -> Iterator[Point]:
+    """Each point at which the formula is not seen to hold, nor a hypothesis to fail."""
+    needs = [need for need in problem.requirements if need.free <= problem.ranges.keys()]
+    for box in _blocks(problem.ranges):
+        axes = [np.arange(int(span.count), dtype=object) + span.low for span in box.values()]
+        grid = dict(zip(box, np.meshgrid(*axes, indexing="ij", sparse=True), strict=True))
+        doubtful = np.zeros([len(axis) for axis in axes], bool)
+        with ctx.workprec(BITS):
+            for clause in (*problem.provisos, *needs, *problem.claims):
+                doubtful |= ~np.any(_answers(clause, grid, True), axis=0)
+            for clause in problem.hypotheses if not problem.provisos else ():
+                doubtful &= ~np.all(_answers(clause, grid, False), axis=0)
+        for index in np.argwhere(doubtful):
+            yield {name: axis[i] for name, axis, i in zip(box, axes, index, strict=True)}
+
+
+def possible_points(problem: Problem) -> Iterator[Point]:
+    """Each point at which no hypothesis is shown to fail."""
+    return doubtful_points(replace(problem, requirements=(), claims=(Clause((Sign(ONE, "=="),)),)))
+
+
+def _blocks(box: Box) -> Iterator[Box]:
+    if math.prod(span.count for span in box.values()) <= _BLOCK:
+        yield box
+        return
+    name = max(box, key=lambda name: box[name].count)
+    for half in box[name].halves():
+        yield from _blocks({**box, name: half})
+
+
+def _answers(clause: Clause, grid: dict[str, Any], answer: bool) -> Sequence[Any]:
+    """For each option, the points at which it is known to have this truth value."""
+    masks = []
+    for gap, relation in clause.options:
+        known = np.frompyfunc(lambda x, r=relation: satisfies(x, r) is answer, 1, 1)
+        masks.append(np.asarray(known(compiled(gap).run(_Entrywise(), grid)[0]), bool))
+    return np.broadcast_arrays(*masks)
+
+
+class _Entrywise:
+    """`Scalars` on arrays. A part of a formula is computed only along its own variables' axes."""
+
+    add, multiply = np.add, np.multiply
+
+    def number(self, value: fmpq) -> Any:
+        return np.array(value, object)
+
+    def __getattr__(self, name: str) -> Callable[..., Any]:
+        def apply(*arguments: Any) -> Any:
+            data = 1 if name in ("call", "rational_power") else 0
+            operation = partial(getattr(Scalars(), name), *arguments[:data])
+            arrays = [np.asarray(x, object) for x in arguments[data:]]
+            return np.frompyfunc(operation, len(arrays), 1)(*arrays) if arrays else operation()
+
+        return apply
