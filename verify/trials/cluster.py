@@ -50,6 +50,7 @@ class Cluster(Executor):
             reason = str(error) or f"waited {CONNECT_SECONDS} s"
             raise ConnectionError(f"no Dask scheduler answers at {address}: {reason}") from None
         self._executor = self._client.get_executor(pure=False)
+        _shares_random().add(self)
 
     def check_workers(self) -> bool:
         """Wait for a worker, refuse any that differs, and say whether all have a GPU."""
@@ -86,6 +87,7 @@ class Cluster(Executor):
             yield number, future
 
     def close(self) -> None:
+        _shares_random().discard(self)
         with contextlib.suppress(TimeoutError):
             self._client.close(timeout=CONNECT_SECONDS)
 
@@ -131,6 +133,12 @@ class _Call:
         return self._call
 
 
+def _shares_random() -> set[object]:
+    from hdverify.trials.randomness import BESIDE_DASK  # which loads numpy
+
+    return BESIDE_DASK
+
+
 def _greet(address: str, seconds: float) -> None:
     """A `Client` would wait for ever on a port that accepts the connection and says nothing."""
     from distributed import Security
@@ -168,6 +176,7 @@ def _serve(sender: dict[str, str], call: bytes) -> Any:
     if difference := _difference(_build(), sender):
         raise Mismatch(f"{worker} {difference}")
     _serial_blas()
+    _shares_random().add("worker")
     try:
         result = pickle.loads(call)
     except (Exception, SystemExit) as error:  # as text, since its class may exist only here

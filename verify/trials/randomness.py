@@ -19,6 +19,7 @@ ADVICE = (
     "law.rvs(random_state=rng), or for another library a generator of its own seeded with "
     "int(rng.integers(2**32))"
 )
+BESIDE_DASK: set[object] = set()  # its clients and workers here, whose threads draw from `random`
 SEEDING = re.compile(
     r"seed|default_rng|Random|random_state|PCG64|MT19937|Philox|SFC64|PRNGKey|Generator"
 )
@@ -75,7 +76,7 @@ def require_unmoved(experiment: Any, generators: Iterable[Any], work: Callable[[
 
 
 def _global_states() -> dict[str, Any]:
-    states: dict[str, Any] = {"random": random.getstate()}
+    states: dict[str, Any] = {} if BESIDE_DASK else {"random": random.getstate()}
     states["np.random"] = pickle.dumps(np.random.get_state(legacy=False))
     if torch := sys.modules.get("torch"):
         devices = torch.cuda.default_generators  # none until CUDA is in use

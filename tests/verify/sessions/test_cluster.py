@@ -100,9 +100,9 @@ def test_a_cluster_gives_the_same_numbers_and_survives_a_killed_worker(
     workers[0].kill()
     finished = installed.finish(run)
     assert (finished.status, finished.claims) == (0, alone)
-    assert {pid for pid, _ in project.notes()} == {worker.pid for worker in workers}
-    assert len(finished.err.strip().splitlines()) == 1  # so all the rest ran on the workers
+    assert len(finished.err.strip().splitlines()) == 1, finished.err
     assert "its input here.txt differs there" in finished.err
+    assert {pid for pid, _ in project.notes()} == {worker.pid for worker in workers}
 
     run = installed.start("hdverify", *CHECK, "--scheduler", dask.address)
     project.wait_for(project.log.read_text)
