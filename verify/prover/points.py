@@ -53,6 +53,7 @@ class Reading:
     accuracy: float = 0.0
     estimated: bool = False
     strict: bool = True
+    slacks: tuple[float, ...] = ()  # of each link of a chain, lest a tight one hide the others
     dominance: float = 0.0
     sensitivity: float | None = None
 
@@ -116,7 +117,9 @@ class Judge:
             return self._degenerate(point, patient)
         order = [State.FAILS, State.UNKNOWN, State.TIED, State.HOLDS]
         readings = [self._clause(clause, point, patient) for clause in problem.claims]
-        return min(readings, key=lambda reading: (order.index(reading.state), reading.slack))
+        worst = min(readings, key=lambda reading: (order.index(reading.state), reading.slack))
+        slacks = tuple(reading.dominance or reading.slack for reading in readings)
+        return replace(worst, slacks=slacks) if len(slacks) > 1 else worst
 
     def _degenerate(self, point: Point, patient: bool) -> Reading:
         """Where a closed form does not apply, put in the values and derive it again."""

@@ -93,6 +93,13 @@ def test_a_narrow_violation_is_found(ratio, fields):
     assert ratio(**found.counterexample) > 1
 
 
+def test_a_tight_comparison_does_not_hide_another():
+    def check(x):
+        return [hv.at_most(x, x + 1e-9), hv.at_least((x - 0.6543) ** 2 + 1, 1 + 1e-11)]
+
+    assert outcome(check, x=UNIT).counterexample == {"x": 0.6543}
+
+
 def test_a_strict_bound_fails_where_its_sides_meet_along_a_curve():
     def check(x, y):
         return hv.greater(np.exp(x - y**2), 1 + x - y**2)

@@ -16,7 +16,7 @@ from hdverify.prover.points import Reading, State
 
 DIGITS = 100  # to which a minimum is located, where the probe allows
 NEIGHBOURS = 1200  # points among which basins are sought
-WAYS = (("slack", False), ("gap", False), ("slack", True))  # what to minimise, and how finely
+Measure = str | int  # "slack", "gap", or the number of one link of a chain
 
 
 def descend(search: Search, work: float, suspects: Sequence[Point] = (), count: int = 15) -> None:
@@ -27,13 +27,20 @@ def descend(search: Search, work: float, suspects: Sequence[Point] = (), count: 
     moderate = [reading for reading in search.tested if search.height(reading) < 64]
     follow_to_ends(search, basins(search, moderate, "slack")[: 1 + count // 7])
     seen = search.tested or search.having(State.OUTSIDE)
-    ranked = {m: [*map(search.visit, suspects), *basins(search, seen, m)] for m in ("slack", "gap")}
+    links = range(min(max((len(reading.slacks) for reading in seen), default=0), count // 2))
+    ways: list[tuple[Measure, bool]] = [
+        ("slack", False),
+        *((link, False) for link in links),
+        ("gap", False),
+        ("slack", True),
+    ]
+    ranked = {m: [*map(search.visit, suspects), *basins(search, seen, m)] for m in dict(ways)}
     if any(reading.strict for reading in search.tested):
         work, limit = work * 3 / 4, limit - work / 4  # the rest is for `_seek_equality`
     pursued: list[Descent] = []
-    for turn in range(min(count, 3 * len(ranked["gap"]))):
-        measure, fine = WAYS[turn % 3]
-        descent = Descent(search, ranked[measure][turn // 3], measure, fine, search.spreads)
+    for turn in range(min(count, len(ways) * len(ranked["gap"]))):
+        measure, fine = ways[turn % len(ways)]
+        descent = Descent(search, ranked[measure][turn // len(ways)], measure, fine, search.spreads)
         end = min(limit, probe.work + work / min(count, 4))
         if probe.work < limit - work / 2 and descent.advance(end):
             pursued.append(descent)
@@ -46,7 +53,7 @@ def descend(search: Search, work: float, suspects: Sequence[Point] = (), count: 
                 _seek_equality(search, descent, work / 3)
 
 
-def basins(search: Search, readings: list[Reading], measure: str) -> list[Reading]:
+def basins(search: Search, readings: list[Reading], measure: Measure) -> list[Reading]:
     """The best point, and then the others by their distance from any that is better.
 
     Distances are between ranks, so that all magnitudes count alike.
@@ -73,7 +80,7 @@ class Descent:
     """
 
     def __init__(
-        self, search: Search, start: Reading, measure: str, fine: bool, keys: Iterable[Any]
+        self, search: Search, start: Reading, measure: Measure, fine: bool, keys: Iterable[Any]
     ) -> None:
         self.search, self.start, self.measure = search, start.point, measure
         self.best, self.cost = start, _cost(start, measure)
@@ -107,10 +114,10 @@ class Descent:
         self.size = max(float(np.abs(self.simplex).max()), 1e-300)
         self.rise = costs[-1] - costs[0]
         self.falling = self.rise > 1e-3 * abs(costs[0]) or self.cost == 0 < before
-        touch = self.falling and self.search.visit(self.snapped(), patient=True).slack == 0
-        if touch and self.size < 1e-6:
+        simple = self.search.visit(self.snapped(), patient=True) if self.falling else None
+        if simple and _slack(simple, self.measure) == 0 and self.size < 1e-6:
             self.falling = False  # the sides touch at a simple point, and may cross beside it
-            follow(self.search, self.start, self.snapped())
+            follow(self.search, self.start, simple.point)
             return False
         moving = self.rise < rise / 10 or before - self.cost > 1e-3 * abs(self.cost)
         return (self.falling or not result.success) and moving and finest < self.size < 1e9
@@ -188,9 +195,15 @@ def _seek_equality(search: Search, descent: Descent, work: float) -> None:
         search.doubts.append(f"The sides seem to meet near {near}, which no fraction hits.")
 
 
-def _cost(reading: Reading, measure: str) -> float:
+def _slack(reading: Reading, measure: Measure) -> float:
+    if isinstance(measure, int) and measure < len(reading.slacks):
+        return reading.slacks[measure]
+    return reading.dominance or reading.slack
+
+
+def _cost(reading: Reading, measure: Measure) -> float:
     """Outside the hypotheses it is higher than anywhere inside, and falls toward them."""
-    value = reading.gap if measure == "gap" else reading.dominance or reading.slack
+    value = reading.gap if measure == "gap" else _slack(reading, measure)
     value = max(-1e100, min(value, 1e100))
     if reading.state in TESTED or (reading.state == State.UNKNOWN and value < 0):
         return value

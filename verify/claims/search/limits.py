@@ -56,8 +56,9 @@ def follow(search: Search, start: Point, target: Point) -> None:
         readings.append(search.visit(start | point))
         if readings[-1].state == State.OUTSIDE:
             return
-    last = [reading for reading in readings if reading.state == State.HOLDS][-4:]
-    falling = any(map(_may_cross, ([r.dominance or r.slack for r in last], [r.gap for r in last])))
+    rows = [(r.dominance or r.slack, r.gap, *r.slacks) for r in readings if r.state in TESTED]
+    rows = [row for row in rows if any(row)]  # a tie is where precision ran out
+    falling = any(map(_may_cross, zip(*rows[-4:], strict=False)))
     if falling and (None in moving.values() or search.visit(start | moving).state not in TESTED):
         key, end = next(iter(moving.items()))
         goal = ("-inf", "inf")[start[key] > 0] if end is None else written(rounded(end, 10))
@@ -67,7 +68,7 @@ def follow(search: Search, start: Point, target: Point) -> None:
         )
 
 
-def _may_cross(values: list[float]) -> bool:
+def _may_cross(values: Sequence[float]) -> bool:
     """Whether four falling values fail to converge, or converge to less than zero (by Aitken)."""
     falls = [a - b for a, b in itertools.pairwise(values)]
     if len(values) < 4 or not all(fall > 1e-6 * values[-1] > 0 for fall in falls):
