@@ -1,0 +1,1 @@
+"""Claims whose truth is known by construction, and a count of the verdicts that they get."""

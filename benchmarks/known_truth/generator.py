@@ -1,0 +1,96 @@
+"""Claim k of a seed, the verdict that it gets, and whether that is right."""
+
+import runpy
+import tempfile
+from dataclasses import dataclass
+from pathlib import Path
+from random import Random
+
+import hdverify as hv
+from benchmarks.known_truth import bounds, experiments, identities
+from benchmarks.known_truth.statements import Case, written
+from benchmarks.tables import timed
+
+# How many claims of each round a family has in each form. The dear ones have few.
+_SHARES = {
+    identities.disguised: {"formula": 10, "sympy": 7, "numpy": 6, "math": 4},
+    identities.partial: {"formula": 11, "sympy": 5, "numpy": 2, "math": 1},
+    identities.derivatives: {"formula": 10, "sympy": 3},
+    identities.gaussian_means: {"formula": 6, "sympy": 3},
+    bounds.minima: {"formula": 8, "numpy": 4, "math": 2},
+    bounds.extrema: {"formula": 4, "numpy": 4, "math": 2},
+    bounds.bumps: {"formula": 8, "numpy": 2},
+    bounds.several_variables: {"formula": 1, "numpy": 3},
+    bounds.hypotheses: {"formula": 1, "numpy": 3},
+    bounds.integers: {"formula": 8, "math": 4},
+    bounds.infinite_ends: {"formula": 1, "numpy": 3, "math": 2},
+    bounds.constants: {"formula": 22, "numpy": 14, "math": 14},
+    bounds.scales: {"formula": 3, "numpy": 4, "math": 3},
+    experiments.limits: {"numpy": 4},
+    experiments.probabilities: {"numpy": 4},
+    experiments.means: {"numpy": 4},
+}
+ROUND = [
+    (family, form)
+    for family, forms in _SHARES.items()
+    for form in forms
+    for _ in range(forms[form])
+]
+GRADES = ("right", "inconclusive", "below sensitivity", "wrong", "error")
+
+
+@dataclass(frozen=True)
+class Result:
+    index: int
+    family: str
+    form: str
+    true: bool
+    verdict: str
+    grade: str
+    seconds: float
+
+
+def kind(index: int) -> tuple[str, str]:
+    family, form = ROUND[index % len(ROUND)]
+    return family.__name__.replace("_", " "), form
+
+
+def generate(seed: int, index: int) -> Case:
+    rng, (family, form) = Random(f"{seed}/{index}"), ROUND[index % len(ROUND)]
+    made = family(rng, form)
+    return made if isinstance(made, Case) else written(rng, made, form)
+
+
+def run_seed(seed: int, index: int) -> int:
+    """Each claim has its own, or all would meet the same random numbers."""
+    return Random(f"run {seed}/{index}").randrange(10**6)
+
+
+def grade(case: Case, verdict: str, sensitivity: float | None) -> str:
+    """A false claim may be supported only if the verdict says that it could miss that error."""
+    if verdict in ("inconclusive", "error"):
+        return verdict
+    if verdict in (("proved", "supported") if case.true else ("refuted",)):
+        return "right"
+    excused = verdict == "supported" and sensitivity is not None and case.error < sensitivity
+    return "below sensitivity" if excused else "wrong"
+
+
+def judge(seed: int, index: int) -> Result:
+    case = generate(seed, index)
+    seconds, (verdict, sensitivity) = timed(lambda: _check(case.source, run_seed(seed, index)))
+    return Result(
+        index, *kind(index), case.true, verdict, grade(case, verdict, sensitivity), seconds
+    )
+
+
+def _check(source: str, seed: int) -> tuple[str, float | None]:
+    """The claim goes in a file, since the engine reads a check's source."""
+    with tempfile.TemporaryDirectory() as folder:
+        file = Path(folder) / "generated.py"
+        file.write_text(source)
+        try:
+            outcome = hv.run_claim(runpy.run_path(str(file))["claim"], hv.Run(seed=seed))
+        except Exception:
+            return "error", None
+    return str(outcome.verdict), outcome.sensitivity
