@@ -171,7 +171,7 @@ class _Speller:
             if k is not None and k.q == 1 and abs(k) <= MAX_STEPS:
                 low = earlier[0] if k > 0 else x
                 return value * mul(*(low + j for j in range(abs(int(k.p))))) ** (k / abs(k))
-        if name == "Q" and self.signs.shows(-x, ">"):  # by the small tail, which nothing absorbs
+        if name == "Q" and self.signs.of(x) == {-1} != self.signs.of(-x):  # by the small tail
             return ONE - self._call(name, -x)
         met[arguments] = call(name, *arguments)
         return met[arguments]

@@ -131,13 +131,12 @@ class _Asymptotics:
             if not enclosure(value, self.box)[1]:
                 raise _Unknown
             return value, {}
-        if function.shape in ("rises", "falls"):
-            rising = (self._side(c) > 0) == (function.shape == "rises")
-            if end := function.span[rising]:
-                return written(end), {}
-        if not function.meaning:
+        if function.meaning:
+            return self.lead(written(function.meaning, *f.args))
+        rising = (self._side(c) > 0) == (function.shape == "rises")
+        if function.shape not in ("rises", "falls") or not function.span[rising]:
             raise _Unknown
-        return self.lead(written(function.meaning, *f.args))
+        return written(function.span[rising]), {}
 
     def _by_derivative(self, f: Term) -> Lead:
         """For an f that tends to 0: f / S and f' / S' have the same limit, if S tends to 0 too."""
