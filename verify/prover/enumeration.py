@@ -1,9 +1,9 @@
 """Going through every point of a finite domain."""
 
 import math
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterator
 from dataclasses import replace
-from functools import partial
+from functools import partial, reduce
 from typing import Any
 
 import numpy as np
@@ -19,6 +19,7 @@ from hdverify.prover.problem import Problem
 
 MAX_POINTS = 1_000_000
 BITS = 128
+_TRUTHS = {False: -1, None: 0, True: 1}
 _BLOCK = 2**15  # points that are held at once
 
 
@@ -29,25 +30,30 @@ def is_finite(problem: Problem) -> bool:
     return size <= MAX_POINTS and not any(clause.has_mean for clause in clauses)
 
 
-def doubtful_points(problem: Problem) -> Iterator[Point]:
-    """Each point at which the formula is not seen to hold, nor a hypothesis to fail."""
+def doubtful_points(problem: Problem) -> Iterator[tuple[Point, bool]]:
+    """Each point where the formula is not seen to hold, nor a hypothesis to fail.
+
+    With it comes whether the formula is seen to fail there, or to be undefined.
+    """
     needs = [need for need in problem.requirements if need.free <= problem.ranges.keys()]
     for box in _blocks(problem.ranges):
         axes = [np.arange(int(span.count), dtype=object) + span.low for span in box.values()]
         grid = dict(zip(box, np.meshgrid(*axes, indexing="ij", sparse=True), strict=True))
-        doubtful = np.zeros([len(axis) for axis in axes], bool)
+        truth = np.full([len(axis) for axis in axes], _TRUTHS[True])
         with ctx.workprec(BITS):
             for clause in (*problem.provisos, *needs, *problem.claims):
-                doubtful |= ~np.any(_answers(clause, grid, True), axis=0)
+                truth = np.minimum(truth, _truth(clause, grid))
             for clause in problem.hypotheses if not problem.provisos else ():
-                doubtful &= ~np.all(_answers(clause, grid, False), axis=0)
-        for index in np.argwhere(doubtful):
-            yield {name: axis[i] for name, axis, i in zip(box, axes, index, strict=True)}
+                truth = np.where(_truth(clause, grid) < 0, _TRUTHS[True], truth)
+        for index in np.argwhere(truth <= 0):
+            point = {name: axis[i] for name, axis, i in zip(box, axes, index, strict=True)}
+            yield point, bool(truth[tuple(index)] < 0)
 
 
-def possible_points(problem: Problem) -> Iterator[Point]:
-    """Each point at which no hypothesis is shown to fail."""
-    return doubtful_points(replace(problem, requirements=(), claims=(Clause((Sign(ONE, "=="),)),)))
+def possible_point(problem: Problem) -> Point | None:
+    """A point at which no hypothesis is seen to fail, if there is one."""
+    nowhere = replace(problem, requirements=(), claims=(Clause((Sign(ONE, "=="),)),))
+    return next((point for point, _ in doubtful_points(nowhere)), None)
 
 
 def _blocks(box: Box) -> Iterator[Box]:
@@ -59,13 +65,13 @@ def _blocks(box: Box) -> Iterator[Box]:
         yield from _blocks({**box, name: half})
 
 
-def _answers(clause: Clause, grid: dict[str, Any], answer: bool) -> Sequence[Any]:
-    """For each option, the points at which it is known to have this truth value."""
-    masks = []
+def _truth(clause: Clause, grid: dict[str, Any]) -> Any:
+    truths = []
     for gap, relation in clause.options:
-        known = np.frompyfunc(lambda x, r=relation: satisfies(x, r) is answer, 1, 1)
-        masks.append(np.asarray(known(compiled(gap).run(_Entrywise(), grid)[0]), bool))
-    return np.broadcast_arrays(*masks)
+        truth = np.frompyfunc(lambda x, r=relation: _TRUTHS[satisfies(x, r)], 1, 1)
+        values = np.asarray(compiled(gap).run(_Entrywise(), grid)[0], object)
+        truths.append(np.asarray(truth(values), int))
+    return reduce(np.maximum, truths)
 
 
 class _Entrywise:

@@ -16,13 +16,15 @@ from hdverify.arithmetic.signs import Signs
 from hdverify.calculus.means import OutOfReach
 from hdverify.language.functions import Number
 from hdverify.language.ranges import Point
-from hdverify.language.statements import Clause, Sign, kinks
+from hdverify.language.statements import ALLOWED, Clause, Sign, kinks
 from hdverify.language.terms import ONE, ZERO, Term, evaluated_at, number, variable
 from hdverify.prover.problem import Problem
+from hdverify.prover.reasoning import Reasoner
 from hdverify.prover.unfolding import integrate
 
 PRECISIONS = (QUICK_BITS, 256, 2048)
 LAST_BITS = 8192  # for what is left of a tie once algebra has cancelled all it can
+PROOFS = 4  # of the sign of a tie that outlasts that
 DERIVATIONS = 40  # of closed forms at single points, where the general one does not apply
 
 
@@ -69,7 +71,7 @@ class Judge:
     def __init__(self, problem: Problem, original: Problem) -> None:
         self.problem, self.original = problem, original
         self.work = 0
-        self._calls = DERIVATIONS
+        self._calls, self._proofs = DERIVATIONS, PROOFS
 
     def read(self, point: Point, *, patient: bool = False) -> Reading:
         """A failure is always confirmed. Only a patient reading takes a tie to the last resort."""
@@ -151,9 +153,21 @@ class Judge:
                 return reading
         if patient and reading.state != State.HOLDS:
             gap = _cancelled(sign.gap, point)
+            self.work += 1000
             if not gap.has("mean"):
-                return self._measure(Sign(gap, sign.relation), clause, point, LAST_BITS, reading)
+                reading = self._measure(Sign(gap, sign.relation), clause, point, LAST_BITS, reading)
+                if reading.state in (State.TIED, State.UNKNOWN):
+                    return self._by_proof(evaluated_at(sign.gap, point), sign.relation, reading)
         return reading
+
+    def _by_proof(self, gap: Term, relation: str, tie: Reading) -> Reading:
+        """A difference too small for any precision, as in sqrt(1 + exp(-10^5)) - 1, has a sign."""
+        self._proofs -= 1
+        for side in (1, -1) if self._proofs >= 0 else ():
+            if Reasoner({}, ()).shows(Sign(side * gap, ">")):
+                holds = side in ALLOWED[relation]
+                return replace(tie, state=State.HOLDS if holds else State.FAILS)
+        return tie
 
     def _measure(
         self, sign: Sign, clause: Clause, point: Point, bits: int, tie: Reading | None = None
@@ -173,10 +187,14 @@ class Judge:
         sensitivity = None
         if clause.sides and clause.sides[1] is not ZERO:
             ratio = value.abs_upper() / abs(arb(bound)).lower()
-            sensitivity = float(ratio) if abs(bound) > 0 and ratio.is_finite() else math.inf
+            sensitivity = max(float(ratio), 1e-300) if 0 <= ratio < 1e300 else math.inf
         accuracy = float(value.rad() / scale.lower() if scale > 0 else value.rad())
         if holds is None:
-            sharp = value.is_finite() and accuracy < (1e-3 if arithmetic.estimated else 1e-15)
+            sharp = (
+                value.is_finite()
+                and scale > 0
+                and accuracy < (1e-3 if arithmetic.estimated else 1e-15)
+            )
             state = State.TIED if sharp and not strict else State.UNKNOWN
             return reading(state, slack=0.0, accuracy=accuracy, sensitivity=sensitivity)
         gap = {"==": -abs(value), "!=": abs(value)}.get(sign.relation, value).mid()

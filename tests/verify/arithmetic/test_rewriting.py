@@ -1,6 +1,7 @@
 """Every rewriting, sign and limit of the core, on random formulas, against mpmath."""
 
 import random
+import re
 from fractions import Fraction
 from math import inf
 
@@ -67,7 +68,8 @@ def reference(text, point):
 
         return call
 
-    names = {name: checked(f) for name, f in REFERENCE.items()}
+    names = {name: checked(f) for name, f in REFERENCE.items()} | {"mpf": mpmath.mpf}
+    text = re.sub(r"[\d.]+", r"mpf(\g<0>)", text)
     try:
         with mpmath.workdps(60):
             value = eval(text, names | {name: mpmath.mpf(x) for name, x in point.items()})
@@ -113,7 +115,7 @@ def test_rewriting_keeps_the_value_wherever_the_formula_is_defined(seed):
                 compared += 1
                 for form in forms:
                     assert not abs(value(form, point) - expected) > 1e-12, (text, point, form)
-                assert low - 1e-12 <= expected <= high + 1e-12, (text, point)
+                assert not (expected < low - 1e-12 or expected > high + 1e-12), (text, point)
                 exact = value(term, point)
                 for sign, has in {1: exact > 0, 0: exact == 0, -1: exact < 0}.items():
                     assert not has or sign in signs.of(term), (text, point)

@@ -19,7 +19,7 @@ from hdverify.language.statements import Clause, Sign
 from hdverify.language.terms import call
 from hdverify.prover.crosscheck import disagreement
 from hdverify.prover.degenerate import holds_where_degenerate
-from hdverify.prover.enumeration import doubtful_points, is_finite, possible_points
+from hdverify.prover.enumeration import doubtful_points, is_finite, possible_point
 from hdverify.prover.points import Judge, Reading, State
 from hdverify.prover.posing import about
 from hdverify.prover.problem import Problem
@@ -30,7 +30,7 @@ from hdverify.timeouts import time_limit
 SECONDS = 120  # of processor time. Budgets of work end the search long before, as a rule.
 FIRST_POINTS, MORE_POINTS, DRAWS = 200, 2000, 200
 SEARCH_WORK = 400_000
-MOST_TIES = 200  # points of a finite domain that get the last resort in vain
+MOST_TIES = 50  # points of a finite domain that get the last resort in vain
 ADVICE = "Narrow the range, or exclude the point with a hypothesis."
 LEAST_POINTS = 20  # that a search must test before it supports a formula
 
@@ -114,7 +114,7 @@ def _examine(search: Search, judge: Judge, seed: int, advice: str) -> Evidence:
         if exact and Prover(problem.ranges, problem.hypotheses, search.visit).finds_no_point():
             return findings.vacuous()
         if finite:
-            if (point := next(possible_points(problem), None)) is None:
+            if (point := possible_point(problem)) is None:
                 return findings.vacuous()
             search.visit(point)
         search.sample(MORE_POINTS, SEARCH_WORK)
@@ -127,14 +127,18 @@ def _examine(search: Search, judge: Judge, seed: int, advice: str) -> Evidence:
         doubt = _undefined(problem, seed, advice, inside_means=False)
     hypotheses = (*problem.hypotheses, *problem.provisos)
     prover = Prover(problem.ranges, hypotheses, search.visit, problem.requirements)
-    if (
-        doubt is None
-        and all(prover.proves(c, work=WORK // 20 if finite else WORK) for c in problem.claims)
-        and holds_where_degenerate(problem, judge.original)
-    ):
-        return findings.proof(
-            problem, "with interval arithmetic" if prover.used_intervals else "by algebra"
-        )
+    goals = list(problem.claims)
+
+    def proof(work: int) -> Evidence | None:
+        while doubt is None and goals and prover.proves(goals[0], work=work):
+            goals.pop(0)
+        if doubt is not None or goals or not holds_where_degenerate(problem, judge.original):
+            return None
+        how = "with interval arithmetic" if prover.used_intervals else "by algebra"
+        return findings.proof(problem, how)
+
+    if (evidence := proof(WORK // 15)) is not None:
+        return evidence
     if finite and (evidence := _enumerated(search, judge, advice)) is not None:
         return evidence
     search.draw(DRAWS // max(1, len(problem.ranges)), SEARCH_WORK // 8)
@@ -142,6 +146,8 @@ def _examine(search: Search, judge: Judge, seed: int, advice: str) -> Evidence:
     descend(search, SEARCH_WORK, [prover.stuck] if prover.stuck else [])
     if doubt is not None:
         return doubt
+    if goals and (evidence := proof(WORK)) is not None:
+        return evidence
     if prover.pinch:
         return findings.pinched(prover.pinch)
     size = math.prod(min(span.count, LEAST_POINTS) for span in problem.ranges.values())
@@ -150,15 +156,19 @@ def _examine(search: Search, judge: Judge, seed: int, advice: str) -> Evidence:
 
 def _enumerated(search: Search, judge: Judge, advice: str) -> Evidence | None:
     """The evidence from every point of a finite domain, unless some could not be told."""
-    problem, unsettled, doubt = judge.problem, 0, None
-    for point in doubtful_points(problem):
-        reading = judge.read(point, patient=unsettled < MOST_TIES)
+    problem, unsettled = judge.problem, 0
+    limit = judge.work + 10 * SEARCH_WORK
+    for point, seen_to_fail in doubtful_points(problem):
+        if not seen_to_fail and (unsettled > MOST_TIES or judge.work > limit):
+            unsettled += 1
+            continue
+        reading = judge.read(point, patient=True)
         if reading.state == State.FAILS:
             raise Found(search.shortened(reading))
         if reading.state == State.UNDEFINED:
-            doubt = findings.undefined(problem, reading, advice) if doubt is None else doubt
+            return findings.undefined(problem, reading, advice)
         unsettled += reading.state not in (State.HOLDS, State.OUTSIDE) or reading.estimated
-    return findings.proof(problem, "at every point") if doubt is None and not unsettled else doubt
+    return None if unsettled else findings.proof(problem, "at every point")
 
 
 def _inside(search: Search, problem: Problem) -> bool:

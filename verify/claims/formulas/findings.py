@@ -50,6 +50,8 @@ def _sides(judge: Judge, reading: Reading) -> str:
     left, right, difference = judge.sides(reading)
     if not abs(difference) > 0:
         verb = "are about" if reading.state == State.TIED or reading.estimated else "are"
+        if reading.state == State.FAILS and not difference == 0:  # noqa: SIM201  # a ball
+            return f"both sides are near {_digits(left, 6)}, and provably differ"
         return f"both sides {verb} {_digits(left, 6)}"
     ratio = abs(arb(difference)) / (abs(left) + abs(right))
     for digits in (6, 9, 12):
