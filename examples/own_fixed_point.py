@@ -57,4 +57,4 @@ def robust_regression(run, kappa, factor=1.0):
     n = run.size(300)
     errors = run.sample(error, trials=200, n=n, p=round(kappa * n))
     limit = factor * predicted_error(kappa)
-    return hv.tends_to(hv.median(errors), limit, n=n, tolerance=0.05, allowance=0.015)
+    return hv.tends_to(hv.median(errors), limit, n=n, tolerance=0.05, allowance=0.015, rate=1)

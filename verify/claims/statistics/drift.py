@@ -27,6 +27,10 @@ def slowest(n: float) -> float:
     return math.log(math.log(n)) / math.log(n)
 
 
+def root(n: float) -> float:
+    return 1 / math.sqrt(n)
+
+
 def inverse(n: float) -> float:
     return 1 / n
 
@@ -98,7 +102,7 @@ def at_any_rate(gaps: Sequence[Gap], *, last: bool) -> Reading:
         return Reading(Finding.UNDECIDED, f"{reason}, or state its `rate`", final=fading)
     if drift and drift == side and limits[0].sign(LIKELY, top.allowance):
         return Reading(Finding.UNDECIDED, "the estimate is drifting away", final=True)
-    near = any(_tolerated(top, *limit.ends(LIKELY)) for limit in limits)
+    near = any(_tolerated(top, *limit.ends(2)) for limit in limits)
     if level == Finding.AGREES and near and not _may_creep(gaps):
         return Reading(Finding.AGREES, "it is not drifting away")
     reason = "a drift is not ruled out: take more trials or a larger n, or state the gap's `rate`"
@@ -106,14 +110,13 @@ def at_any_rate(gaps: Sequence[Gap], *, last: bool) -> Reading:
 
 
 def _may_creep(gaps: Sequence[Gap]) -> bool:
-    """Whether the slowest rate could carry the gap beyond the tolerance, and is not ruled out."""
-    top, pair = gaps[-1], gaps[-2:]
-    if _tolerated(top, *extrapolate(pair, slowest).ends(1)):
-        return False
-    heading = _sum([gaps[0], top], [-1, 1]).sign(LIKELY)
-    approaching = _sum([top], [1]).sign(LIKELY) == -heading
-    slowing = len(gaps) == 3 and _sum(gaps, [-1, 2.5, -1.5]).sign(LIKELY) == heading  # by a third
-    return not (heading and (approaching or slowing))
+    """Whether the gaps look as if the slowest rate were carrying them beyond the tolerance."""
+    top, limit = gaps[-1], extrapolate(gaps[-2:], slowest)
+    if len(gaps) == 2:
+        return not _tolerated(top, *limit.ends(1))
+    first, second = np.diff([gap.value for gap in gaps])
+    steady, approaching = first * second > first**2 / 2, _sum([top], [1]).sign(LIKELY) * second < 0
+    return steady and not approaching and not _tolerated(top, *limit.ends(1))
 
 
 def _persists(gaps: Sequence[Gap], side: int) -> bool:
@@ -128,7 +131,7 @@ def _persists(gaps: Sequence[Gap], side: int) -> bool:
     large = size > (top.tolerance + top.allowance) / 2  # a bias that changes sign has a low hump
     if large and not shrinking and remains(pair, slowest):
         return True
-    if len(gaps) < 3 or not remains(gaps, logarithmic, inverse):
+    if len(gaps) < 3 or not (remains(gaps, logarithmic, inverse) and remains(pair, root)):
         return False
     if remains(gaps, slowest, inverse, share=0.1):
         return True
@@ -136,7 +139,7 @@ def _persists(gaps: Sequence[Gap], side: int) -> bool:
     # slower than 1/n is seen to shrink it, and that the slowest rate alone does not fit.
     slow_part = _sum(gaps, list(np.array([0, 0, 1]) - _weights(gaps, logarithmic, inverse)))
     misfit = any(extrapolate(two, slowest).sign(FIRM) for two in (gaps[:2], gaps[::2], pair))
-    return size < 2 * top.tolerance and misfit and slow_part.sign(LIKELY) != side
+    return size < 2 * top.tolerance and misfit and slow_part.sign(3) != side
 
 
 def has_shrunk(before: Sequence[Gap], after: Sequence[Gap]) -> bool:
