@@ -152,8 +152,8 @@ class Reasoner:
             for k in dict.fromkeys(terms[t] / shared[t] for t in shared if t in terms and t.free):
                 if kind == "==" or (kind != "!=" and k > 0):
                     yield [Sign(gap - k * _spread(fact), ">=" if kind == ">" else relation)]
-        outside = gap.walk(into_means=False)
-        for root in (part for part in outside if part.free and 2 * part.powered()[1] == 1):
+        roots = (part for part in gap.walk(into_means=False) if 2 * part.powered()[1] == 1)
+        for root in (root for root in roots if root.args[0].op != "number"):
             b = -add(*(term / root for term in gap.parts("add") if root in term.parts("mul")))
             if b is not ZERO:
                 a = add(*(term for term in gap.parts("add") if root not in term.parts("mul")))
