@@ -1,5 +1,6 @@
 """Minimise the slack, from each basin among the points seen, to any precision."""
 
+import itertools
 import math
 from collections.abc import Iterable, Sequence
 from typing import Any
@@ -15,6 +16,7 @@ from hdverify.language.ranges import describe, from_float, rounded
 from hdverify.prover.points import Reading, State
 
 DIGITS = 100  # to which a minimum is located, where the probe allows
+NOTHING = 1e301  # the cost of a point that tells nothing
 NEIGHBOURS = 1200  # points among which basins are sought
 Measure = str | int  # "slack", "gap", or the number of one link of a chain
 
@@ -25,7 +27,7 @@ def descend(search: Search, work: float, suspects: Sequence[Point] = (), count: 
         return
     probe, limit = search.probe, search.probe.work + work
     moderate = [reading for reading in search.tested if search.height(reading) < 64]
-    follow_to_ends(search, basins(search, moderate, "slack")[: 1 + count // 7])
+    follow_to_ends(search, basins(search, moderate, "slack", True)[: 1 + count // 7])
     seen = search.tested or search.having(State.OUTSIDE)
     links = range(min(max((len(reading.slacks) for reading in seen), default=0), count // 2))
     ways: list[tuple[Measure, bool]] = [
@@ -34,17 +36,17 @@ def descend(search: Search, work: float, suspects: Sequence[Point] = (), count: 
         ("gap", False),
         ("slack", True),
     ]
-    ranked = {m: [*map(search.visit, suspects), *basins(search, seen, m)] for m in dict(ways)}
+    ranked = [[*map(search.visit, suspects), *basins(search, seen, *way)] for way in ways]
     if any(reading.strict for reading in search.tested):
         work, limit = work * 3 / 4, limit - work / 4  # the rest is for `_seek_equality`
     pursued: list[Descent] = []
-    for turn in range(min(count, len(ways) * len(ranked["gap"]))):
-        measure, fine = ways[turn % len(ways)]
-        descent = Descent(search, ranked[measure][turn // len(ways)], measure, fine, search.spreads)
+    starts = (pair for row in zip(*ranked, strict=True) for pair in zip(row, ways, strict=True))
+    for start, way in itertools.islice(starts, count):
+        descent = Descent(search, start, *way, search.spreads)
         end = min(limit, probe.work + work / min(count, 4))
         if probe.work < limit - work / 2 and descent.advance(end):
             pursued.append(descent)
-    pursued.sort(key=lambda descent: abs(descent.cost))
+    pursued.sort(key=lambda descent: (descent.touching, abs(descent.cost)))
     for index, descent in enumerate(pursued):
         known = any(descent.may_reach(other.best.point) for other in pursued[:index])
         if not known and probe.work < limit:
@@ -53,10 +55,11 @@ def descend(search: Search, work: float, suspects: Sequence[Point] = (), count: 
                 _seek_equality(search, descent, work / 3)
 
 
-def basins(search: Search, readings: list[Reading], measure: Measure) -> list[Reading]:
+def basins(search: Search, readings: list[Reading], measure: Measure, fine: bool) -> list[Reading]:
     """The best point, and then the others by their distance from any that is better.
 
-    Distances are between ranks, so that all magnitudes count alike.
+    Distances are between ranks, so that all magnitudes count alike. Unless `fine`, points
+    beside an end count for less: bounds touch there, and would take up every start.
     """
     readings = sorted(readings, key=lambda reading: _cost(reading, measure))
     readings = readings[:: 1 + len(readings) // NEIGHBOURS]
@@ -66,6 +69,8 @@ def basins(search: Search, readings: list[Reading], measure: Measure) -> list[Re
         ranks = np.searchsorted(np.sort(values), values).astype(np.float32)
         distances += (ranks[:, None] - ranks) ** 2
     nearest = distances.min(axis=1, where=np.tri(len(readings), k=-1, dtype=bool), initial=np.inf)
+    for key, spread in () if fine else search.spreads.items():
+        nearest *= [0.1 if spread.is_beside_end(r.point[key]) else 1 for r in readings]
     return [readings[index] for index in np.argsort(-nearest, kind="stable")]
 
 
@@ -85,6 +90,7 @@ class Descent:
         self.search, self.start, self.measure = search, start.point, measure
         self.best, self.cost = start, _cost(start, measure)
         self.origin, self.size, self.falling, self.highest = start.point, 1.0, True, 0.0
+        self.touching = False  # whether the sides are equal at the simplest point nearby
         self.steps = {key: search.spreads[key].step(start.point[key], fine=fine) for key in keys}
         self.simplex = np.eye(len(self.steps) + 1, len(self.steps), -1)
         self.anchor: Point = {}
@@ -115,7 +121,8 @@ class Descent:
         self.rise = costs[-1] - costs[0]
         self.falling = self.rise > 1e-3 * abs(costs[0]) or self.cost == 0 < before
         simple = self.search.visit(self.snapped(), patient=True) if self.falling else None
-        if simple and _slack(simple, self.measure) == 0 and self.size < 1e-6:
+        self.touching = simple is not None and _slack(simple, self.measure) == 0
+        if simple and self.touching and self.size < 1e-6:
             self.falling = False  # the sides touch at a simple point, and may cross beside it
             follow(self.search, self.start, simple.point)
             return False
@@ -154,7 +161,10 @@ class Descent:
         reading = self.search.visit(self._clipped(wanted), patient=self.size < 1e-15)
         if reading.state == State.OUTSIDE and self.best.state in TESTED:
             reading = self.search.visit(self._pulled_inside(reading.point))
-        if (cost := _cost(reading, self.measure)) < self.cost:
+        cost = _cost(reading, self.measure)
+        if cost == 0 < self.cost and reading.point != wanted:
+            return NOTHING  # a tie on the boundary must not lure the descent from its basin
+        if cost < self.cost:
             self.best, self.cost = reading, cost
         self.highest = max(self.highest, cost if reading.state in TESTED else 0)
         real = [key for key in self.steps if not self.search.spreads[key].span.whole]
@@ -207,4 +217,4 @@ def _cost(reading: Reading, measure: Measure) -> float:
     value = max(-1e100, min(value, 1e100))
     if reading.state in TESTED or (reading.state == State.UNKNOWN and value < 0):
         return value
-    return 1e200 * max(-value, 1e-90) if reading.state == State.OUTSIDE and value <= 0 else 1e301
+    return 1e200 * max(-value, 1e-90) if reading.state == State.OUTSIDE and value <= 0 else NOTHING

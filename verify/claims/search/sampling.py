@@ -20,6 +20,7 @@ from hdverify.prover.points import Reading, State
 
 Point = dict[Any, Any]
 TESTED = (State.HOLDS, State.TIED)
+_WAYS = (Spread.even, Spread.magnitudes, Spread.even, Spread.wild)
 BITS = 24  # that Hypothesis draws for one variable
 SHRINKS = 100  # attempts that Hypothesis gets to simplify a failure
 PATIENT_POINTS = 25  # ties that are taken to the highest precision
@@ -210,11 +211,10 @@ class Search:
         axes = [(*item, math.sqrt(next(primes))) for item in self.spreads.items()]
         shifts = {key: self.random.random() for key in self.spreads}
         for n in itertools.count():
-            for way in (Spread.even, Spread.magnitudes, Spread.wild):
-                point = {key: way(s, (shifts[key] + n * step) % 1) for key, s, step in axes}
-                yield point
+            for way, m in zip(_WAYS, (2 * n, n, 2 * n + 1, n), strict=True):
+                yield {key: way(s, (shifts[key] + m * step) % 1) for key, s, step in axes}
             if len(axes) > 1 and n % 2:  # on or near a diagonal
-                a, b = self.random.sample([*point], 2)
+                a, b = self.random.sample([*self.spreads], 2)
                 point = {key: s.typical(self.random.random()) for key, s, _ in axes}
                 offset = self.random.choice([0, 1, -1]) * fmpq(10) ** self.random.randint(-9, -1)
                 value = self.random.choice([1, 1, -1]) * point[b] + offset

@@ -16,8 +16,9 @@ class Spread:
 
     def __init__(self, span: Range, landmarks: Iterable[fmpq], reach: int) -> None:
         self.span, self.reach, self.origin = span, reach, span.clip(fmpq(0))
-        values = [span.low, span.high, fmpq(0), fmpq(1), fmpq(-1), *landmarks, span.middle()]
-        self.landmarks = list(dict.fromkeys(span.clip(x) for x in values if x is not None))
+        self.ends = [end for end in (span.low, span.high) if end is not None]
+        values = [*self.ends, fmpq(0), fmpq(1), fmpq(-1), *landmarks, span.middle()]
+        self.landmarks = list(dict.fromkeys(span.clip(x) for x in values))
 
     def even(self, u: float) -> fmpq:
         low, width = self.span.low, self.span.width
@@ -54,12 +55,17 @@ class Spread:
     def step(self, x: fmpq, *, fine: bool) -> fmpq:
         """A first step away from x: on the scale of the range, or of the nearest landmark."""
         step = max(abs(x), fmpq(1)) / 4
-        if fine:
-            step = min((abs(x - mark) / 2 for mark in self.landmarks if mark != x), default=step)
+        if fine or not self.is_beside_end(x):
+            marks = self.landmarks if fine else self.ends
+            step = min([step, *(abs(x - mark) / 3 for mark in marks if mark != x)])
         if self.span.width:
             step = min(step, self.span.width / 10)
         step = max(step, fmpq(1)) if self.span.whole else step
         return step if x + step in self.span else -step
+
+    def is_beside_end(self, x: fmpq) -> bool:
+        margin = (self.span.width or fmpq(1)) / 50
+        return any(abs(x - end) < margin for end in self.ends)
 
     def _around(self, centre: fmpq, u: float, least: float, most: float) -> fmpq:
         """At a distance from 10^least to 10^most, or less where the range ends sooner."""
