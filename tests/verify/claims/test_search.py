@@ -14,6 +14,10 @@ from hypothesis import strategies as st
 import hdverify as hv
 from hdverify.claims.claim import BadPoint
 from hdverify.claims.execution import replay
+from hdverify.claims.search.descent import descend
+from hdverify.claims.search.sampling import Found, Search
+from hdverify.prover.points import Judge
+from hdverify.prover.posing import pose
 
 UNIT = hv.reals(0, 1)
 
@@ -163,14 +167,29 @@ def test_a_malformed_range_is_refused(ends):
     [
         ("log(x) <= 2000", {"x": (1, inf)}),
         ("x^2*(1 - x^2)^2 <= 4/27 - 1e-70", {"x": (0, 1)}),
-        ("x*y*exp(-x^2 - y^2) <= exp(-1)/2 - 1e-40", {"x": (0, 3), "y": (0, 3)}),
-        ("log(3*x + y^2) < 3*x + y^2 - 1", {"x": (0.1, 0.2), "y": (0.51, 0.9)}),
     ],
 )
 def test_a_formula_is_refuted_at_a_point_that_replays(statement, where):
     formula = hv.formula("a", statement, where=where)
     typed = {name: str(x) for name, x in hv.run_claim(formula).counterexample.items()}
     assert replay(formula, hv.Run(), typed).verdict == "refuted"
+
+
+@pytest.mark.parametrize(
+    ("statement", "fails"),
+    [
+        ("x*y*exp(-x^2 - y^2) <= exp(-1)/2 - 1e-40", lambda x, y: abs(2 * x * y - 1) < 1e-19),
+        ("log(3*x + y^2) < 3*x + y^2 - 1", lambda x, y: 3 * x + y * y == 1),
+    ],
+)
+def test_descents_alone_refine_in_two_variables(statement, fails):
+    problem = pose(statement, where={"x": (0.1, 0.9), "y": (0.51, 0.9)})
+    search = Search(problem.ranges, Judge(problem, problem), seed=0)
+    search.sample(200, inf)
+    with pytest.raises(Found) as found:
+        descend(search, 400_000)
+    point = found.value.reading.point
+    assert fails(*(Fraction(str(point[name])) for name in "xy"))
 
 
 @pytest.mark.parametrize("statement", ["log(log(x)) <= 12", "1/log(x) >= 1e-5"])

@@ -202,7 +202,7 @@ def _seek_equality(search: Search, descent: Descent, work: float) -> None:
     excluded = any(snap.state == State.OUTSIDE and snap.strict for snap in snaps)
     if not excluded and is_pinched(search, descent.best, descent.steps):
         near = describe({key: rounded(best[key], 10) for key in short})
-        search.doubts.append(f"The sides seem to meet near {near}, which no fraction hits.")
+        search.doubts.append(f"The sides seem to meet near {near}, but at no fraction tried.")
 
 
 def _slack(reading: Reading, measure: Measure) -> float:
