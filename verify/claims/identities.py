@@ -6,6 +6,7 @@ from dataclasses import replace
 import sympy as sp
 from flint import arb, ctx, fmpq
 
+from hdverify.arithmetic.floats import TYPED_DIGITS
 from hdverify.arithmetic.integrals import Values
 from hdverify.arithmetic.programs import compiled
 from hdverify.claims.evidence import Basis, Evidence, Finding, states, undecided
@@ -19,7 +20,6 @@ from hdverify.symbolic.operators import E
 from hdverify.symbolic.printing import latex
 
 FLOAT_ERROR = 1e-10  # relative, that a float in an expression is taken to have at most
-TYPED_DIGITS = 12  # a float with a decimal this short was typed, and any other rounded
 
 _OPERATORS = (sp.Integral, sp.Limit, sp.Sum, sp.Product, sp.Subs)
 _ADVICE = "The sides must be defined at the same points: give `assume=[...]`, or narrower symbols."
