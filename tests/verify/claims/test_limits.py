@@ -70,8 +70,9 @@ def test_a_limit_is_not_judged_at_one_n(limit):
     assert found.verdict == "inconclusive" and "run.size" in found.evidence[0].summary
 
 
-def test_a_check_that_fails_at_a_smaller_n_is_judged_at_a_larger():
-    assert outcome(lambda n: 0 * math.sqrt(n - 100)).verdict == "supported"
+@pytest.mark.parametrize("rate", [None, 1])
+def test_a_check_that_fails_at_a_smaller_n_is_judged_at_a_larger(rate):
+    assert outcome(lambda n: 0 * math.sqrt(n - 50), rate=rate).verdict == "supported"
 
 
 @pytest.mark.parametrize("rate", [None, 1])

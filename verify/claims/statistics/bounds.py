@@ -26,7 +26,9 @@ def compare_estimates(
     sensitivity = None
     if finding == Finding.AGREES and all(side.value for side in sides if not side.trials):
         shift = _caught(small, relation, large, error, strict_tolerance)
-        sensitivity = shift / abs(sides[1].value) if sides[1].value else None
+        sensitivity = (
+            shift / abs(sides[1].value) if sides[1].value and math.isfinite(shift) else None
+        )
     if finding == Finding.UNDECIDED and _too_rare(small, relation, large, error, tolerance):
         finding, sensitivity = Finding.AGREES, math.inf
         summary += ", but the event is too rare for these trials to test"

@@ -40,7 +40,7 @@ def until_firm(check: Check, run: Run) -> list[Evidence]:
     """The evidence of a check, once its statistical tests are as firm as they will get."""
     tests = _with_enough_trials(check, run)
     unrated = any(test.gaps and not test.gaps[-1].rate for test in tests)
-    if not any(test.significant or (unrated and test.needs_growth) for test in tests):
+    if not any(t.significant or (t.needs_growth and (unrated or t.final)) for t in tests):
         return [test.evidence for test in tests]
     for repeat in (1, 2):
         earlier = dict(enumerate(tests))
