@@ -1,6 +1,7 @@
 """What a check returns. Evidence says what was seen and how; `verdicts` decides what it earns."""
 
 import functools
+import itertools
 import re
 import sys
 from collections.abc import Callable, Iterator, Mapping, Sequence
@@ -56,7 +57,7 @@ class Origin(NamedTuple):
     function: str
     file: str
     line: int
-    instruction: int
+    column: int
     label: str
 
 
@@ -124,7 +125,9 @@ def states(function: Callable[P, Evidence]) -> Callable[P, Evidence]:
     def stating(*arguments: P.args, **options: P.kwargs) -> Evidence:
         caller = sys._getframe(1)
         label = next((x for x in (*arguments, options.get("label")) if isinstance(x, str)), "")
-        call = caller.f_code.co_filename, caller.f_lineno, caller.f_lasti
+        # The column, unlike the instruction, is the same when a check is rewritten for balls.
+        place = next(itertools.islice(caller.f_code.co_positions(), caller.f_lasti // 2, None))
+        call = caller.f_code.co_filename, caller.f_lineno, place[2] or caller.f_lasti
         origin = Origin(function.__name__, *call, _NUMBER.sub("", label))
         evidence = replace(function(*arguments, **options), origin=origin)
         _unread.get({})[id(evidence)] = evidence

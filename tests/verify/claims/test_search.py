@@ -138,6 +138,14 @@ def test_blind_points_are_named_and_the_best_test_is_kept():
     assert found.sensitivity == pytest.approx(0.5, abs=0.01)
 
 
+def test_a_comparison_is_the_same_one_where_floats_overflow():
+    def check(run, x):
+        return hv.at_least(math.exp(x), 1 + x)
+
+    found = hv.run_claim(hv.Claim(id="a", statement="", check=check, over={"x": hv.reals(0, 1e4)}))
+    assert found.sensitivity < 1e-9
+
+
 def test_one_doubtful_point_is_not_dropped():
     found = outcome(lambda x: hv.undecided("") if x == 1 else hv.at_most(x, 2), examples=5, x=UNIT)
     assert found.verdict == "inconclusive"
