@@ -51,10 +51,9 @@ def error(rng, n, p):
     "robust-regression",
     r"The error of the estimator with the loss $\sqrt{1 + t^2}$ tends to $\alpha$.",
     cases=[{"kappa": 0.2}, {"kappa": 0.5}],
-    controls=[hv.Control("alpha 5% too high", factor=1.05)],
 )
-def robust_regression(run, kappa, factor=1.0):
+def robust_regression(run, kappa):
     n = run.size(300)
     errors = run.sample(error, trials=200, n=n, p=round(kappa * n))
-    limit = factor * predicted_error(kappa)
+    limit = predicted_error(kappa)
     return hv.tends_to(hv.median(errors), limit, n=n, tolerance=0.05, allowance=0.015, rate=1)

@@ -13,8 +13,6 @@ G, H, V, t, s, q, rho = sym.G, sym.H, sym.V, sym.t, sym.s, sym.q, sym.rho
 kappa, mu, alpha, lam = sym.kappa, sym.mu, sym.alpha, sym.lam
 ell, prox = stationarity.ell, stationarity.prox
 
-BILLIONTH = 1 + sp.Rational(1, 10**9)
-
 
 def for_mixture(integrand: sp.Expr) -> sp.Expr:
     return margins.mean_given_w(integrand, hv.GaussianMixture).result
@@ -36,13 +34,12 @@ def same_equations(derived: Sequence[sp.Eq], printed: Sequence[sp.Expr]) -> Find
     r"(1 + t^2 + t^2s^2) Q(z) - ts\sqrt{1+t^2} \psi(-z)$, where $z = ts/\sqrt{1+t^2}$.",
     paper=PAPER,
     source="(16)",
-    controls=[hv.Control("the last term too large by one part in a billion", factor=BILLIONTH)],
 )
-def eq_16(run: hv.Run, factor: sp.Expr = 1) -> Findings:
+def eq_16(run: hv.Run) -> Findings:
     derived, root = for_mixture(margins.SHORTFALL), sp.sqrt(1 + t**2)
     z = t * s / root
     yield hv.identical(derived, expectation(neg(G * root + t * s) ** 2, [G]).result, "First line")
-    printed = (1 + t**2 + t**2 * s**2) * Q(z) - factor * t * s * root * phi(-z)
+    printed = (1 + t**2 + t**2 * s**2) * Q(z) - t * s * root * phi(-z)
     yield hv.identical(derived, printed, "Second line")
 
 
@@ -52,14 +49,13 @@ def eq_16(run: hv.Run, factor: sp.Expr = 1) -> Findings:
     paper=PAPER,
     source="(17) and (133)",
     note=r"The $\lambda$ of (17) is $\alpha/\lambda$ in the notation of (133).",
-    controls=[hv.Control("kappa too large by one part in a billion", factor=BILLIONTH)],
 )
-def eq_17(run: hv.Run, factor: sp.Expr = 1) -> Findings:
+def eq_17(run: hv.Run) -> Findings:
     v = prox(alpha * H + mu * V, lam)
     printed = [
         E(V * ell(1, v), H, V),
         alpha**2 * kappa - lam**2 * E(ell(1, v) ** 2, H, V),
-        lam * E(ell(2, v) / (1 + lam * ell(2, v)), H, V) - factor * kappa,
+        lam * E(ell(2, v) / (1 + lam * ell(2, v)), H, V) - kappa,
     ]
     return same_equations(stationarity.general_system()[-1].lines, printed)
 
@@ -71,12 +67,11 @@ def eq_17(run: hv.Run, factor: sp.Expr = 1) -> Findings:
     paper=PAPER,
     source="(18)",
     note="The first equation of (18) uses the third of (17) as well as the first.",
-    controls=[hv.Control("s too large by one part in a billion", factor=BILLIONTH)],
 )
-def eq_18(run: hv.Run, factor: sp.Expr = 1) -> Findings:
+def eq_18(run: hv.Run) -> Findings:
     v = prox(mu * s + sp.sqrt(alpha**2 + mu**2) * G, lam)
     printed = [
-        mu * kappa + factor * s * lam * E(ell(1, v), G),
+        mu * kappa + s * lam * E(ell(1, v), G),
         alpha**2 * kappa - lam**2 * E(ell(1, v) ** 2, G),
         lam * E(ell(2, v) / (1 + lam * ell(2, v)), G) - kappa,
     ]
@@ -89,10 +84,9 @@ def eq_18(run: hv.Run, factor: sp.Expr = 1) -> Findings:
     r"(1 - \rho^2)\kappa$, and the risk is $Q(\rho s)$.",
     paper=PAPER,
     source="(20)",
-    controls=[hv.Control("s too large by one part in a billion", factor=BILLIONTH)],
 )
-def eq_20(run: hv.Run, factor: sp.Expr = 1) -> Findings:
-    printed = expectation(neg(G + rho * s * factor - 1 / q) ** 2, [G]).result - (1 - rho**2) * kappa
+def eq_20(run: hv.Run) -> Findings:
+    printed = expectation(neg(G + rho * s - 1 / q) ** 2, [G]).result - (1 - rho**2) * kappa
     yield hv.identical(for_mixture(margins.ETA), printed, "eta")
     yield hv.identical(for_mixture(margins.MISTAKE), Q(rho * s), "The risk")
 
@@ -104,9 +98,8 @@ def eq_20(run: hv.Run, factor: sp.Expr = 1) -> Findings:
     paper=PAPER,
     source="Lemma D.3",
     note="Shown for each fixed value $m$ of $t_1 Q Y$, and so for its mean too.",
-    controls=[hv.Control("the derivative too large by one part in a billion", factor=BILLIONTH)],
 )
-def lemma_d3(run: hv.Run, factor: sp.Expr = 1) -> Findings:
+def lemma_d3(run: hv.Run) -> Findings:
     m, R = sp.Symbol("m", real=True), sym.R
     t2, (t3, x) = sp.Symbol("t_2", nonnegative=True), sp.symbols("t_3 x", positive=True)
     sd = sp.sqrt(t2 + t3 * x)
@@ -115,7 +108,7 @@ def lemma_d3(run: hv.Run, factor: sp.Expr = 1) -> Findings:
         for integrand in (neg(m + sd * R) ** 2, R * neg(m + sd * R), sp.Heaviside(-m - sd * R))
     )
     yield hv.identical(t3 / sd * by_parts, t3 * negative, "The two printed forms")
-    yield hv.identical(sp.simplify(f.diff(x)), factor * t3 * negative, "The derivative")
+    yield hv.identical(sp.simplify(f.diff(x)), t3 * negative, "The derivative")
     yield hv.decide("Q(z) > 0", where={"z": ["-inf", "inf"]})
 
 

@@ -23,18 +23,15 @@ NEAR = hv.reals(0.1, 10)
     examples=25,
     note=r"Here $s = r$ and ratio is $\kappa/\kappa_\star$. The start is mu, alpha and lam times "
     r"the known solution.",
-    controls=[hv.Control("a second solution, at a distance of 1e-6 of the first", factor=1 + 1e-6)],
 )
-def ml_unique(
-    run: hv.Run, model: str, r: float, ratio: float, factor: float = 1, **start: float
-) -> Findings:
+def ml_unique(run: hv.Run, model: str, r: float, ratio: float, **start: float) -> Findings:
     data = build(model, r)
     kappa = ratio * hv.threshold(data)
     known = vars(hv.predict(data, kappa))
     mu, alpha, lam = (start[name] * known[name] for name in ("mu", "alpha", "lam"))
     found = hv.fixed_point_from(hv.MarginLaw(data, r), kappa, (mu, alpha, lam))
     for name in start:
-        yield hv.equal(factor * getattr(found, name), known[name], name, error=2e-8 * known[name])
+        yield hv.equal(getattr(found, name), known[name], name, error=2e-8 * known[name])
 
 
 def profile(r: float, ratio: float, alpha: float) -> float:
@@ -72,11 +69,10 @@ def profile(r: float, ratio: float, alpha: float) -> float:
     note=r"A convex function that rises anywhere tends to infinity. Here $s = r$, ratio is "
     r"$\kappa/\kappa_\star$, and (143) is read without the last $\alpha$ of its display, which "
     "belongs to the words after it.",
-    controls=[hv.Control("the midpoint always lies more than 0.01 below the chord", least=0.01)],
 )
-def ml_convex(run: hv.Run, r: float, ratio: float, alpha: float, least: float = 0) -> Findings:
+def ml_convex(run: hv.Run, r: float, ratio: float, alpha: float) -> Findings:
     first, middle, last, far = (profile(r, ratio, a) for a in (alpha, 1.5 * alpha, 2 * alpha, 100))
-    yield hv.less(middle + least, (first + last) / 2, "The midpoint, and the chord", error=1e-9)
+    yield hv.less(middle, (first + last) / 2, "The midpoint, and the chord", error=1e-9)
     yield hv.greater(far, min(first, last), "At alpha = 100, and earlier", error=1e-9)
 
 
@@ -167,9 +163,8 @@ def scaled_proxes(
     assume=distinct,
     examples=30,
     note=SECOND_PAIR + " Half of the signal lies in the features.",
-    controls=[hv.Control("the sides always differ by more than 1e-3", least=1e-3)],
 )
-def lemma_f1(run: hv.Run, theta: float, r: float, least: float = 0, **pairs: float) -> hv.Evidence:
+def lemma_f1(run: hv.Run, theta: float, r: float, **pairs: float) -> hv.Evidence:
     # The difference is nowhere negative, so a rule with positive weights gets its sign right.
     x, x_weights, _, _ = hv.MarginLaw(build("logistic", r), r / 2**0.5, order=3).projected(1, 0)
     h, h_weights = np.polynomial.hermite_e.hermegauss(12)
@@ -177,7 +172,7 @@ def lemma_f1(run: hv.Run, theta: float, r: float, least: float = 0, **pairs: flo
     first, second = scaled_proxes(h[:, None], x, **pairs)
     left = softplus(-theta * first - (1 - theta) * second)
     right = theta * softplus(-first) + (1 - theta) * softplus(-second)
-    return hv.less(np.sum(weights * left) + least, np.sum(weights * right), "(154)", error=1e-12)
+    return hv.less(np.sum(weights * left), np.sum(weights * right), "(154)", error=1e-12)
 
 
 @hv.claim(

@@ -36,21 +36,6 @@ ALLOWANCE = 0.3  # the part of a tolerance that is left to finite n
 RATE = 1  # a median's bias is of the order of the variance, 1/n
 
 
-def planted(quantities: Sequence[str], settings: Sequence[dict[str, Any]]) -> list[hv.Control]:
-    """An error of one tolerance, of either sign, in each quantity at each setting."""
-    return [
-        hv.Control(
-            f"{name} {TOLERANCE[profile][name]:.0%} too {side} for {setting['model']}, r = "
-            f"{setting['r']}",
-            at=setting,
-            profile=profile,
-            error={name: sign},
-        )
-        for profile, setting, name in itertools.product(TOLERANCE, settings, quantities)
-        for side, sign in (("high", 1), ("low", -1))
-    ]
-
-
 @hv.batched(floats=lambda n, p, **_: n * p)
 def separable(draws: hv.Draws, model: hv.Model, n: int, p: int) -> Any:
     found = hv.solvers.separability(*hv.draw_data(draws, model, n=n, p=p))
@@ -62,6 +47,16 @@ def chance(run: hv.Run, model: hv.Model, n: int, p: int, trials: int) -> hv.Esti
 
 
 TRANSITIONS: list[dict[str, Any]] = [{"model": "logistic", "r": 1}, {"model": "gm", "r": 0.5}]
+MISPLACED = [
+    hv.Control(
+        f"threshold {sizes['threshold']:.0%} too {side} for {setting['model']}, r = {setting['r']}",
+        at=setting,
+        profile=profile,
+        moved=sign * sizes["threshold"],
+    )
+    for (profile, sizes), setting in itertools.product(TOLERANCE.items(), TRANSITIONS)
+    for side, sign in (("high", 1), ("low", -1))
+]
 
 
 @hv.claim(
@@ -75,13 +70,11 @@ TRANSITIONS: list[dict[str, Any]] = [{"model": "logistic", "r": 1}, {"model": "g
     cases=[{**s, "side": side} for s in TRANSITIONS for side in ("above", "below", "window")],
     note="Just above and below means by half of the planted error. The other half is left to "
     "finite n.",
-    controls=planted(["threshold"], TRANSITIONS),
+    controls=MISPLACED,
 )
-def prop_3_1(
-    run: hv.Run, side: str, error: dict[str, int] | None = None, **setting: Any
-) -> Findings:
+def prop_3_1(run: hv.Run, side: str, moved: float = 0, **setting: Any) -> Findings:
     model, tolerance = build(**setting), TOLERANCE[run.profile]["threshold"]
-    star = hv.threshold(model) * (1 + tolerance * (error or {}).get("threshold", 0))
+    star = hv.threshold(model) * (1 + moved)
     if side == "window":
         for compare, ratio in ((hv.greater, 1.1), (hv.less, 0.9)):
             large, small = (chance(run, model, n, round(ratio * star * n), 256) for n in (200, 25))
@@ -103,12 +96,7 @@ def observed(fits: hv.Simulation, name: str, *, svm: bool) -> Any:
 
 
 def limits_hold(
-    run: hv.Run,
-    quantities: Sequence[str],
-    n: int,
-    kappa: float,
-    error: dict[str, int],
-    **setting: Any,
+    run: hv.Run, quantities: Sequence[str], n: int, kappa: float, **setting: Any
 ) -> Findings:
     model, n = build(**setting), run.size(n)
     named = isinstance(model.features, hv.AllFeatures)
@@ -117,7 +105,7 @@ def limits_hold(
     limits = hv.predict(model, fits.kappa)
     for name in quantities:
         tolerance = loosening * TOLERANCE[run.profile][name]
-        limit = getattr(limits, name) * (1 + tolerance * error.get(name, 0))
+        limit = getattr(limits, name)
         median = hv.median(observed(fits, name, svm=limits.regime == "svm"))
         yield hv.tends_to(
             median,
@@ -148,11 +136,10 @@ SETTINGS = (
     kind="result",
     cases=ML + [{**setting, "kappa": 0.2} for setting in FIGURES],
     note=SETTINGS,
-    controls=planted(["risk", "mu", "alpha"], ML),
 )
-def prop_3_2(run: hv.Run, error: dict[str, int] | None = None, **setting: Any) -> Findings:
+def prop_3_2(run: hv.Run, **setting: Any) -> Findings:
     n = run.pick(quick=600, paper=1500)
-    return limits_hold(run, ["mu", "alpha", "risk", "cosine"], n, error=error or {}, **setting)
+    return limits_hold(run, ["mu", "alpha", "risk", "cosine"], n, **setting)
 
 
 @hv.claim(
@@ -164,16 +151,13 @@ def prop_3_2(run: hv.Run, error: dict[str, int] | None = None, **setting: Any) -
     kind="result",
     cases=SVM + [{**setting, "kappa": 1} for setting in FIGURES],
     note=SETTINGS,
-    controls=planted(["risk", "mu", "alpha"], SVM),
 )
-def prop_3_3(run: hv.Run, error: dict[str, int] | None = None, **setting: Any) -> Findings:
+def prop_3_3(run: hv.Run, **setting: Any) -> Findings:
     n = run.pick(quick=200, paper=600)
-    return limits_hold(run, ["q", "mu", "alpha", "risk", "cosine"], n, error=error or {}, **setting)
+    return limits_hold(run, ["q", "mu", "alpha", "risk", "cosine"], n, **setting)
 
 
-def distance_shrinks(
-    run: hv.Run, sizes: Sequence[int], kappa: float, rate: float, **setting: Any
-) -> Findings:
+def distance_shrinks(run: hv.Run, sizes: Sequence[int], kappa: float, **setting: Any) -> Findings:
     model = build(**setting)
     limit, distances = hv.predict(model, kappa), {}
     for n in sizes:
@@ -182,10 +166,7 @@ def distance_shrinks(
         distances[n] = np.hypot(mu - limit.mu, alpha - limit.alpha) / limit.q
     for small, large in itertools.pairwise(sizes):
         label = f"The relative distance at n = {large}, and at {small}"
-        yield hv.less(hv.median(rate * distances[large]), hv.median(distances[small]), label)
-
-
-TOO_FAST = hv.Control("it shrinks like 1/n, fourfold at each step", rate=4)
+        yield hv.less(hv.median(distances[large]), hv.median(distances[small]), label)
 
 
 @hv.claim(
@@ -194,10 +175,9 @@ TOO_FAST = hv.Control("it shrinks like 1/n, fourfold at each step", rate=4)
     paper=PAPER,
     source="Proposition 3.2",
     cases=ML,
-    controls=[TOO_FAST],
 )
-def finite_size_ml(run: hv.Run, rate: float = 1, **setting: Any) -> Findings:
-    return distance_shrinks(run, (40, 160, 640), rate=rate, **setting)
+def finite_size_ml(run: hv.Run, **setting: Any) -> Findings:
+    return distance_shrinks(run, (40, 160, 640), **setting)
 
 
 @hv.claim(
@@ -206,10 +186,9 @@ def finite_size_ml(run: hv.Run, rate: float = 1, **setting: Any) -> Findings:
     paper=PAPER,
     source="Proposition 3.3",
     cases=SVM,
-    controls=[TOO_FAST],
 )
-def finite_size_svm(run: hv.Run, rate: float = 1, **setting: Any) -> Findings:
-    return distance_shrinks(run, (12, 50, 200), rate=rate, **setting)
+def finite_size_svm(run: hv.Run, **setting: Any) -> Findings:
+    return distance_shrinks(run, (12, 50, 200), **setting)
 
 
 @hv.claim(
@@ -218,12 +197,11 @@ def finite_size_svm(run: hv.Run, rate: float = 1, **setting: Any) -> Findings:
     paper=PAPER,
     source="After (18)",
     cases=[{"prior": prior, "kappa": kappa} for prior in (0.02, 0.9) for kappa in (0.1, 1)],
-    controls=[hv.Control("the risk 6% too high", factor=1.06)],
 )
-def gm_prior(run: hv.Run, prior: float, kappa: float, factor: float = 1) -> hv.Evidence:
+def gm_prior(run: hv.Run, prior: float, kappa: float) -> hv.Evidence:
     n = run.size(200)
     fits = run.simulate(hv.GaussianMixture(1, prior=prior), kappa, n=n, trials=64)
-    limit = factor * float(hv.predict(hv.GaussianMixture(1), kappa).risk)
+    limit = float(hv.predict(hv.GaussianMixture(1), kappa).risk)
     return hv.tends_to(
         hv.median(fits.risk), limit, "risk", n=n, tolerance=0.06, allowance=0.02, rate=RATE
     )

@@ -35,25 +35,24 @@ def least_risks(model: hv.Model) -> tuple[Any, Any]:
     source="Section 4.3",
     kind="result",
     cases=[setting for settings in CAPTIONS.values() for setting in settings],
-    controls=[hv.Control("each minimum is more than 0.005 deep", depth=0.005)],
 )
-def double_descent(run: hv.Run, depth: float = 0, **setting: Any) -> Findings:
+def double_descent(run: hv.Run, **setting: Any) -> Findings:
     model = build(**setting)
     (below, first), (above, second) = least_risks(model)
     ml, svm = (curve(model).risk[curve(model).regime == regime] for regime in ("ml", "svm"))
     label = "The risk at kappa = {:.3f}, and at {}"
-    yield hv.less(below + depth, min(ml[0], ml[-1]), label.format(first, "the ends"), error=ERROR)
-    yield hv.less(above + depth, svm[0], label.format(second, "the threshold"), error=ERROR)
+    yield hv.less(below, min(ml[0], ml[-1]), label.format(first, "the ends"), error=ERROR)
+    yield hv.less(above, svm[0], label.format(second, "the threshold"), error=ERROR)
 
 
-def best_side(side: str, lead: float, **setting: Any) -> hv.Evidence:
+def best_side(side: str, **setting: Any) -> hv.Evidence:
     """The grid's minima lie within 1e-4 of the true ones, as the curves are smooth there."""
     below, above = least_risks(build(**setting))
     (best, at), (other, rival) = (below, above) if side == "below" else (above, below)
     label = (
         f"The least risk {side} the threshold, at kappa = {at:.3f}, and the other, at {rival:.3f}"
     )
-    return hv.less(best + lead, other, label, error=1e-4)
+    return hv.less(best, other, label, error=1e-4)
 
 
 @hv.claim(
@@ -62,10 +61,9 @@ def best_side(side: str, lead: float, **setting: Any) -> hv.Evidence:
     paper=PAPER,
     source="Section 4.3",
     cases=CAPTIONS[2] + CAPTIONS[4],
-    controls=[hv.Control("it is always better by more than 0.07", lead=0.07)],
 )
-def optimum_linear(run: hv.Run, lead: float = 0, **setting: Any) -> hv.Evidence:
-    return best_side("above", lead, **setting)
+def optimum_linear(run: hv.Run, **setting: Any) -> hv.Evidence:
+    return best_side("above", **setting)
 
 
 @hv.claim(
@@ -79,7 +77,7 @@ def optimum_linear(run: hv.Run, lead: float = 0, **setting: Any) -> hv.Evidence:
     "threshold. The point that the text makes, that it can lie below, stands by Figure 5.",
 )
 def optimum_fig_3(run: hv.Run, **setting: Any) -> hv.Evidence:
-    return best_side("below", 0, **setting)
+    return best_side("below", **setting)
 
 
 @hv.claim(
@@ -88,10 +86,9 @@ def optimum_fig_3(run: hv.Run, **setting: Any) -> hv.Evidence:
     paper=PAPER,
     source="Section 4.3",
     cases=CAPTIONS[3][-1:],
-    controls=[hv.Control("it is better by more than 0.01", lead=0.01)],
 )
-def corrected_fig_3(run: hv.Run, lead: float = 0, **setting: Any) -> Findings:
-    yield best_side("above", lead, **setting)
+def corrected_fig_3(run: hv.Run, **setting: Any) -> Findings:
+    yield best_side("above", **setting)
     fits = run.simulate(build(**setting), [0.245, 0.54], n=400, trials=128)
     below, above = map(hv.median, fits.risk)
     yield hv.less(above, below, "Simulated at n = 400: the risk at kappa = 0.54, and at 0.245")
@@ -103,10 +100,9 @@ def corrected_fig_3(run: hv.Run, lead: float = 0, **setting: Any) -> Findings:
     paper=PAPER,
     source="Section 4.3",
     cases=CAPTIONS[5][-1:],
-    controls=[hv.Control("it is better by more than 0.021", lead=0.021)],
 )
-def optimum_fig_5(run: hv.Run, lead: float = 0, **setting: Any) -> hv.Evidence:
-    return best_side("below", lead, **setting)
+def optimum_fig_5(run: hv.Run, **setting: Any) -> hv.Evidence:
+    return best_side("below", **setting)
 
 
 @hv.claim(
@@ -116,15 +112,14 @@ def optimum_fig_5(run: hv.Run, lead: float = 0, **setting: Any) -> hv.Evidence:
     paper=PAPER,
     source="Section 4.3",
     cases=CAPTIONS[2] + CAPTIONS[3],
-    controls=[hv.Control("the U always rises again by more than 0.01", rise=0.01)],
 )
-def second_descent(run: hv.Run, rise: float = 0, **setting: Any) -> hv.Evidence:
+def second_descent(run: hv.Run, **setting: Any) -> hv.Evidence:
     p = curve(build(**setting))
     risk = p.risk[p.regime == "svm"]
     if "zeta" in setting:
         return hv.less(np.diff(risk).max(), 0, "The largest step of the risk", error=ERROR)
     return hv.less(
-        risk.min() + rise, min(risk[0], risk[-1]), "The least risk, and the lower end", error=ERROR
+        risk.min(), min(risk[0], risk[-1]), "The least risk, and the lower end", error=ERROR
     )
 
 
@@ -153,11 +148,10 @@ def margin_monotone(run: hv.Run, power: float = 0.5, **setting: Any) -> hv.Evide
     examples=12,
     assume=lambda kappa: clear_of_cusps(kappa, [build(name, 2, zeta=3) for name in MODELS.options]),
     note="The remark names Figures 3 and 5, but the curves for r = 2 are in Figures 2 and 4.",
-    controls=[hv.Control("it is always more than 2.2 times as large", factor=2.2)],
 )
-def remark_1(run: hv.Run, kappa: float, factor: float = 1) -> hv.Evidence:
+def remark_1(run: hv.Run, kappa: float) -> hv.Evidence:
     logistic, gm = (hv.predict(build(name, 2, zeta=3), kappa).cosine for name in ("logistic", "gm"))
-    return hv.greater(gm, factor * logistic, "The two cosines", error=ERROR)
+    return hv.greater(gm, logistic, "The two cosines", error=ERROR)
 
 
 threshold = cache(hv.threshold)
@@ -176,12 +170,6 @@ def predictable(size: float) -> bool:
     return all(clear_of_cusps(size * zeta, [linear(zeta)]) for zeta in ZETAS)
 
 
-def more_data_helps(size: float, lead: float = 0) -> Findings:
-    few, more, most = (hv.predict(linear(zeta), size * zeta).risk for zeta in ZETAS)
-    yield hv.less(more + lead, few, "The risk at n = 2d/3, and at d/3", error=ERROR)
-    yield hv.less(most + lead, more, "The risk at n = d, and at 2d/3", error=ERROR)
-
-
 @hv.claim(
     "dd/more-data-linear",
     "In Figure 6, under the linear rule, a larger n lowers the risk at every size p/d.",
@@ -191,10 +179,11 @@ def more_data_helps(size: float, lead: float = 0) -> Findings:
     known=[{"size": size} for size in (0.15, 0.28, 0.3, 0.4, 0.42)],
     assume=predictable,
     examples=15,
-    controls=[hv.Control("it always lowers it by more than 0.003", lead=0.003)],
 )
-def more_data_linear(run: hv.Run, size: float, lead: float = 0) -> Findings:
-    return more_data_helps(size, lead)
+def more_data_linear(run: hv.Run, size: float) -> Findings:
+    few, more, most = (hv.predict(linear(zeta), size * zeta).risk for zeta in ZETAS)
+    yield hv.less(more, few, "The risk at n = 2d/3, and at d/3", error=ERROR)
+    yield hv.less(most, more, "The risk at n = d, and at 2d/3", error=ERROR)
 
 
 @hv.claim(
@@ -203,12 +192,11 @@ def more_data_linear(run: hv.Run, size: float, lead: float = 0) -> Findings:
     "highest for n = d.",
     paper=PAPER,
     source="Section 4.3 and Figure 6",
-    controls=[hv.Control("each step raises the risk by more than 0.012", rise=0.012)],
 )
-def more_data_polynomial(run: hv.Run, rise: float = 0) -> Findings:
+def more_data_polynomial(run: hv.Run) -> Findings:
     few, more, most = hv.predict(build("logistic", 5, gamma=2), 0.4 * np.array(ZETAS)).risk
-    yield hv.less(few + rise, more, "The risk at n = d/3, and at 2d/3", error=ERROR)
-    yield hv.less(more + rise, most, "The risk at n = 2d/3, and at d", error=ERROR)
+    yield hv.less(few, more, "The risk at n = d/3, and at 2d/3", error=ERROR)
+    yield hv.less(more, most, "The risk at n = 2d/3, and at d", error=ERROR)
 
 
 @hv.claim(

@@ -15,8 +15,8 @@ RULES = {"rule": hv.choices("zeta", "gamma"), "parameter": hv.reals(1, 10)}
 TWO_KAPPAS = {"kappa": hv.reals(0.01, 0.5), "ratio": hv.reals(1.01, 2)}
 
 
-def one_root(model: hv.Model, kappa: float, ratio: float, shift: float) -> Findings:
-    star = shift * hv.threshold(model)
+def one_root(model: hv.Model, kappa: float, ratio: float) -> Findings:
+    star = hv.threshold(model)
     yield hv.greater(g(model, kappa), g(model, ratio * kappa), "g falls", error=QUADRATURE)
     yield hv.equal(g(model, star), star, "g at the root", error=1e-9 * star)
     yield hv.less(star, 0.5, "The root", error=QUADRATURE)
@@ -31,12 +31,11 @@ def one_root(model: hv.Model, kappa: float, ratio: float, shift: float) -> Findi
     source="Lemma D.1",
     over={"r": hv.reals(0.1, 100), **RULES, **TWO_KAPPAS},
     examples=40,
-    controls=[hv.Control("the root too large by 1e-8 of itself", shift=1 + 1e-8)],
 )
 def lemma_d1(
-    run: hv.Run, r: float, rule: str, parameter: float, kappa: float, ratio: float, shift: float = 1
+    run: hv.Run, r: float, rule: str, parameter: float, kappa: float, ratio: float
 ) -> Findings:
-    return one_root(build("logistic", r, **{rule: parameter}), kappa, ratio, shift)
+    return one_root(build("logistic", r, **{rule: parameter}), kappa, ratio)
 
 
 @hv.claim(
@@ -47,12 +46,11 @@ def lemma_d1(
     kind="extension",
     over={"r": hv.reals(0.1, 4), **RULES, **TWO_KAPPAS},
     examples=40,
-    controls=[hv.Control("the root too large by 1e-8 of itself", shift=1 + 1e-8)],
 )
 def lemma_d1_gm(
-    run: hv.Run, r: float, rule: str, parameter: float, kappa: float, ratio: float, shift: float = 1
+    run: hv.Run, r: float, rule: str, parameter: float, kappa: float, ratio: float
 ) -> Findings:
-    return one_root(build("gm", r, **{rule: parameter}), kappa, ratio, shift)
+    return one_root(build("gm", r, **{rule: parameter}), kappa, ratio)
 
 
 @hv.claim(
@@ -63,16 +61,15 @@ def lemma_d1_gm(
     kind="extension",
     over={"model": MODELS, "r": hv.reals(0.1, 10), **RULES, "ratio": hv.reals(1.01, 3)},
     examples=30,
-    controls=[hv.Control("it always changes by more than 1e-5 of itself", least=1e-5)],
 )
 def threshold_monotone(
-    run: hv.Run, model: str, r: float, rule: str, parameter: float, ratio: float, least: float = 0
+    run: hv.Run, model: str, r: float, rule: str, parameter: float, ratio: float
 ) -> Findings:
     before, stronger, changed = (
         hv.threshold(build(model, signal, **{rule: value}))
         for signal, value in ((r, parameter), (ratio * r, parameter), (r, ratio * parameter))
     )
-    yield hv.less(stronger * (1 + least), before, "At a larger r", error=QUADRATURE)
+    yield hv.less(stronger, before, "At a larger r", error=QUADRATURE)
     compare = hv.greater if rule == "zeta" else hv.less
     yield compare(changed, before, f"At a larger {rule}", error=QUADRATURE)
 
@@ -133,14 +130,13 @@ def continuous_rule(run: hv.Run, r: float, at: float, jump: float, width: float 
     over={"r": hv.reals(0.1, 100), "epsilon": hv.reals(0, 0.99), "step": hv.reals(0.01, 1)},
     assume=lambda epsilon, step: epsilon + step <= 1,
     examples=60,
-    controls=[hv.Control("it always falls by more than 1e-6", least=1e-6)],
 )
-def lemma_d2(run: hv.Run, r: float, epsilon: float, step: float, least: float = 0) -> Findings:
+def lemma_d2(run: hv.Run, r: float, epsilon: float, step: float) -> Findings:
     start, before, after = (
         hv.threshold_function(law("logistic", r, e**2)) for e in (0, epsilon, epsilon + step)
     )
     yield hv.equal(start, 0.5, "At zero", error=QUADRATURE)
-    yield hv.greater(before, after + least, "It falls", error=QUADRATURE)
+    yield hv.greater(before, after, "It falls", error=QUADRATURE)
 
 
 def mean_over_gy(function: Callable[[Any], Any], r: float, epsilon: float) -> float:
@@ -163,12 +159,11 @@ def mean_over_gy(function: Callable[[Any], Any], r: float, epsilon: float) -> fl
         "x": hv.reals(-3, 3),
     },
     note="The two distribution functions are compared at x, and so are the objectives of (15).",
-    controls=[hv.Control("the variance of the last term too large by 1e-7", extra=1e-7)],
 )
-def eq_113(run: hv.Run, r: float, epsilon: float, t: float, x: float, extra: float = 0) -> Findings:
+def eq_113(run: hv.Run, r: float, epsilon: float, t: float, x: float) -> Findings:
     V = law("logistic", r, epsilon**2)
     w, weights = V.w
-    right = weights @ Q((t * epsilon * w - x) / (1 + t**2 - epsilon**2 * t**2 + extra) ** 0.5)
+    right = weights @ Q((t * epsilon * w - x) / (1 + t**2 - epsilon**2 * t**2) ** 0.5)
     left = mean_over_gy(lambda v: Q(t * v - x), r, epsilon)
     yield hv.equal(left, right, "The probability of being below x", error=1e-10)
     left = mean_over_gy(lambda v: (1 + (t * v) ** 2) * Q(t * v) - t * v * phi(t * v), r, epsilon)
@@ -178,13 +173,13 @@ def eq_113(run: hv.Run, r: float, epsilon: float, t: float, x: float, extra: flo
 PAIR = {"r": hv.reals(0.5, 10), "epsilon": hv.reals(0.1, 1), "delta": hv.reals(0.1, 0.99)}
 
 
-def step_114(r: float, epsilon: float, delta: float, t: float, least: float = 0) -> hv.Evidence:
+def step_114(r: float, epsilon: float, delta: float, t: float) -> hv.Evidence:
     """The sides differ only in the variance of their Gaussian term, by t^2 (1 - delta^2)."""
     if Fraction(t) ** 2 * (1 - Fraction(delta) ** 2) == 0:
         return hv.exactly(False, "Both sides are the mean of $(R)_-^2$, which is 1/2")
     left = law("logistic", r, epsilon**2).shortfall(t * delta)
     right = law("logistic", r, (delta * epsilon) ** 2).shortfall(t)
-    return hv.less(left + least, right, "The two sides", error=QUADRATURE)
+    return hv.less(left, right, "The two sides", error=QUADRATURE)
 
 
 @hv.claim(
@@ -212,7 +207,6 @@ def printed_114(run: hv.Run, **values: float) -> hv.Evidence:
     over={**PAIR, "t": hv.reals(-3, 3)},
     assume=lambda t: abs(t) >= 0.01,
     examples=40,
-    controls=[hv.Control("the sides always differ by more than 0.01", least=0.01)],
 )
 def corrected_114(run: hv.Run, **values: float) -> hv.Evidence:
     return step_114(**values)

@@ -61,15 +61,12 @@ def uniform_deviation(
     paper=L1,
     source="Lemma III.3",
     cases=[*PLANE, SPACE],
-    controls=[hv.Control("1/2 in place of 2", factor=0.5, at=FEW)],
     note=SIDES,
 )
-def symmetrisation(
-    run: hv.Run, d: int, m: int, r: float, R: float, factor: float = 2
-) -> hv.Evidence:
+def symmetrisation(run: hv.Run, d: int, m: int, r: float, R: float) -> hv.Evidence:
     mu = mean(suprema(run, d, m, r, R, trials=TRIALS))
     signed = suprema(run, d, m, r, R, trials=TRIALS, symmetrised=True)
-    return hv.at_most(mu, mean(signed, times=factor))
+    return hv.at_most(mu, mean(signed, times=2))
 
 
 @hv.claim(
@@ -78,14 +75,11 @@ def symmetrisation(
     paper=L1,
     source="Lemma III.4",
     cases=[*PLANE, SPACE],
-    controls=[hv.Control("the bound divided by 25", divisor=25, at=FEW)],
     note=SIDES,
 )
-def mean_deviation(
-    run: hv.Run, d: int, m: int, r: float, R: float, divisor: float = 1
-) -> hv.Evidence:
+def mean_deviation(run: hv.Run, d: int, m: int, r: float, R: float) -> hv.Evidence:
     bound = (4 * math.sqrt(8 * math.pi) + 8 * r * R * math.sqrt(2 * math.log(2 * d))) / math.sqrt(m)
-    return hv.at_most(mean(suprema(run, d, m, r, R, trials=TRIALS)), bound / divisor)
+    return hv.at_most(mean(suprema(run, d, m, r, R, trials=TRIALS)), bound)
 
 
 @hv.claim(
@@ -94,16 +88,13 @@ def mean_deviation(
     paper=L1,
     source="Lemma III.5",
     cases=[FEW | {"t": t} for t in (0.01, 12)] + [PLANE[1] | {"t": 1.2}],
-    controls=[hv.Control("1/200 in place of 4", factor=0.005, at={"t": 0.01})],
     note="The lemma is loose: where its right side is below 1, the event on the left is too rare "
-    f"to observe. So the planted error is caught only at small $t$. {SIDES}",
+    f"to observe. So an error in it is caught only at small $t$. {SIDES}",
 )
-def deviation_inequality(
-    run: hv.Run, d: int, m: int, r: float, R: float, t: float, factor: float = 4
-) -> hv.Evidence:
+def deviation_inequality(run: hv.Run, d: int, m: int, r: float, R: float, t: float) -> hv.Evidence:
     ends = suprema(run, d, m, r, R, trials=TRIALS)
     signed = suprema(run, d, m, r, R, trials=TRIALS, symmetrised=True)
-    mu, bound = mean(ends), tail(signed, t / 2, times=factor)
+    mu, bound = mean(ends), tail(signed, t / 2, times=4)
     if bound.low >= 1:
         return hv.says_nothing(f"The right side is {bound.value:.3g}, which is above 1.")
     return hv.at_most(tail(ends, 2 * mu.low + t, 2 * mu.high + t), bound)

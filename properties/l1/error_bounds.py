@@ -33,10 +33,10 @@ def _bound(theorem: Theorem, c: float, c_perp: float, r: float) -> hv.SparseBoun
 
 
 def _core(
-    run: hv.Run, theorem: Theorem, c: float, c_perp: float, r: float, divisor: float
+    run: hv.Run, theorem: Theorem, c: float, c_perp: float, r: float
 ) -> Iterator[hv.Evidence]:
     """The bound at this w, and at the closest call among simulated minimisers."""
-    bound = _bound(theorem, c, c_perp, r).error / divisor
+    bound = _bound(theorem, c, c_perp, r).error
     if bound >= theorem.trivial:
         yield hv.says_nothing(f"The bound is {bound:.3g}; no error exceeds {theorem.trivial:g}.")
     else:
@@ -44,7 +44,7 @@ def _core(
     found = fits(run, theorem, m=400, r=10)
     minimisers = np.column_stack([found.c, found.c_perp])[found.solved]
     bounds = [(w, _bound(theorem, w[0], w[1], 10)) for w in minimisers]
-    pairs = [(theorem.error(*w), b.error / divisor) for w, b in bounds if b.admissible]
+    pairs = [(theorem.error(*w), b.error) for w, b in bounds if b.admissible]
     if not (pairs and found.solved.all()):
         yield hv.undecided(f"{(~found.solved).sum()} fits unsolved, and {len(pairs)} admissible.")
         return
@@ -69,13 +69,10 @@ def _admissible(theorem: Theorem) -> Any:
     over={"length": hv.reals(1e-4, 100), "angle": ANGLES, "r": SCALES},
     assume=_admissible(THEOREMS["II.3"]),
     known=[{"length": 0.00125, "angle": 0.23, "r": 4000.0}],
-    controls=[hv.Control("the bound divided by 8", divisor=8)],
     note=CORE,
 )
-def l1_error(
-    run: hv.Run, length: float, angle: float, r: float, divisor: float = 1
-) -> Iterator[hv.Evidence]:
-    return _core(run, THEOREMS["II.3"], *_parts(length, angle), r, divisor)
+def l1_error(run: hv.Run, length: float, angle: float, r: float) -> Iterator[hv.Evidence]:
+    return _core(run, THEOREMS["II.3"], *_parts(length, angle), r)
 
 
 @hv.claim(
@@ -89,14 +86,11 @@ def l1_error(
     over={"length": hv.reals(0, 1), "angle": ANGLES, "r": SCALES},
     assume=_admissible(THEOREMS["IV.1"]),
     known=[{"length": 0.5, "angle": 1e-4, "r": 6.0}],
-    controls=[hv.Control("the bound divided by 4.1", divisor=4.1)],
     note=CORE + " The printed constant holds, although the proof gives twice as much: see "
     "l1/remark-iv.2-constant. The bound exceeds the trivial 4 once $r \\varepsilon > 1.6$.",
 )
-def l1l2_error(
-    run: hv.Run, length: float, angle: float, r: float, divisor: float = 1
-) -> Iterator[hv.Evidence]:
-    return _core(run, THEOREMS["IV.1"], *_parts(length, angle), r, divisor)
+def l1l2_error(run: hv.Run, length: float, angle: float, r: float) -> Iterator[hv.Evidence]:
+    return _core(run, THEOREMS["IV.1"], *_parts(length, angle), r)
 
 
 @hv.claim(
@@ -109,12 +103,9 @@ def l1l2_error(
     over={"length": hv.reals(1e-4, 100), "angle": ANGLES, "r": SCALES},
     assume=_admissible(THEOREMS["II.3"]),
     known=[{"length": 2.2e-4, "angle": 1e-4, "r": 10_000.0}],
-    controls=[hv.Control("c > 2.25/r", least=2.25)],
 )
-def first_two_cases(
-    run: hv.Run, length: float, angle: float, r: float, least: float = 1
-) -> hv.Evidence:
-    return hv.greater(length * math.cos(angle), least / r, error=1e-12)
+def first_two_cases(run: hv.Run, length: float, angle: float, r: float) -> hv.Evidence:
+    return hv.greater(length * math.cos(angle), 1 / r, error=1e-12)
 
 
 @hv.claim(
@@ -125,15 +116,14 @@ def first_two_cases(
     source="Proof of Theorem II.3, case 2",
     kind="step",
     expect="proved",
-    controls=[hv.Control("0.58 in place of 0.57", constant="0.58")],
 )
-def constant(run: hv.Run, constant: str = "0.57") -> Iterator[hv.Evidence]:
+def constant(run: hv.Run) -> Iterator[hv.Evidence]:
     t, z = sp.symbols("t z", positive=True)
     g = sp.integrate((1 - z * t) * sp.exp(-(t**2) / 2), (t, 0, 1 / z))
     slope = -sp.integrate(t * sp.exp(-(t**2) / 2), (t, 0, 1 / z))
     yield hv.identical(g.diff(z), slope, "the derivative")
     yield hv.decide(f"{slope} < 0", where={"z": [0, "inf"]}, assume=["z > 0"])
-    yield hv.decide(f"sqrt(pi/2)*({g.subs(z, 1)}) >= {constant}")
+    yield hv.decide(f"sqrt(pi/2)*({g.subs(z, 1)}) >= 0.57")
 
 
 direction_error = hv.formula(
@@ -141,7 +131,6 @@ direction_error = hv.formula(
     "sqrt(1 - c)*sqrt(1 + c)/c >= 1/2 * sqrt(2 - 2*c)/c",
     where={"c": [0, 1]},
     assume=["c > 0"],
-    control="sqrt(1 - c)*sqrt(1 + c)/c >= 0.71 * sqrt(2 - 2*c)/c",
     paper=L1,
     source="(II.13)",
     kind="step",
@@ -161,12 +150,9 @@ direction_error = hv.formula(
     kind="step",
     over={"length": hv.reals(0.01, 1), "angle": hv.reals(0, 1.57), "r": hv.reals(0.05, 1000)},
     known=[{"length": 0.5, "angle": 1.0, "r": 0.1}],
-    controls=[hv.Control("the first bound larger by 0.01%", factor=1.0001)],
 )
-def linear_growth(
-    run: hv.Run, length: float, angle: float, r: float, factor: float = 1
-) -> Iterator[hv.Evidence]:
+def linear_growth(run: hv.Run, length: float, angle: float, r: float) -> Iterator[hv.Evidence]:
     c, c_perp = _parts(length, angle)
-    bound = factor * r * (1 - c) * math.sqrt(2 * math.pi) * -np.expm1(-0.5 / r**2)
+    bound = r * (1 - c) * math.sqrt(2 * math.pi) * -np.expm1(-0.5 / r**2)
     yield hv.at_least(math.pi * excess(c, c_perp, r), bound, error=ROUNDING)
     yield hv.at_least(1 - c, ((1 - c) ** 2 + c_perp**2) / 2, error=ROUNDING)

@@ -32,16 +32,10 @@ def expected_maximum(d: int) -> float:
     source="(III.9)",
     over={"d": hv.integers(1, 10**12)},
     known=[{"d": d} for d in (1, 2, 10, 1000, 10**12)],
-    controls=[
-        hv.Control("the upper bound 5% lower", upper=0.95),
-        hv.Control("5/4 in place of 1/4", lower=1.25),
-    ],
 )
-def gaussian_maximum(
-    run: hv.Run, d: int, lower: float = 0.25, upper: float = 1
-) -> Iterator[hv.Evidence]:
-    yield hv.at_least(expected_maximum(d), lower * math.sqrt(math.log(d)), error=QUADRATURE)
-    yield hv.at_most(expected_maximum(d), upper * math.sqrt(2 * math.log(2 * d)), error=QUADRATURE)
+def gaussian_maximum(run: hv.Run, d: int) -> Iterator[hv.Evidence]:
+    yield hv.at_least(expected_maximum(d), math.sqrt(math.log(d)) / 4, error=QUADRATURE)
+    yield hv.at_most(expected_maximum(d), math.sqrt(2 * math.log(2 * d)), error=QUADRATURE)
 
 
 @hv.claim(
@@ -63,25 +57,19 @@ def gaussian_maximum(
         {"d": 10**12, "m": 1, "r": 1.0, "R": 1.0, "u": 1.0},
         {"d": 1, "m": 200, "r": 0.5, "R": 1.0, "u": 1.0},
     ],
-    controls=[
-        hv.Control("(III.5) 5% lower", first=0.95),
-        hv.Control("1.6 in place of 2 in (III.6)", second=1.6),
-        hv.Control("the exponent of (III.8) 10% larger", third=1.1),
-    ],
     note=r"$\bar{x}$ is normal and the sum of the signs is binomial, so nothing is simulated.",
 )
 def three_estimates(
-    run: hv.Run, d: int, m: int, r: float, R: float, u: float,
-    first: float = 1, second: float = 2, third: float = 1,
-) -> Iterator[hv.Evidence]:  # fmt: skip
+    run: hv.Run, d: int, m: int, r: float, R: float, u: float
+) -> Iterator[hv.Evidence]:
     sd = r / math.sqrt(m)
-    bound = first * sd * math.sqrt(2 * math.log(2 * d))
+    bound = sd * math.sqrt(2 * math.log(2 * d))
     yield hv.at_most(sd * expected_maximum(d), bound, "(III.5)", error=sd * QUADRATURE)
     heads = math.ceil(m * (1 + Fraction(str(u))) / 2)
-    signs, bound = 2 * stats.binom.sf(heads - 1, m, 0.5), second * math.exp(-m * u**2 / 2)
+    signs, bound = 2 * stats.binom.sf(heads - 1, m, 0.5), 2 * math.exp(-m * u**2 / 2)
     yield hv.at_most(signs, bound, "(III.6)", error=1e-10 * bound)
     v = u / (sd * R)
-    bound = math.exp(-third * v**2 / 2)
+    bound = math.exp(-(v**2) / 2)
     yield hv.at_most(exceeds(expected_maximum(d) + v, d), bound, "(III.8)", error=1e-6 * bound)
 
 

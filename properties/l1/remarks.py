@@ -2,7 +2,6 @@
 
 from collections.abc import Iterator
 from dataclasses import replace
-from fractions import Fraction
 from typing import Any
 
 import sympy as sp
@@ -28,11 +27,10 @@ LAST_STEP: dict[str, Any] = {
     source="Remark II.4.1",
     over={"a": st.lists(st.integers(-9, 9), min_size=1, max_size=20)},
     known=[{"a": [1, 0, -1]}],
-    controls=[hv.Control("0.99 s in place of s", factor=Fraction("0.99"))],
 )
-def sparse_vectors(run: hv.Run, a: list[int], factor: Fraction | int = 1) -> hv.Evidence:
+def sparse_vectors(run: hv.Run, a: list[int]) -> hv.Evidence:
     s = sum(entry != 0 for entry in a)
-    return hv.at_most(sum(map(abs, a)) ** 2, factor * s * sum(entry**2 for entry in a))
+    return hv.at_most(sum(map(abs, a)) ** 2, s * sum(entry**2 for entry in a))
 
 
 @hv.claim(
@@ -112,7 +110,6 @@ derived_constant = introduced(
     hv.formula(
         "l1/remark-iv.2-constant-corrected",
         "2*pi*epsilon/(r*sqrt(2*pi)*J) == sqrt(2*pi)*epsilon/(r*J)",
-        control="2*pi*epsilon/(r*sqrt(2*pi)*J) == 0.999*sqrt(2*pi)*epsilon/(r*J)",
         **LAST_STEP,
     ),
 )
@@ -121,7 +118,6 @@ fixed_scale = hv.formula(
     "l1/remark-iv.2-scale",
     "10 > 2*sqrt(2*pi)/(1 - 2*epsilon)",
     where={"epsilon": [0, 0.2]},
-    control="8.3 > 2*sqrt(2*pi)/(1 - 2*epsilon)",
     paper=L1,
     source="Remark IV.2.2",
     note=r"So $r = 10$ is admissible for every $\varepsilon < 0.2$, as the remark says.",

@@ -19,13 +19,13 @@ def _patterns(m: int) -> Any:
     return np.array(list(itertools.product((-1, 1), repeat=m)))
 
 
-def _tails(left: Floats, right: Floats, factor: Fraction | int) -> hv.Evidence:
-    """Compare P(left >= t) with factor * P(right >= t) at the t where that is closest."""
+def _tails(left: Floats, right: Floats) -> hv.Evidence:
+    """Compare P(left >= t) with 2 * P(right >= t) at the t where that is closest."""
     levels = np.unique(left)
     above = [(values[:, None] >= levels).sum(axis=0) for values in (left, right)]
     worst = (above[1] / above[0]).argmin()
     first, second = (Fraction(int(counts[worst]), len(left)) for counts in above)
-    return hv.at_most(first, factor * second, f"at t = {levels[worst]:g}")
+    return hv.at_most(first, 2 * second, f"at t = {levels[worst]:g}")
 
 
 def signed_suprema(rows: list[list[int]], R: int) -> tuple[Floats, Floats]:
@@ -51,11 +51,10 @@ def signed_suprema(rows: list[list[int]], R: int) -> tuple[Floats, Floats]:
     source="Lemma III.1",
     over={"scalars": st.lists(st.integers(-20, 20), min_size=1, max_size=10)},
     known=[{"scalars": [1, -1]}],
-    controls=[hv.Control("1.99 in place of 2", factor=Fraction("1.99"))],
 )
-def positive_parts(run: hv.Run, scalars: list[int], factor: Fraction | int = 2) -> hv.Evidence:
+def positive_parts(run: hv.Run, scalars: list[int]) -> hv.Evidence:
     signs = _patterns(len(scalars))
-    return _tails(signs @ np.maximum(scalars, 0), signs @ scalars, factor)
+    return _tails(signs @ np.maximum(scalars, 0), signs @ scalars)
 
 
 @hv.claim(
@@ -68,16 +67,13 @@ def positive_parts(run: hv.Run, scalars: list[int], factor: Fraction | int = 2) 
     over=SIGNED_ROWS,
     examples=300,
     known=[{"rows": [[1, -2], [1, 4]], "R": 1}],
-    controls=[hv.Control("1.99 in place of 2", factor=Fraction("1.99"))],
     note=r"The proof of Lemma III.1 splits the sum by the signs of the $\lambda_i$. Here those "
     "change with $w$, so that proof does not cover this step. An exact search in the plane finds "
     "equality, but no violation. The results do not depend on the step: see "
     "l1/step-iii.4-contraction and l1/lemma-iii.6-sharpened.",
 )
-def under_the_supremum(
-    run: hv.Run, rows: list[list[int]], R: int, factor: Fraction | int = 2
-) -> hv.Evidence:
-    return _tails(*signed_suprema(rows, R), factor)
+def under_the_supremum(run: hv.Run, rows: list[list[int]], R: int) -> hv.Evidence:
+    return _tails(*signed_suprema(rows, R))
 
 
 @hv.claim(
@@ -89,10 +85,9 @@ def under_the_supremum(
     kind="extension",
     over=SIGNED_ROWS,
     known=[{"rows": [[1, 0]], "R": 1}],
-    controls=[hv.Control("0.99 in place of 2", factor=0.99)],
     note="This is the contraction principle for Rademacher sums. It is all that Lemma III.4 needs, "
     "and leaves that lemma's constants as they are.",
 )
-def contraction(run: hv.Run, rows: list[list[int]], R: int, factor: float = 2) -> hv.Evidence:
+def contraction(run: hv.Run, rows: list[list[int]], R: int) -> hv.Evidence:
     clipped, plain = signed_suprema(rows, R)
-    return hv.at_most(clipped.mean(), factor * plain.mean(), error=1e-10)
+    return hv.at_most(clipped.mean(), 2 * plain.mean(), error=1e-10)

@@ -62,31 +62,28 @@ def errors(run: hv.Run, theorem: Theorem, *, m: int, r: float) -> Any:
     return theorem.error(found.c, found.c_perp)
 
 
-def _below(
-    run: hv.Run, theorem: Theorem, r: float, eps: float, divisor: float
-) -> Iterator[hv.Evidence]:
+def _below(run: hv.Run, theorem: Theorem, r: float, eps: float) -> Iterator[hv.Evidence]:
     bound, observed = theorem.bound(r, eps), errors(run, theorem, m=SIZES[-1], r=r)
-    if bound.error / divisor >= theorem.trivial:
+    if bound.error >= theorem.trivial:
         yield hv.says_nothing(
             f"The bound is {bound.error:.3g}; no error exceeds {theorem.trivial}."
         )
         return
     median = hv.median(observed)
-    yield hv.at_most(median, bound.error / divisor, "the median error")
-    if divisor == 1:
-        enough = (m for m in SIZES if (errors(run, theorem, m=m, r=r) <= bound.error).all())
-        m = next(enough, None)
-        yield hv.context(
-            f"Outside the hypotheses: the theorem asks for m ≥ {bound.samples:.2g}. The bound is "
-            f"{bound.error / median.value:.3g} times the median error at m = {SIZES[-1]}. "
-            + (
-                f"Every trial met it at m = {m}, which is {bound.samples / m:.2g} times fewer."
-                if m
-                else "Some trial exceeded it at every m that was tried."
-            ),
-            required=bound.samples,
-            enough=m,
-        )
+    yield hv.at_most(median, bound.error, "the median error")
+    enough = (m for m in SIZES if (errors(run, theorem, m=m, r=r) <= bound.error).all())
+    m = next(enough, None)
+    yield hv.context(
+        f"Outside the hypotheses: the theorem asks for m ≥ {bound.samples:.2g}. The bound is "
+        f"{bound.error / median.value:.3g} times the median error at m = {SIZES[-1]}. "
+        + (
+            f"Every trial met it at m = {m}, which is {bound.samples / m:.2g} times fewer."
+            if m
+            else "Some trial exceeded it at every m that was tried."
+        ),
+        required=bound.samples,
+        enough=m,
+    )
 
 
 @hv.claim(
@@ -100,11 +97,10 @@ def _below(
     assume=lambda r, eps: THEOREMS["II.3"].bound(r, eps).admissible,
     examples=10,
     known=[{"r": 10, "eps": 0.01}],
-    controls=[hv.Control("the bound divided by 8", divisor=8)],
     note=OUTSIDE,
 )
-def l1_below(run: hv.Run, r: float, eps: float, divisor: float = 1) -> Iterator[hv.Evidence]:
-    return _below(run, THEOREMS["II.3"], r, eps, divisor)
+def l1_below(run: hv.Run, r: float, eps: float) -> Iterator[hv.Evidence]:
+    return _below(run, THEOREMS["II.3"], r, eps)
 
 
 @hv.claim(
@@ -118,8 +114,7 @@ def l1_below(run: hv.Run, r: float, eps: float, divisor: float = 1) -> Iterator[
     assume=lambda r, eps: THEOREMS["IV.1"].bound(r, eps).admissible,
     examples=10,
     known=[{"r": 6, "eps": 0.02}],
-    controls=[hv.Control("the bound divided by 10", divisor=10)],
     note=OUTSIDE,
 )
-def l1l2_below(run: hv.Run, r: float, eps: float, divisor: float = 1) -> Iterator[hv.Evidence]:
-    return _below(run, THEOREMS["IV.1"], r, eps, divisor)
+def l1l2_below(run: hv.Run, r: float, eps: float) -> Iterator[hv.Evidence]:
+    return _below(run, THEOREMS["IV.1"], r, eps)

@@ -74,15 +74,14 @@ def _between(estimate: hv.Estimate, low: float, high: float, label: str) -> Iter
     source=SOURCE,
     kind="extension",
     cases=[{"estimator": "l1"}, {"estimator": "l1l2"}],
-    controls=[hv.Control("exponents from -0.45 to -0.15", at={"estimator": "l1"}, shift=0.3)],
     note=EVIDENCE + r"Theorems II.3 and IV.1 give no better than $m^{-1/4}$, and only for $r$ "
     r"above 4. At a fixed $r$ the $\ell_1$-SVM is biased, so its error must level off at some "
     "larger $m$, as the figure shows for $r = 0.75$.",
 )
-def error_scaling(run: hv.Run, estimator: str, shift: float = 0.0) -> Iterator[hv.Evidence]:
+def error_scaling(run: hv.Run, estimator: str) -> Iterator[hv.Evidence]:
     r, low, high = {"l1": (6, -0.75, -0.45), "l1l2": (0.75, -0.7, -0.4)}[estimator]
     exponent = _exponent(run, estimator=estimator, r=r)
-    yield from _between(exponent, low + shift, high + shift, "exponent")
+    yield from _between(exponent, low, high, "exponent")
 
 
 @hv.claim(
@@ -93,13 +92,12 @@ def error_scaling(run: hv.Run, estimator: str, shift: float = 0.0) -> Iterator[h
     paper=NEW,
     source=SOURCE,
     kind="extension",
-    controls=[hv.Control("factors from 1.25 to 2.5", scale=0.5)],
     note=EVIDENCE + "A flipped label costs more as the estimate grows, so the estimate shrinks. "
     r"It leaves the boundary of the $\ell_1$ ball, and the constraint no longer makes it sparse.",
 )
-def label_flips(run: hv.Run, scale: float = 1.0) -> Iterator[hv.Evidence]:
+def label_flips(run: hv.Run) -> Iterator[hv.Evidence]:
     yield from _between(_exponent(run, flip=0.1), -0.65, -0.35, "exponent")
-    yield from _between(_factor(run, flip=0.1), 2.5 * scale, 5 * scale, "factor")
+    yield from _between(_factor(run, flip=0.1), 2.5, 5, "factor")
 
 
 @hv.claim(
@@ -110,12 +108,11 @@ def label_flips(run: hv.Run, scale: float = 1.0) -> Iterator[hv.Evidence]:
     paper=NEW,
     source=SOURCE,
     kind="extension",
-    controls=[hv.Control("factors from 3/2 to 27/8", scale=2.25)],
     note=EVIDENCE
     + "This law is not invariant under rotations, so a bias may show at a larger $m$.",
 )
-def heavy_tails(run: hv.Run, scale: float = 1.0) -> Iterator[hv.Evidence]:
-    yield from _between(_factor(run, law="Student"), scale / 1.5, scale * 1.5, "factor")
+def heavy_tails(run: hv.Run) -> Iterator[hv.Evidence]:
+    yield from _between(_factor(run, law="Student"), 2 / 3, 3 / 2, "factor")
 
 
 @hv.claim(
@@ -125,12 +122,11 @@ def heavy_tails(run: hv.Run, scale: float = 1.0) -> Iterator[hv.Evidence]:
     paper=NEW,
     source=SOURCE,
     kind="extension",
-    controls=[hv.Control("exponents from -0.45 to -0.15", shift=-0.3)],
     note="The first part is exact, and holds for every estimator and every $m$: on one of the two "
     "signals, its mean error is at least half their distance. The exponent is evidence at one "
     "signal and these sizes.",
 )
-def rademacher(run: hv.Run, shift: float = 0.0) -> Iterator[hv.Evidence]:
+def rademacher(run: hv.Run) -> Iterator[hv.Evidence]:
     twin = np.array([*TENTHS[:-1], 9])
     signs = np.array(list(itertools.product((-1, 1), repeat=len(TENTHS))))
     distance = np.linalg.norm(SIGNAL[: len(twin)] - twin / np.linalg.norm(twin))
@@ -140,7 +136,7 @@ def rademacher(run: hv.Run, shift: float = 0.0) -> Iterator[hv.Evidence]:
         f"to all {len(signs)} patterns of signs",
     )
     exponent = _exponent(run, estimator="l1l2", r=2, law="Rademacher")
-    yield from _between(exponent, shift - 0.15, shift + 0.15, "exponent")
+    yield from _between(exponent, -0.15, 0.15, "exponent")
 
 
 _PANELS: dict[str, dict[str, dict[str, Any]]] = {

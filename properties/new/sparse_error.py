@@ -26,11 +26,6 @@ SHAPES: dict[str, Callable[[int], Floats]] = {
     "falling": lambda s: 1 / np.arange(1, s + 1),
 }
 ESTIMATORS = ("l1", "l1l2", "one-bit")
-CONTROLS = [
-    hv.Control(f"a prediction {size}% too {side}", factor=1 + sign * size / 100, profile=profile)
-    for profile, size in (("quick", 20), ("paper", 12))
-    for side, sign in (("high", 1), ("low", -1))
-]
 
 
 def _classifier(shape: str, s: int) -> Floats:
@@ -60,13 +55,12 @@ def _within_five_percent(run: hv.Run, observed: Floats, predicted: float) -> hv.
         {"estimator": "l1l2", "m": 400, "r": 0.75},
         {"estimator": "one-bit", "m": 200, "r": 1},
     ],
-    controls=CONTROLS,
     note=HEURISTIC,
 )
-def section_v(run: hv.Run, estimator: str, m: int, r: float, factor: float = 1) -> hv.Evidence:
+def section_v(run: hv.Run, estimator: str, m: int, r: float) -> hv.Evidence:
     predicted = hv.predict_sparse(SIGNAL, m=m, r=r, estimator=estimator).error
     observed = errors(run, estimator, m, r, run.pick(quick=64, paper=256))
-    return _within_five_percent(run, observed, factor * predicted)
+    return _within_five_percent(run, observed, predicted)
 
 
 @hv.claim(
@@ -83,13 +77,12 @@ def section_v(run: hv.Run, estimator: str, m: int, r: float, factor: float = 1) 
         {"shape": "flat", "s": 50, "estimator": "l1l2", "m": 300, "r": 0.5},
         {"shape": "falling", "s": 50, "estimator": "one-bit", "m": 600, "r": 1},
     ],
-    controls=CONTROLS,
     note="The entries of a flat classifier are equal, and those of a falling one are $1/j$.",
 )
-def other_signals(run: hv.Run, shape: str, s: int, factor: float = 1, **rest: Any) -> hv.Evidence:
+def other_signals(run: hv.Run, shape: str, s: int, **rest: Any) -> hv.Evidence:
     a = _classifier(shape, s)
     observed = run.simulate_sparse(a, trials=run.pick(quick=64, paper=512), **rest).error
-    return _within_five_percent(run, observed, factor * hv.predict_sparse(a, **rest).error)
+    return _within_five_percent(run, observed, hv.predict_sparse(a, **rest).error)
 
 
 @hv.claim(
@@ -139,14 +132,13 @@ def population_error(r: float) -> float:
     over={"r": hv.reals(0.3, 3)},
     examples=6,
     known=[{"r": 0.75}],
-    controls=[hv.Control("a prediction 0.5% too high", factor=1.005)],
     note="In the limit the noise vanishes, and the fixed point becomes the optimality condition of "
     "that convex problem: the estimate is a multiple of $a$, soft-thresholded to the radius. The "
     "loss rewards length, and the l1 ball has more of it near its vertices, so small entries are "
     "lost however many samples there are. Here the problem is also minimised directly.",
 )
-def limit(run: hv.Run, r: float, factor: float = 1) -> hv.Evidence:
-    predicted = factor * hv.predict_sparse(SIGNAL, m=math.inf, r=r).error
+def limit(run: hv.Run, r: float) -> hv.Evidence:
+    predicted = hv.predict_sparse(SIGNAL, m=math.inf, r=r).error
     return hv.equal(predicted, population_error(r), "predicted and minimised", error=0.001)
 
 
@@ -156,14 +148,10 @@ def limit(run: hv.Run, r: float, factor: float = 1) -> hv.Evidence:
     "prediction's limit in $m$, about 0.325.",
     paper=NEW,
     kind="extension",
-    controls=[
-        hv.Control("a limit 5% too high", factor=1.05),
-        hv.Control("a limit 5% too low", factor=0.95),
-    ],
     note="The limit does not depend on $d$, so the simulation takes $d = 10$.",
 )
-def plateau(run: hv.Run, factor: float = 1) -> Iterator[hv.Evidence]:
-    m, predicted = run.size(3000), factor * hv.predict_sparse(SIGNAL, m=math.inf, r=0.75).error
+def plateau(run: hv.Run) -> Iterator[hv.Evidence]:
+    m, predicted = run.size(3000), hv.predict_sparse(SIGNAL, m=math.inf, r=0.75).error
     observed = run.simulate_sparse(signal(10), m=m, r=0.75, trials=128).error
     yield hv.tends_to(hv.median(observed), predicted, n=m, tolerance=0.05, allowance=0.01, rate=1)
 

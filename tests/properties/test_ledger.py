@@ -2,17 +2,29 @@ import json
 import shlex
 from pathlib import Path
 
+import pytest
+
 import hdverify as hv
 
 REPORTS = Path(__file__).parents[2] / "reports"
 FOUND = hv.discover()
 
 
-def test_every_claim_that_holds_has_a_control_on_both_profiles():
+def test_every_claim_that_holds_has_a_planted_error_on_both_profiles():
+    """The engine can plant its own in a proof, and wherever it has measured a sensitivity."""
+    records = {r["id"]: r for r in json.loads((REPORTS / "results.json").read_text())["claims"]}
     for claim in FOUND.claims:
-        if claim.expect not in ("refuted", "vacuous"):
-            profiles = {control.profile for control in claim.controls}
+        record, profiles = records[claim.id], {control.profile for control in claim.controls}
+        if profiles:
             assert None in profiles or profiles == {"quick", "paper"}, claim.id
+        elif record["verdict"] == "supported":
+            assert record["controls"] or record["sensitivity"] is not None, claim.id
+
+
+@pytest.mark.parametrize("id", ["l1/remark-ii.4-sparse", "l1/eq-iii.9"])
+def test_the_error_that_the_engine_plants_is_caught(id):
+    [claim] = (claim for claim in FOUND.claims if claim.id == id and not claim.controls)
+    assert [outcome.verdict for _, outcome in hv.run_controls(claim)] == ["refuted"]
 
 
 def test_every_erratum_is_explained_and_corrected():
