@@ -2,6 +2,7 @@
 
 import math
 import operator
+import warnings
 from collections.abc import Callable
 from types import FunctionType
 from typing import Any
@@ -36,7 +37,7 @@ def in_floats(function: Function, arguments: Any, options: Any, home: str = "") 
     iterates = any(isinstance(x, FunctionType) for x in (*arguments, *options.values()))
     current.get().spend(SOLVING if iterates or home.startswith(("hdverify", "torch")) else 20)
     first = lowered(given)
-    result = function(*first[0], **first[1])
+    result, failed = _called(function, *first)
     if getattr(function, "__name__", "") in DATA:
         return result if is_large(result) else as_typed(result)
     if "random" in home or is_large(result):  # a second call would draw other numbers
@@ -55,13 +56,18 @@ def in_floats(function: Function, arguments: Any, options: Any, home: str = "") 
         signs = np.random.default_rng(0)
         second = lowered(given, lambda ball: _moved(ball, signs.choice([-1, 1])))
         try:
-            errors += 16 * np.abs(
-                np.subtract(_floats_in(function(*second[0], **second[1])), values)
-            )
+            errors += 16 * np.abs(np.subtract(_floats_in(_called(function, *second)[0]), values))
         except ValueError:  # moved out of the function's domain
             errors *= 1000
-    widths = iter(errors)
+    widths = iter(errors + math.inf if failed else errors)
     return each(lambda x: Ball(rough(x, next(widths))), FLOATS, result)
+
+
+def _called(function: Function, arguments: Any, options: Any) -> tuple[Any, bool]:
+    """The result, and whether scipy warned that it may be wrong, as `quad` does when it fails."""
+    with warnings.catch_warnings(record=True, action="always") as caught:
+        result = function(*arguments, **options)
+    return result, any(w.category.__module__.startswith("scipy") for w in caught)
 
 
 def on_large_arrays(function: Function, *arguments: Any) -> Any:

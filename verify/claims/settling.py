@@ -5,6 +5,7 @@ show, for or against, must recur in balls.
 """
 
 import copy
+import math
 from collections.abc import Callable, Generator
 from dataclasses import replace
 from functools import partial
@@ -58,10 +59,16 @@ def _once(claim: Claim, point: Point, change: Point, run: Run) -> list[Evidence]
             raise
         except (ArithmeticError, ValueError):  # rounding may have left a function's domain
             evidence = recheck(claim, point, repeat, [])
-            if not evidence or any(item.finding == Finding.UNDECIDED for item in evidence):
+            if not evidence or any(map(_undefined, evidence)):
                 raise
             return evidence
         return recheck(claim, point, repeat, evidence)
+
+
+def _undefined(item: Evidence) -> bool:
+    """Whether balls could not compute it either, as opposed to finding its sides too close."""
+    sides = (item.values.get(side, math.nan) for side in ("left", "right"))
+    return item.finding == Finding.UNDECIDED and any(map(math.isnan, sides))
 
 
 def _with(run: Run, simulate: Callable[..., Any]) -> Run:

@@ -143,6 +143,19 @@ def test_a_float_of_unknown_error_supports_nothing_close_and_says_what_to_write(
     assert found.verdict == "inconclusive" and "`error=`" in found.evidence[0].summary
 
 
+@pytest.mark.filterwarnings("ignore::scipy.integrate.IntegrationWarning")
+def test_a_routine_that_warns_of_its_failure_refutes_nothing():
+    def check(run):
+        return hv.at_least(integrate.quad(lambda t: exp(-t / 10**7), 0, math.inf)[0], 10**6)
+
+    assert outcome(check).verdict == "inconclusive"
+
+
+def test_an_underflow_is_no_error_of_the_check_even_where_balls_tie():
+    assert outcome(lambda run, x: hv.less(exp(-x) / exp(-x), 1), HUGE).verdict == "inconclusive"
+    assert outcome(lambda run, x: hv.less(math.log(-x), 1), HUGE).verdict == "error"
+
+
 def test_a_condition_that_balls_cannot_tell_is_undecided():
     assert outcome(lambda run: hv.exactly(np.sqrt(-1.0) <= 1, "")).verdict == "inconclusive"
     lost = outcome(lambda run: hv.exactly(1 - special.ndtr(100) <= np.exp(-1e4), ""))
