@@ -127,6 +127,20 @@ def test_a_slack_that_falls_out_of_sight(check, fields, verdict):
     assert outcome(check, **{"x": UNIT, "examples": 50} | fields).verdict == verdict
 
 
+@pytest.mark.parametrize(
+    ("shape", "verdict"),
+    [
+        (lambda t: -np.log(abs(t)), "inconclusive"),
+        (lambda t: abs(t) ** -0.2, "inconclusive"),
+        (lambda t: 1 / (t * t + 1e-5), "supported"),
+        (lambda t: 2 - abs(t) ** 0.5, "supported"),
+        (lambda t: 1 - abs(t) + (t > 0), "supported"),
+    ],
+)
+def test_a_pole_is_told_from_a_peak_a_cusp_and_a_jump(shape, verdict):
+    assert outcome(lambda x: hv.at_most(shape(x * x - 0.3), 1e9), x=UNIT).verdict == verdict
+
+
 def test_blind_points_are_named_and_the_best_test_is_kept():
     def check(x):
         return hv.at_most(x, 4, error=1e-9) if x < 2 else hv.says_nothing("")

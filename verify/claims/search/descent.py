@@ -9,7 +9,7 @@ import numpy as np
 from flint import fmpq
 from scipy.optimize import minimize
 
-from hdverify.claims.search.limits import follow, follow_to_ends, is_pinched
+from hdverify.claims.search.limits import doubt_a_pole, follow, follow_to_ends, is_pinched
 from hdverify.claims.search.sampling import TESTED, Point, Search
 from hdverify.claims.search.spread import on_grid, simple_near
 from hdverify.language.ranges import describe, from_float, rounded
@@ -40,9 +40,10 @@ def descend(search: Search, work: float, suspects: Sequence[Point] = (), count: 
     if any(reading.strict for reading in search.tested):
         work, limit = work * 3 / 4, limit - work / 4  # the rest is for `_seek_equality`
     pursued: list[Descent] = []
+    begun: list[Descent] = []
     starts = (pair for row in zip(*ranked, strict=True) for pair in zip(row, ways, strict=True))
     for start, way in itertools.islice(starts, count):
-        descent = Descent(search, start, *way, search.spreads)
+        begun.append(descent := Descent(search, start, *way, search.spreads))
         end = min(limit, probe.work + work / min(count, 4))
         if probe.work < limit - work / 2 and descent.advance(end):
             pursued.append(descent)
@@ -53,6 +54,9 @@ def descend(search: Search, work: float, suspects: Sequence[Point] = (), count: 
             descent.finish(limit if descent is pursued[-1] else (probe.work + 2 * limit) / 3)
             if descent.falling and descent.vanishes and descent.best.strict and not search.doubts:
                 _seek_equality(search, descent, work / 3)
+    lowest = min(begun, key=lambda descent: _cost(descent.best, "slack"), default=None)
+    if lowest and not lowest.vanishes and lowest.diverges(limit):
+        doubt_a_pole(search, lowest.best, lowest.steps)
 
 
 def basins(search: Search, readings: list[Reading], measure: Measure, fine: bool) -> list[Reading]:
@@ -132,6 +136,15 @@ class Descent:
     def finish(self, limit: float) -> None:
         while self.search.probe.work < limit and self.advance(limit):
             pass
+
+    def diverges(self, limit: float) -> bool:
+        """Whether the cost still varies across a simplex too small for any but a pole or a jump."""
+        while self.size > 1e-13 and self.rise > 1e-9 * abs(self.cost):
+            size = self.size
+            self.advance(limit)
+            if self.size >= size:
+                return False
+        return self.rise > 1e-9 * abs(self.cost)
 
     def may_reach(self, point: Point) -> bool:
         radius = from_float(min(3 * self.size, 0.1))

@@ -62,10 +62,31 @@ def follow(search: Search, start: Point, target: Point) -> None:
     if falling and (None in moving.values() or search.visit(start | moving).state not in TESTED):
         key, end = next(iter(moving.items()))
         goal = ("-inf", "inf")[start[key] > 0] if end is None else written(rounded(end, 10))
-        search.doubts.append(
-            f"The slack keeps falling as {key} tends to {goal}: the statement may fail beyond the "
-            "numbers that can be tried."
-        )
+        _doubt(search, key, goal)
+
+
+def doubt_a_pole(search: Search, low: Reading, steps: Mapping[Any, fmpq]) -> None:
+    """Doubt a minimum, located to some 14 digits, if the slack does not converge toward it.
+
+    Toward a pole it falls at every scale, and toward a jump or a narrow peak at one only.
+    """
+    for (key, step), sign in itertools.product(steps.items(), (1, -1)):
+        values = [low.point[key] + sign * step / 10**decades for decades in (1, 3, 7)]
+        if all(x in search.spreads[key].span for x in values):
+            readings = [*(search.visit(low.point | {key: x}) for x in values), low]
+            slacks = [r.dominance or r.slack for r in readings if r.state in TESTED]
+            falls = [a - b for a, b in itertools.pairwise(slacks)]
+            steady = all(b > a / 2 > 1e-4 * slacks[-1] for a, b in itertools.pairwise(falls))
+            if steady and len(falls) == len(values):
+                _doubt(search, key, written(rounded(low.point[key], 10)))
+                return
+
+
+def _doubt(search: Search, key: Any, goal: str) -> None:
+    search.doubts.append(
+        f"The slack keeps falling as {key} tends to {goal}: the statement may fail beyond the "
+        "numbers that can be tried."
+    )
 
 
 def _may_cross(values: Sequence[float]) -> bool:
