@@ -157,6 +157,15 @@ def infinite_ends(rng: Random, form: str) -> Statement:
     return bound(rng, left, side, str(sharp), attained=False, where=where)
 
 
+def poles(rng: Random, form: str) -> Statement:
+    """A function that is unbounded near a root, which lies inside the range or just outside."""
+    c, true = decimal(rng, 1.1, 3.9), rng.random() < 0.3
+    t = rng.choice([f"(x^2 - {c})", f"(x^3 - {c})", f"(exp(x - 1) - {1 + c / 4})"])
+    left = rng.choice([f"1/{t}^2", f"1/abs({t})^0.1", f"-log(abs({t}))", f"x + 1e-4/abs({t})"])
+    right = rng.choice(["1e4", "1e8", "1e30"] if true else ["30", "1e3", "1e8", "1e30"])
+    return Statement(left, "<=", right, true, math.inf, {"x": (0, 1 if true else 2)}, thorough=True)
+
+
 def constants(rng: Random, form: str) -> Statement:
     """A constant against its own first digits, rounded up or down."""
     (text, value), k = rng.choice(list(_CONSTANTS.items())), rng.choice([20, 50, 120, 300])

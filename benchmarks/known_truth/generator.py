@@ -2,6 +2,7 @@
 
 import runpy
 import tempfile
+import warnings
 from dataclasses import dataclass
 from pathlib import Path
 from random import Random
@@ -13,10 +14,11 @@ from benchmarks.tables import timed
 
 # How many claims of each round a family has in each form. The dear ones have few.
 _SHARES = {
-    identities.disguised: {"formula": 10, "sympy": 7, "numpy": 6, "math": 4},
+    identities.disguised: {"formula": 10, "sympy": 6, "sympy, floats": 2, "numpy": 5, "math": 3},
     identities.partial: {"formula": 11, "sympy": 5, "numpy": 2, "math": 1},
     identities.derivatives: {"formula": 10, "sympy": 3},
     identities.gaussian_means: {"formula": 6, "sympy": 3},
+    identities.routines: {"numpy": 3},
     bounds.minima: {"formula": 8, "numpy": 4, "math": 2},
     bounds.extrema: {"formula": 4, "numpy": 4, "math": 2},
     bounds.bumps: {"formula": 8, "numpy": 2},
@@ -24,6 +26,7 @@ _SHARES = {
     bounds.hypotheses: {"formula": 1, "numpy": 3},
     bounds.integers: {"formula": 8, "math": 4},
     bounds.infinite_ends: {"formula": 1, "numpy": 3, "math": 2},
+    bounds.poles: {"formula": 1, "numpy": 1},
     bounds.constants: {"formula": 22, "numpy": 14, "math": 14},
     bounds.scales: {"formula": 3, "numpy": 4, "math": 3},
     experiments.limits: {"numpy": 4},
@@ -90,7 +93,8 @@ def _check(source: str, seed: int) -> tuple[str, float | None]:
         file = Path(folder) / "generated.py"
         file.write_text(source)
         try:
-            outcome = hv.run_claim(runpy.run_path(str(file))["claim"], hv.Run(seed=seed))
+            with warnings.catch_warnings(action="ignore"):
+                outcome = hv.run_claim(runpy.run_path(str(file))["claim"], hv.Run(seed=seed))
         except Exception:
             return "error", None
     return str(outcome.verdict), outcome.sensitivity

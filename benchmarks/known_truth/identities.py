@@ -5,7 +5,7 @@ from random import Random
 
 import mpmath
 
-from benchmarks.known_truth.statements import Statement, amount, decimal, equation
+from benchmarks.known_truth.statements import Statement, amount, bound, decimal, equation
 
 # Two ways to write one function. u and v stand for real expressions, p and q for positive ones.
 _POSITIVE = [
@@ -81,6 +81,23 @@ _INTEGRANDS = {
     "1/(1 + {z}^2)": lambda z: 1 / (1 + z * z),
     "sqrt(1 + {z}^2)": lambda z: mpmath.sqrt(1 + z * z),
 }
+# Routines of numpy and scipy, and their positive values for 0 < x < 1 and whole n >= 2.
+_ROUTINES = [
+    ("np.sum(x^np.arange(n))", "(1 - x^n)/(1 - x)"),
+    ("sum(math.comb(n, k)*x^k for k in range(n + 1))", "(1 + x)^n"),
+    ("np.prod(1 + 1/np.arange(1, n))*x", "n*x"),
+    ("np.var(1e8 + x*np.arange(n))", "x^2*(n^2 - 1)/12"),
+    ("np.linalg.norm(np.full(n, x))", "x*sqrt(n)"),
+    ("np.linalg.eigvalsh(np.ones((n, n)) + x*np.eye(n)).min()", "x"),
+    ("np.linalg.det(np.ones((n, n)) + x*np.eye(n))", "x^(n - 1)*(n + x)"),
+    ("np.linalg.solve(np.ones((n, n)) + x*np.eye(n), np.ones(n)).sum()", "n/(n + x)"),
+    ("integrate.quad(lambda t: t^n, 0, x)[0]", "x^(n + 1)/(n + 1)"),
+    ("integrate.quad(lambda t: exp(-x*t), 0, np.inf)[0]", "1/x"),
+    ("stats.binom.sf(0, n, x)", "1 - (1 - x)^n"),
+    ("1 - stats.chi2.cdf(20*n*x, 2)", "exp(-10*n*x)"),
+    ("stats.norm.sf(n, scale=x)", "stats.norm.cdf(-n/x)"),
+    ("special.gamma(n + x + 1)/special.gamma(n + x)", "n + x"),
+]
 
 
 def _pair(rng: Random, names: str, depth: int, *, positive: bool) -> tuple[str, str]:
@@ -98,11 +115,13 @@ def _pair(rng: Random, names: str, depth: int, *, positive: bool) -> tuple[str, 
 def disguised(rng: Random, form: str) -> Statement:
     names = rng.choice(["x", "x", "xy"])
     left, right = _pair(rng, names, rng.choice([1, 2, 2]), positive=True)
-    whole_line = form == "sympy" or (form == "formula" and rng.random() < 0.3)
+    whole_line = "sympy" in form or (form == "formula" and rng.random() < 0.3)
     where = {
         x: ("-inf", "inf") if whole_line else (decimal(rng, -3, 0, 1), decimal(rng, 0.5, 3, 1))
         for x in names
     }
+    if form == "sympy, floats":  # 1 + 1e-20 is 1 before hdverify sees it, so none is perturbed
+        return Statement(left, "==", right, True, where=where)
     return equation(rng, left, right, where=where)
 
 
@@ -159,3 +178,12 @@ def _without_closed_form(rng: Random, m: Decimal, s: Decimal) -> Statement:
     relation = rng.choice(["<=", ">="])
     left = f"E[{text.format(z=f'({m} + {s}*G)')}]"
     return Statement(left, relation, right, (sign > 0) == (relation == "<="), size, normal=("G",))
+
+
+def routines(rng: Random, form: str) -> Statement:
+    """Sums, linear algebra, quadrature and laws, against a multiple of their closed forms."""
+    left, right = rng.choice(_ROUTINES)
+    where = {"x": (rng.choice(["0.1", "1e-3", "1e-9"]), "0.9"), "n": (2, rng.randint(3, 9))}
+    if rng.random() < 0.4:
+        return equation(rng, left, right, where=where, integer=("n",))
+    return bound(rng, left, rng.choice("<>"), right, where=where, integer=("n",))

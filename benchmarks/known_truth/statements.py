@@ -10,7 +10,7 @@ LARGE = ["0.5", "0.1", "0.01", "0.001"]
 FEW_EXAMPLES = 12  # for most Python claims, which keeps them cheap. One in 25 has the default.
 
 _EVIDENCE = {"==": "equal", "<=": "at_most", "<": "less", ">=": "at_least", ">": "greater"}
-_FORMS = ("numpy", "math", "sympy")
+_COLUMNS = {"numpy": 0, "math": 1, "sympy": 2, "sympy, floats": 2}
 _CALLS = {
     **{name: (f"np.{name}(@)", f"math.{name}(@)", f"sp.{name}(@)") for name in (
         "exp", "log", "sqrt", "sin", "cos", "tanh", "cosh")},
@@ -36,7 +36,7 @@ _IMPORTS = {
     "math.": "import math",
     "np.": "import numpy as np",
     "sp.": "import sympy as sp",
-    "special.": "from scipy import special",
+    **{f"{name}.": f"from scipy import {name}" for name in ("integrate", "special", "stats")},
     "hv.": "import hdverify as hv",
 }
 
@@ -109,7 +109,7 @@ def written(rng: Random, statement: Statement, form: str) -> Case:
     if form == "formula":
         body = _formula(statement)
     else:
-        body = _sympy(statement) if form == "sympy" else _python(rng, statement, form)
+        body = _sympy(statement, form) if "sympy" in form else _python(rng, statement, form)
     return Case(module(body), statement.true, statement.error)
 
 
@@ -141,16 +141,14 @@ def _python(rng: Random, s: Statement, form: str) -> str:
     )
 
 
-def _sympy(s: Statement) -> str:
+def _sympy(s: Statement, form: str) -> str:
     """A symbol has no range, so the ends become hypotheses."""
     conditions = [*s.assume]
     for name, (low, high) in s.where.items():
-        conditions += [f"{name} >= {low}"] * (low != "-inf") + [f"{name} <= {high}"] * (
-            high != "inf"
-        )
+        conditions += [end for end in (f"{name} >= {low}", f"{name} <= {high}") if "inf" not in end]
     symbols = "".join(f"{x} = sp.Symbol({x!r}, real=True)\n" for x in (*s.where, *s.normal))
     assume = f", assume={_code('[' + ', '.join(conditions) + ']', 'sympy')}" if conditions else ""
-    sides = ", ".join(_code(side, "sympy", s.normal) for side in (s.left, s.right))
+    sides = ", ".join(_code(side, form, s.normal) for side in (s.left, s.right))
     return (
         f"{symbols}\n@hv.claim('generated', '')\ndef claim(run):\n"
         f"    return hv.identical({sides}{assume})"
@@ -167,13 +165,17 @@ def _parsed(text: str) -> ast.expr:
 
 class _Translation(ast.NodeTransformer):
     def __init__(self, form: str, normal: tuple[str, ...]) -> None:
-        self.form, self.normal, self.column = form, normal, _FORMS.index(form)
+        self.form, self.normal, self.column = form, normal, _COLUMNS[form]
 
     def visit_Call(self, node: ast.Call) -> ast.expr:
+        if ast.unparse(node.func) not in _CALLS:
+            return self.generic_visit(node)
         arguments = ", ".join(ast.unparse(self.visit(argument)) for argument in node.args)
         return _parsed(_CALLS[node.func.id][self.column].replace("@", arguments))
 
     def visit_Subscript(self, node: ast.Subscript) -> ast.expr:
+        if ast.unparse(node.value) != "E":
+            return self.generic_visit(node)
         integrand = ast.unparse(self.visit(node.slice))
         return _parsed(f"hv.calculus.E({integrand}, {', '.join(self.normal)})")
 
@@ -187,6 +189,6 @@ class _Translation(ast.NodeTransformer):
     def visit_BinOp(self, node: ast.BinOp) -> ast.expr:
         self.generic_visit(node)
         whole = not any(isinstance(part, ast.Name) for part in ast.walk(node))
-        if self.form == "sympy" and whole:  # 1/3 would be a float
+        if "sympy" in self.form and whole:  # 1/3 would be a float
             node.left = _parsed(f"sp.S({ast.unparse(node.left)})")
         return node
