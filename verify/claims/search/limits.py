@@ -82,7 +82,7 @@ def doubt_a_pole(search: Search, low: Reading, steps: Mapping[Any, fmpq]) -> Non
                 return
 
 
-def _doubt(search: Search, key: Any, goal: str) -> None:
+def _doubt(search: Search, key: Any, goal: object) -> None:
     search.doubts.append(
         f"The slack keeps falling as {key} tends to {goal}: the statement may fail beyond the "
         "numbers that can be tried."
