@@ -110,13 +110,14 @@ def at_any_rate(gaps: Sequence[Gap], *, last: bool) -> Reading:
 
 
 def _may_creep(gaps: Sequence[Gap]) -> bool:
-    """Whether the gaps look as if the slowest rate were carrying them beyond the tolerance."""
-    top, limit = gaps[-1], extrapolate(gaps[-2:], slowest)
+    """Whether the slowest rate fits the gaps, and could carry them beyond the tolerance."""
+    pairs = [gaps[-2:], gaps[::2]] if len(gaps) == 3 else [gaps]
+    if any(_tolerated(gaps[-1], *extrapolate(pair, slowest).ends(2)) for pair in pairs):
+        return False
     if len(gaps) == 2:
-        return not _tolerated(top, *limit.ends(1))
-    first, second = np.diff([gap.value for gap in gaps])
-    steady, approaching = first * second > first**2 / 2, _sum([top], [1]).sign(LIKELY) * second < 0
-    return steady and not approaching and not _tolerated(top, *limit.ends(1))
+        return True
+    early, late = [*_weights(gaps[:2], slowest), 0], [0, *_weights(gaps[1:], slowest)]
+    return not _sum(gaps, list(np.subtract(late, early))).sign(LIKELY)
 
 
 def _persists(gaps: Sequence[Gap], side: int) -> bool:

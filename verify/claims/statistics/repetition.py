@@ -73,7 +73,8 @@ def _look(check: Check, run: Run) -> list[Test]:
     limits = [item.gap for item in evidence if item.gap]
     if not limits:
         return [Test(item) for item in evidence]
-    effort = run.effort * (1 if all(gap.rate for gap in limits) else 4)
+    # Without a rate the test turns on the smaller sizes, whose trials are noisy and cheap.
+    effort = run.effort * (1 if all(gap.rate for gap in limits) else 4 * math.sqrt(run.growth))
     growths = [growth for growth in (run.growth / 4, run.growth / 16) if growth >= 1 / 4]
     below = [_gaps(check, replace(run, growth=g, effort=effort), len(evidence)) for g in growths]
     return [
