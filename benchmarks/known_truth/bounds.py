@@ -163,7 +163,7 @@ def poles(rng: Random, form: str) -> Statement:
     t = rng.choice([f"(x^2 - {c})", f"(x^3 - {c})", f"(exp(x - 1) - {1 + c / 4})"])
     left = rng.choice([f"1/{t}^2", f"1/abs({t})^0.1", f"-log(abs({t}))", f"x + 1e-4/abs({t})"])
     right = rng.choice(["1e4", "1e8", "1e30"] if true else ["30", "1e3", "1e8", "1e30"])
-    return Statement(left, "<=", right, true, math.inf, {"x": (0, 1 if true else 2)}, thorough=True)
+    return Statement(left, "<=", right, true, math.inf, {"x": (0, 1 if true else 2)})
 
 
 def constants(rng: Random, form: str) -> Statement:

@@ -136,7 +136,7 @@ def partial(rng: Random, form: str) -> Statement:
         centre = edge + length * (2 if true else decimal(rng, 0.1, 0.9, 3))
         left = f"1 + pos(1 - abs(x - ({centre}))/{radius})"
         where = {"x": (edge, edge + length)}
-        return Statement(left, "==", "1", true, 1, where, thorough=True)
+        return Statement(left, "==", "1", true, 1, where)
     overhang = Decimal(1) / 10 ** rng.choice([0, 1, 3, 6])
     low = edge + rng.choice([0, overhang]) if true else edge - overhang
     left, right = (side.format(t=f"((x - ({edge}))/{scale})") for side in rng.choice(_ONE_SIDED))

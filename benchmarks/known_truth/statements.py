@@ -7,7 +7,9 @@ from random import Random
 
 TINY = ["1e-6", "1e-9", "1e-12", "1e-15", "1e-20", "1e-40", "1e-100"]
 LARGE = ["0.5", "0.1", "0.01", "0.001"]
-FEW_EXAMPLES = 12  # for most Python claims, which keeps them cheap. One in 25 has the default.
+# A false Python claim is searched as by default. A true one would spend all of that budget, so
+# nine in ten get fewer examples.
+FEW_EXAMPLES = 12
 
 _EVIDENCE = {"==": "equal", "<=": "at_most", "<": "less", ">=": "at_least", ">": "greater"}
 _COLUMNS = {"numpy": 0, "math": 1, "sympy": 2, "sympy, floats": 2}
@@ -66,7 +68,6 @@ class Statement:
     assume: tuple[str, ...] = ()
     integer: tuple[str, ...] = ()
     normal: tuple[str, ...] = ()
-    thorough: bool = False  # a Python claim keeps the default `examples`
 
 
 def decimal(rng: Random, low: float, high: float, places: int = 2) -> Decimal:
@@ -133,7 +134,7 @@ def _python(rng: Random, s: Statement, form: str) -> str:
     fields = f", over={{{', '.join(domains)}}}" if s.where else ""
     if s.assume:
         fields += f", assume=lambda {', '.join(s.where)}: {_code(' and '.join(s.assume), form)}"
-    if s.where and not s.thorough and rng.random() > 1 / 25:
+    if s.where and s.true and rng.random() < 0.9:
         fields += f", examples={FEW_EXAMPLES}"
     return (
         f"@hv.claim('generated', ''{fields})\ndef claim({', '.join(['run', *s.where])}):\n"
