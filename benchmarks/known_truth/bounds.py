@@ -176,7 +176,7 @@ def constants(rng: Random, form: str) -> Statement:
         power, above = int(mpmath.floor(mpmath.log10(exact))) - digits + 1, rng.random() < 0.5
         unit = mpmath.mpf(10) ** power
         leading = int(mpmath.nint(exact / unit)) + (1 if above else -1)
-        error = float(abs(leading * unit / exact - 1))
+        error = float(abs(exact / (leading * unit) - 1))
     relation = rng.choice(["<", "<=", ">", ">="])
     right = f"{leading}e{power}" if power > -300 else f"{leading}e-300*1e{power + 300}"
     return Statement(text.format(k=k), relation, right, above == ("<" in relation), error)

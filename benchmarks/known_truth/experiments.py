@@ -5,7 +5,7 @@ from random import Random
 
 import mpmath
 
-from benchmarks.known_truth.statements import Case, decimal, module
+from benchmarks.known_truth.statements import Case, decimal, module, relative
 
 # A vanishing bias, and its rate if it is a power.
 _BIASES = [
@@ -52,7 +52,7 @@ def limits(rng: Random, form: str) -> Case:
         "values = run.sample(trial, trials=50, n=n)",
         f"return hv.tends_to(hv.median(values), {limit * (1 + error):.12g}, n=n, {options})",
     )
-    return Case(source, error == 0, abs(error))
+    return Case(source, error == 0, relative(error))
 
 
 def probabilities(rng: Random, form: str) -> Case:
@@ -95,4 +95,4 @@ def _compared(rng: Random, trial: str, estimate: str, value: float, tolerance: f
         "values = run.sample(trial, trials=200)",
         f"return hv.{relation}({estimate}, {factor * value!r}, tolerance={tolerance:.2g})",
     )
-    return Case(source, true, abs(factor - 1))
+    return Case(source, true, relative(factor - 1))

@@ -5,7 +5,7 @@ from random import Random
 
 import mpmath
 
-from benchmarks.known_truth.statements import Statement, amount, bound, decimal, equation
+from benchmarks.known_truth.statements import Statement, amount, bound, decimal, equation, relative
 
 # Two ways to write one function. u and v stand for real expressions, p and q for positive ones.
 _POSITIVE = [
@@ -177,7 +177,8 @@ def _without_closed_form(rng: Random, m: Decimal, s: Decimal) -> Statement:
         right = mpmath.nstr(mean + sign * size * mean, 20)
     relation = rng.choice(["<=", ">="])
     left = f"E[{text.format(z=f'({m} + {s}*G)')}]"
-    return Statement(left, relation, right, (sign > 0) == (relation == "<="), size, normal=("G",))
+    true = (sign > 0) == (relation == "<=")
+    return Statement(left, relation, right, true, relative(sign * size), normal=("G",))
 
 
 def routines(rng: Random, form: str) -> Statement:

@@ -47,7 +47,8 @@ _IMPORTS = {
 class Case:
     """The source of a file that defines `claim`, and the truth of that claim.
 
-    `error` is the relative error that makes it false, which is 0 if only equality does.
+    `error` is how far a false claim's right side is from a true one, or 0 if only equality fails.
+    Like a sensitivity, it is relative to the right side as stated.
     """
 
     source: str
@@ -79,13 +80,18 @@ def amount(rng: Random) -> str:
     return rng.choice(rng.choice([LARGE, TINY]))
 
 
+def relative(shift: float) -> float:
+    """The error of a number that is 1 + `shift` times the truth."""
+    return abs(shift) / (1 + shift)
+
+
 def equation(rng: Random, left: str, right: str, **domain) -> Statement:
     """Two equal sides that are not zero everywhere: as they are, or with one scaled."""
     if rng.random() < 0.5:
         return Statement(left, "==", right, True, **domain)
-    size = amount(rng)
-    scaled = f"({right})*(1 {rng.choice('+-')} {size})"
-    return Statement(left, "==", scaled, False, float(size), **domain)
+    size, sign = amount(rng), rng.choice("+-")
+    scaled = f"({right})*(1 {sign} {size})"
+    return Statement(left, "==", scaled, False, relative(float(sign + size)), **domain)
 
 
 def bound(
@@ -98,7 +104,9 @@ def bound(
         return Statement(left, relation, sharp, not (strict and attained), **domain)
     size, sign = amount(rng), "+" if (shift == "loose") == (side == "<") else "-"
     right = f"({sharp})*(1 {sign} {size})"
-    return Statement(left, relation, right, shift == "loose", float(size), **domain)
+    return Statement(
+        left, relation, right, shift == "loose", relative(float(sign + size)), **domain
+    )
 
 
 def module(body: str) -> str:
