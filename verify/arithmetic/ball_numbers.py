@@ -132,6 +132,17 @@ OPERATIONS: dict[str, Callable[..., Any]] = {
 }
 
 
+_POLES: dict[str, Callable[..., Number]] = {
+    **dict.fromkeys(["reciprocal", "sqrt", "log", "log2", "log10"], lambda x, *_: x),
+    **dict.fromkeys(["power", "float_power", "pow"], lambda x, y: x if y < 1 else fmpq(1)),
+    "divide": lambda x, y: y,
+    "log1p": lambda x: 1 + x,
+    "tan": lambda x: arb(x).cos(),
+}
+# If set, it gets the size of each number at whose zero an operation, or its slope, is unbounded.
+divisors: ContextVar[list[float] | None] = ContextVar("divisors")
+
+
 def apply(name: str, *arguments: Any) -> Any:
     """The operation of this name, on numbers or entry by entry on arrays of them."""
     if not all(isinstance(x, _NUMBERS) for x in arguments):
@@ -141,7 +152,10 @@ def apply(name: str, *arguments: Any) -> Any:
         entries = np.frompyfunc(lambda *x: apply(name, *x), len(arrays), 1)(*arrays)
         return np.asarray(entries, dtype=bool)[()] if name in _TESTS else entries
     current.get().spend(1)
-    result = OPERATIONS[name](*map(enclose, arguments))
+    numbers = list(map(enclose, arguments))
+    if name in _POLES and (found := divisors.get(None)) is not None:
+        found.append(float(abs(arb(_POLES[name](*numbers)))))
+    result = OPERATIONS[name](*numbers)
     return result if name in _TESTS else Ball(short(result))
 
 

@@ -4,16 +4,18 @@ import itertools
 import math
 import sys
 from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import replace
 from typing import Any
 
 from flint import fmpq
 
+from hdverify.arithmetic.ball_numbers import divisors
 from hdverify.claims.claim import Claim
 from hdverify.claims.domains import Choices
 from hdverify.claims.evidence import Basis, Evidence, Finding, context, undecided
 from hdverify.claims.planting import planted_error
 from hdverify.claims.run import Run
-from hdverify.claims.search.descent import descend
+from hdverify.claims.search.descent import descend, seek_poles
 from hdverify.claims.search.sampling import TESTED, Found, Point, Search
 from hdverify.claims.search.spread import decade
 from hdverify.claims.settling import settle
@@ -24,6 +26,7 @@ from hdverify.prover.points import Reading, State
 
 PAPER_EXAMPLES = 3  # times as many as on the quick profile
 POLISH = 40  # evaluations spent on shrinking a counterexample, and again on rounding it
+DIVISORS = 32  # of a check, that are watched for a pole
 _LARGEST = fmpq(int(sys.float_info.max))
 
 
@@ -49,6 +52,7 @@ class _Check:
         self.claim, self.run, self.change = claim, run, change
         self.ranges = {key: span for key, span in claim.over.items() if isinstance(span, Range)}
         self.seen: dict[str, list[Evidence]] = {}
+        self._divisors: dict[str, tuple[float, ...]] = {}
 
     @property
     def work(self) -> int:
@@ -58,13 +62,17 @@ class _Check:
         if (name := repr(values := self._values(point))) not in self.seen:
             if not self.claim.admits(values):
                 return Reading(State.OUTSIDE, point)
+            token = divisors.set(sizes := [])
             try:
                 self.seen[name] = settle(self.claim, self.run, values, self.change)
             except ArithmeticError:
                 if not _is_extreme(point):
                     raise
                 self.seen[name] = []
-        return _reading(self.seen[name], point)
+            finally:
+                divisors.reset(token)
+            self._divisors[name] = tuple(sizes[:DIVISORS])
+        return replace(_reading(self.seen[name], point), divisors=self._divisors[name])
 
     def admits(self, point: Point) -> bool:
         return self.claim.admits(self._values(point))
@@ -136,6 +144,7 @@ def _explore(hunt: Search, check: _Check, examples: int) -> None:
             spare = examples * (check.claim.examples // 25)
             limit = check.work + examples + spare
             hunt.sample(10 * spare, spare // 4, least=0)
+            seek_poles(hunt, spare // 2)
             descend(hunt, limit - check.work, count=1 + examples // 15)
             if len(set(slacks)) < len(slacks) / 2:  # a plateau, on which only more points help
                 hunt.sample(10 * spare, limit - check.work, least=0)

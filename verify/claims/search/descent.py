@@ -9,7 +9,13 @@ import numpy as np
 from flint import fmpq
 from scipy.optimize import minimize
 
-from hdverify.claims.search.limits import doubt_a_pole, follow, follow_to_ends, is_pinched
+from hdverify.claims.search.limits import (
+    doubt_a_pole,
+    doubt_a_zero,
+    follow,
+    follow_to_ends,
+    is_pinched,
+)
 from hdverify.claims.search.sampling import TESTED, Point, Search
 from hdverify.claims.search.spread import on_grid, simple_near
 from hdverify.language.ranges import describe, from_float, rounded
@@ -18,7 +24,7 @@ from hdverify.prover.points import Reading, State
 DIGITS = 100  # to which a minimum is located, where the probe allows
 NOTHING = 1e301  # the cost of a point that tells nothing
 NEIGHBOURS = 1200  # points among which basins are sought
-Measure = str | int  # "slack", "gap", or the number of one link of a chain
+Measure = str | int  # "slack", "gap", the number of a link of a chain, or ~k for the divisor k
 
 
 def descend(search: Search, work: float, suspects: Sequence[Point] = (), count: int = 15) -> None:
@@ -57,6 +63,21 @@ def descend(search: Search, work: float, suspects: Sequence[Point] = (), count: 
     lowest = min(begun, key=lambda descent: _cost(descent.best, "slack"), default=None)
     if lowest and not lowest.vanishes and lowest.diverges(limit):
         doubt_a_pole(search, lowest.best, lowest.steps)
+
+
+def seek_poles(search: Search, work: float) -> None:
+    """Go to the zeros of the divisors, since the slack may give no hint of a weak pole."""
+    limit, found = search.probe.work + work, []
+    for k in range(max((len(reading.divisors) for reading in search.tested), default=0)):
+        seen = sorted((r for r in search.tested if r.divisors[k:]), key=lambda r: r.divisors[k])
+        start, typical = seen[0], seen[len(seen) // 2]
+        if start.divisors[k] >= typical.divisors[k] / 4 or start.point in found:
+            continue
+        descent = Descent(search, start, ~k, False, search.spreads)
+        descent.finish(limit)
+        found += [start.point, descent.best.point]
+        if descent.cost < 1e-9 * typical.divisors[k]:
+            doubt_a_zero(search, descent.best, descent.steps)
 
 
 def basins(search: Search, readings: list[Reading], measure: Measure, fine: bool) -> list[Reading]:
@@ -219,6 +240,8 @@ def _seek_equality(search: Search, descent: Descent, work: float) -> None:
 
 
 def _slack(reading: Reading, measure: Measure) -> float:
+    if isinstance(measure, int) and measure < 0:
+        return reading.divisors[~measure] if ~measure < len(reading.divisors) else math.inf
     if isinstance(measure, int) and measure < len(reading.slacks):
         return reading.slacks[measure]
     return reading.dominance or reading.slack
