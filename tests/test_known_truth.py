@@ -7,8 +7,6 @@ from pathlib import Path
 
 import pytest
 
-WEAK_POLE = 156  # the one claim of the round that is misjudged
-
 
 @pytest.fixture
 def generator(monkeypatch):
@@ -29,16 +27,11 @@ def command(generator, monkeypatch, capsys):
 @pytest.mark.parametrize("part", range(4))
 def test_no_verdict_is_wrong_and_most_are_right(generator, part):
     numbers = range(part, len(generator.ROUND), 4)
-    results = [generator.judge(0, k) for k in numbers if k != WEAK_POLE]
+    results = [generator.judge(0, k) for k in numbers]
     assert [r for r in results if r.grade in ("wrong", "error")] == []
     for true in (True, False):
         grades = [r.grade for r in results if r.true == true]
         assert grades.count("right") >= 0.85 * len(grades) > 0
-
-
-@pytest.mark.xfail(strict=True, reason="no point lands in the spike: see Limits in docs/search.md")
-def test_a_weak_pole_on_a_slope(generator):
-    assert generator.judge(0, WEAK_POLE).grade != "wrong"
 
 
 @pytest.mark.parametrize(

@@ -132,15 +132,15 @@ OPERATIONS: dict[str, Callable[..., Any]] = {
 }
 
 
-_POLES: dict[str, Callable[..., Number]] = {
-    **dict.fromkeys(["reciprocal", "sqrt", "log", "log2", "log10"], lambda x, *_: x),
-    **dict.fromkeys(["power", "float_power", "pow"], lambda x, y: x if y < 1 else fmpq(1)),
+# A switch is a number at whose zero an operation has a pole, a kink or a peak.
+_OF_THEMSELVES = "reciprocal sqrt log log2 log10 exp square absolute fabs power float_power pow"
+_SWITCHES: dict[str, Callable[..., Number]] = {
+    **dict.fromkeys(_OF_THEMSELVES.split(), lambda x, *_: x),
     "divide": lambda x, y: y,
     "log1p": lambda x: 1 + x,
     "tan": lambda x: arb(x).cos(),
 }
-# If set, it gets the size of each number at whose zero an operation, or its slope, is unbounded.
-divisors: ContextVar[list[float] | None] = ContextVar("divisors")
+switches: ContextVar[list[float] | None] = ContextVar("switches")  # if set, it gets their sizes
 
 
 def apply(name: str, *arguments: Any) -> Any:
@@ -153,8 +153,8 @@ def apply(name: str, *arguments: Any) -> Any:
         return np.asarray(entries, dtype=bool)[()] if name in _TESTS else entries
     current.get().spend(1)
     numbers = list(map(enclose, arguments))
-    if name in _POLES and (found := divisors.get(None)) is not None:
-        found.append(float(abs(arb(_POLES[name](*numbers)))))
+    if name in _SWITCHES and (found := switches.get(None)) is not None:
+        found.append(float(abs(arb(_SWITCHES[name](*numbers)))))
     result = OPERATIONS[name](*numbers)
     return result if name in _TESTS else Ball(short(result))
 

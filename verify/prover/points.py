@@ -55,10 +55,8 @@ class Reading:
     accuracy: float = 0.0
     estimated: bool = False
     strict: bool = True
-    slacks: tuple[float, ...] = ()
-    divisors: tuple[
-        float, ...
-    ] = ()  # the sizes of those that a Python check divided by  # of each link of a chain, lest a tight one hide the others
+    slacks: tuple[float, ...] = ()  # of each link of a chain, lest a tight one hide the others
+    switches: tuple[float, ...] = ()  # the sizes of those that a Python check met
     dominance: float = 0.0
     sensitivity: float | None = None
 

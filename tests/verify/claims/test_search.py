@@ -141,6 +141,28 @@ def test_a_pole_is_told_from_a_peak_a_cusp_and_a_jump(shape, verdict):
     assert outcome(lambda x: hv.at_most(shape(x * x - 0.3), 1e9), x=UNIT).verdict == verdict
 
 
+@pytest.mark.parametrize(
+    ("spike", "verdict"),
+    [
+        (lambda t: 1e-5 / abs(t), "refuted"),
+        (lambda t: -1e-3 * np.log(abs(t)), "inconclusive"),
+        (lambda t: 40 * np.maximum(0, 1 - 1e4 * abs(t)), "refuted"),
+        (lambda t: 40 * np.exp(-1e8 * t * t), "refuted"),
+        (lambda t: np.sin(t) / t, "supported"),
+        (lambda t: -np.sqrt(abs(t)), "supported"),
+    ],
+)
+def test_a_spike_is_found_from_its_switch(spike, verdict):
+    assert outcome(lambda x: hv.at_most(x + spike(x**3 - 0.3), 30), x=UNIT).verdict == verdict
+
+
+def test_a_tie_at_a_typed_end_counts_however_small_that_is():
+    def check(x):
+        return hv.less(np.log(1 + x) / x, np.log(1 + 1e-80) / 1e-80)
+
+    assert outcome(check, x=hv.reals(1e-80, 1)).verdict == "inconclusive"
+
+
 def test_blind_points_are_named_and_the_best_test_is_kept():
     def check(x):
         return hv.at_most(x, 4, error=1e-9) if x < 2 else hv.says_nothing("")

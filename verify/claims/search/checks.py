@@ -9,13 +9,13 @@ from typing import Any
 
 from flint import fmpq
 
-from hdverify.arithmetic.ball_numbers import divisors
+from hdverify.arithmetic.ball_numbers import switches
 from hdverify.claims.claim import Claim
 from hdverify.claims.domains import Choices
 from hdverify.claims.evidence import Basis, Evidence, Finding, context, undecided
 from hdverify.claims.planting import planted_error
 from hdverify.claims.run import Run
-from hdverify.claims.search.descent import descend, seek_poles
+from hdverify.claims.search.descent import descend, seek_switches
 from hdverify.claims.search.sampling import TESTED, Found, Point, Search
 from hdverify.claims.search.spread import decade
 from hdverify.claims.settling import settle
@@ -26,7 +26,7 @@ from hdverify.prover.points import Reading, State
 
 PAPER_EXAMPLES = 3  # times as many as on the quick profile
 POLISH = 40  # evaluations spent on shrinking a counterexample, and again on rounding it
-DIVISORS = 32  # of a check, that are watched for a pole
+SWITCHES = 32  # of a check, whose zeros are sought
 _LARGEST = fmpq(int(sys.float_info.max))
 
 
@@ -52,7 +52,7 @@ class _Check:
         self.claim, self.run, self.change = claim, run, change
         self.ranges = {key: span for key, span in claim.over.items() if isinstance(span, Range)}
         self.seen: dict[str, list[Evidence]] = {}
-        self._divisors: dict[str, tuple[float, ...]] = {}
+        self._switches: dict[str, tuple[float, ...]] = {}
 
     @property
     def work(self) -> int:
@@ -62,17 +62,17 @@ class _Check:
         if (name := repr(values := self._values(point))) not in self.seen:
             if not self.claim.admits(values):
                 return Reading(State.OUTSIDE, point)
-            token = divisors.set(sizes := [])
+            token = switches.set(sizes := [])
             try:
                 self.seen[name] = settle(self.claim, self.run, values, self.change)
             except ArithmeticError:
-                if not _is_extreme(point):
+                if not self.is_extreme(point):
                     raise
                 self.seen[name] = []
             finally:
-                divisors.reset(token)
-            self._divisors[name] = tuple(sizes[:DIVISORS])
-        return replace(_reading(self.seen[name], point), divisors=self._divisors[name])
+                switches.reset(token)
+            self._switches[name] = tuple(sizes[:SWITCHES])
+        return replace(_reading(self.seen[name], point), switches=self._switches[name])
 
     def admits(self, point: Point) -> bool:
         return self.claim.admits(self._values(point))
@@ -86,17 +86,23 @@ class _Check:
     def landmarks(self, key: Any) -> list[fmpq]:
         return []
 
+    def is_extreme(self, point: Point, *, typed: bool = True) -> bool:
+        """Whether floats, and not the check, are to blame if nothing can be told here.
+
+        Unless `typed`, the end of a range is not extreme, since the user asked for it.
+        """
+        return any(
+            x != 0 and abs(decade(x)) > 30 and (typed or x not in (span.low, span.high))
+            for key, span in self.ranges.items()
+            for x in [point[key]]
+        )
+
     def _values(self, point: Point) -> Point:
         return point | {k: _number(point[k], span) for k, span in self.ranges.items()}
 
 
 def _number(x: fmpq, span: Range) -> float:
     return int(x.p) if span.whole else float(max(-_LARGEST, min(x, _LARGEST)))
-
-
-def _is_extreme(point: Point) -> bool:
-    """Whether floats, and not the check, are to blame if nothing can be told here."""
-    return any(isinstance(x, fmpq) and x != 0 and abs(decade(x)) > 30 for x in point.values())
 
 
 def _reading(evidence: Sequence[Evidence], point: Point) -> Reading:
@@ -142,9 +148,9 @@ def _explore(hunt: Search, check: _Check, examples: int) -> None:
         slacks = [reading.slack for reading in hunt.tested if reading.slack < math.inf]
         if Basis.STATISTICAL not in bases and (slacks or not hunt.tested):
             spare = examples * (check.claim.examples // 25)
-            limit = check.work + examples + spare
             hunt.sample(10 * spare, spare // 4, least=0)
-            seek_poles(hunt, spare // 2)
+            seek_switches(hunt, spare // 2)
+            limit = check.work + examples + spare - spare // 4
             descend(hunt, limit - check.work, count=1 + examples // 15)
             if len(set(slacks)) < len(slacks) / 2:  # a plateau, on which only more points help
                 hunt.sample(10 * spare, limit - check.work, least=0)
@@ -169,7 +175,9 @@ def _account(hunt: Search, check: _Check) -> Iterator[Evidence]:
     which = "The closest call" if closest.slack < math.inf else "One of them"
     yield context(f"{summary} {which} follows.", points=check.work)
     unsure = (
-        r for r in readings if r.state not in TESTED and (r.slack < 0 or not _is_extreme(r.point))
+        r
+        for r in readings
+        if r.state not in TESTED and (r.slack < 0 or not check.is_extreme(r.point, typed=False))
     )
     shown = [
         *check.evidence(closest),

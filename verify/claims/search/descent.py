@@ -24,7 +24,7 @@ from hdverify.prover.points import Reading, State
 DIGITS = 100  # to which a minimum is located, where the probe allows
 NOTHING = 1e301  # the cost of a point that tells nothing
 NEIGHBOURS = 1200  # points among which basins are sought
-Measure = str | int  # "slack", "gap", the number of a link of a chain, or ~k for the divisor k
+Measure = str | int  # "slack", "gap", the number of a link of a chain, or ~k for the switch k
 
 
 def descend(search: Search, work: float, suspects: Sequence[Point] = (), count: int = 15) -> None:
@@ -65,18 +65,18 @@ def descend(search: Search, work: float, suspects: Sequence[Point] = (), count: 
         doubt_a_pole(search, lowest.best, lowest.steps)
 
 
-def seek_poles(search: Search, work: float) -> None:
-    """Go to the zeros of the divisors, since the slack may give no hint of a weak pole."""
+def seek_switches(search: Search, work: float) -> None:
+    """Go to the zeros of the switches: the slack may give no hint of a pole or spike there."""
     limit, found = search.probe.work + work, []
-    for k in range(max((len(reading.divisors) for reading in search.tested), default=0)):
-        seen = sorted((r for r in search.tested if r.divisors[k:]), key=lambda r: r.divisors[k])
+    for k in range(max((len(reading.switches) for reading in search.tested), default=0)):
+        seen = sorted((r for r in search.tested if r.switches[k:]), key=lambda r: r.switches[k])
         start, typical = seen[0], seen[len(seen) // 2]
-        if start.divisors[k] >= typical.divisors[k] / 4 or start.point in found:
+        if not 0 < start.switches[k] < typical.switches[k] / 4 or start.point in found:
             continue
         descent = Descent(search, start, ~k, False, search.spreads)
         descent.finish(limit)
         found += [start.point, descent.best.point]
-        if descent.cost < 1e-9 * typical.divisors[k]:
+        if descent.cost < 1e-9 * typical.switches[k]:
             doubt_a_zero(search, descent.best, descent.steps)
 
 
@@ -241,7 +241,7 @@ def _seek_equality(search: Search, descent: Descent, work: float) -> None:
 
 def _slack(reading: Reading, measure: Measure) -> float:
     if isinstance(measure, int) and measure < 0:
-        return reading.divisors[~measure] if ~measure < len(reading.divisors) else math.inf
+        return reading.switches[~measure] if ~measure < len(reading.switches) else math.inf
     if isinstance(measure, int) and measure < len(reading.slacks):
         return reading.slacks[measure]
     return reading.dominance or reading.slack

@@ -83,15 +83,15 @@ def doubt_a_pole(search: Search, low: Reading, steps: Mapping[Any, fmpq]) -> Non
 
 
 def doubt_a_zero(search: Search, low: Reading, steps: Mapping[Any, fmpq]) -> None:
-    """Doubt the zero of a divisor, if the slack does not converge at the last two scales."""
-    for (key, step), sign in itertools.product(steps.items(), (1, -1)):
-        spread, x = search.spreads[key], low.point[key]
-        values = [x + sign * step / 10**decades for decades in (7, 9)]
-        if x not in spread.ends and all(value in spread.span for value in values):
-            readings = [*(search.visit(low.point | {key: value}) for value in values), low]
-            slacks = [reading.slack for reading in readings if reading.state in TESTED]
-            falls = [a - b for a, b in itertools.pairwise(slacks)]
-            if len(falls) == len(values) and falls[1] > falls[0] / 2 > 1e-7 * abs(slacks[0]):
+    """Doubt the zero of a switch inside the domain, if the slack does not converge toward it."""
+    for key, step in steps.items():
+        x = low.point[key]
+        values = [x + step / divisor for divisor in (10**7, 10**9, -(10**7), -(10**9))]
+        inside = (value for value in values if value in search.spreads[key].span)
+        readings = (search.visit(low.point | {key: value}) for value in inside)
+        slacks = [reading.slack for reading in readings if reading.state in TESTED]
+        for far, near in (slacks[:2], slacks[2:]) if len(slacks) == len(values) else ():
+            if near - low.slack > (far - near) / 2 > 1e-7 * abs(far):
                 _doubt(search, key, written(rounded(x, 10)))
                 return
 
