@@ -5,10 +5,12 @@ from dataclasses import dataclass
 
 import sympy as sp
 
+from hdverify.arithmetic.signs import Signs
 from hdverify.calculus.gaussian_rules import GENERAL_RULES, SCALAR_RULES
 from hdverify.calculus.integrands import NoClosedForm, depends, terms
+from hdverify.symbolic.conversion import Unsupported, from_sympy
 from hdverify.symbolic.operators import E
-from hdverify.symbolic.special_functions import Q, owens_t, phi
+from hdverify.symbolic.special_functions import Q, irrational_constants, owens_t, phi
 
 __all__ = ["Derivation", "E", "NoClosedForm", "Step", "close", "expectation"]
 
@@ -42,7 +44,23 @@ def expectation(expression: sp.Expr, normals: Sequence[sp.Symbol]) -> Derivation
     for normal in normals:
         if not normal.is_real or normal.is_nonnegative or normal.is_nonpositive:
             raise ValueError(f"the normal {normal} must be a real symbol of unknown sign")
-    return close(E(expression, *normals))
+    names = {constant: _stand_in(constant) for constant in irrational_constants(expression)}
+    found = close(E(sp.S(expression).xreplace(names), *normals))
+    meanings = {name: constant for constant, name in names.items()}
+    return Derivation(
+        found.result.xreplace(meanings),
+        tuple(Step(step.rule, step.expression.xreplace(meanings)) for step in found.steps),
+        tuple(condition.xreplace(meanings) for condition in found.conditions),
+    )
+
+
+def _stand_in(constant: sp.Expr) -> sp.Expr:
+    """A symbol with the constant's sign, as the core finds it."""
+    try:
+        signs = Signs({}).of(from_sympy(constant))
+    except Unsupported:
+        return constant
+    return sp.Dummy(real=True, positive=signs == {1} or None, negative=signs == {-1} or None)
 
 
 def close(expression: sp.Expr) -> Derivation:

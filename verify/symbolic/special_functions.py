@@ -201,12 +201,20 @@ class owens_t(SpecialFunction):
 
 def pos(x: sp.Expr) -> sp.Expr:
     """max(x, 0)."""
-    return sp.Max(x, 0)
+    return sp.Max(x, 0, evaluate=not irrational_constants(x))
 
 
 def neg(x: sp.Expr) -> sp.Expr:
     """min(x, 0)."""
-    return sp.Min(x, 0)
+    return sp.Min(x, 0, evaluate=not irrational_constants(x))
+
+
+def irrational_constants(expression: sp.Expr) -> list[sp.Expr]:
+    """The largest constant parts that call a function. sympy may get their signs wrong."""
+    expression = sp.sympify(expression, strict=True)
+    if expression.is_number:
+        return [expression] if expression.has(sp.Function) else []
+    return [constant for part in expression.args for constant in irrational_constants(part)]
 
 
 def elementary(expression: sp.Expr) -> sp.Expr:

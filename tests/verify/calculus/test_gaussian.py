@@ -3,7 +3,6 @@ import pytest
 import sympy as sp
 from scipy import integrate, special
 
-from hdverify.calculus.equality import is_zero
 from hdverify.calculus.gaussian import E, NoClosedForm, expectation
 from hdverify.symbolic.special_functions import Q, elementary, neg, phi, pos, sigmoid
 
@@ -11,6 +10,10 @@ G, H, R, c, m, s, t = sp.symbols("G H R c m s t", real=True)
 a, b, r = sp.symbols("a b r", positive=True)
 
 NORMALS = [G, H, R]
+
+
+def vanishes(expression):
+    return sp.simplify(elementary(expression).rewrite(sp.erf)) == 0
 
 
 def numbers(sign):
@@ -64,7 +67,7 @@ def test_closed_forms_match_quadrature_for_either_sign(integrand, sign):
     ids=str,
 )
 def test_known_means(integrand, expected):
-    assert is_zero(expectation(integrand, NORMALS).result - expected)
+    assert vanishes(expectation(integrand, NORMALS).result - expected)
 
 
 @pytest.mark.parametrize(
@@ -103,7 +106,7 @@ def test_every_step_has_the_same_value():
     assert derivation.steps[-1].expression == derivation.result
     for step in derivation.steps:
         closed = step.expression.replace(E, lambda f, *normals: expectation(f, normals).result)
-        assert is_zero(closed - derivation.result)
+        assert vanishes(closed - derivation.result)
 
 
 def test_states_what_the_result_needs():

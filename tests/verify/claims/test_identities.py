@@ -116,3 +116,11 @@ def test_hypotheses_narrow_the_domain():
 def test_what_sympy_worked_out_is_never_a_proof():
     assert verdict(sp.Sum(z, (z, 1, n)), n * (n + 1) / 2) == "supported"
     assert verdict(sp.expand((x - 0.3) ** 3 * (x - 0.7)), (x - 0.3) ** 3 * (x - 0.7)) != "refuted"
+
+
+def test_our_functions_leave_the_sign_of_a_tiny_constant_to_the_core():
+    tiny = sp.log(1 + sp.exp(-60)) - sp.exp(-60) / 3  # positive, and negative to sympy
+    assert verdict(pos(tiny), 0) == "refuted"
+    assert verdict(neg(p * tiny), 0) == "proved"
+    mean = hv.calculus.expectation(pos(tiny * G), [G]).result
+    assert verdict(mean, tiny / sp.sqrt(2 * sp.pi)) == "proved"

@@ -62,7 +62,7 @@ class _Check:
         if (name := repr(values := self._values(point))) not in self.seen:
             if not self.claim.admits(values):
                 return Reading(State.OUTSIDE, point)
-            token = switches.set(sizes := [])
+            token = switches.set(sizes := list[float]())
             try:
                 self.seen[name] = settle(self.claim, self.run, values, self.change)
             except ArithmeticError:
