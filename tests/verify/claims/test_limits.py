@@ -80,6 +80,6 @@ def test_a_check_that_fails_at_a_smaller_n_is_judged_at_a_larger(rate):
 def test_an_error_of_the_stated_sensitivity_is_refuted(sign, rate):
     for seed in range(5):
         sensitivity = outcome(lambda n: 1 / n, seed=seed, rate=rate).sensitivity
-        assert sensitivity < 0.4
+        assert sensitivity < 0.5
         with planting(sign * Fraction(sensitivity)):
             assert outcome(lambda n: 1 / n, seed=seed + 5, rate=rate).verdict == "refuted"

@@ -239,3 +239,10 @@ def test_descents_alone_refine_in_two_variables(statement, fails):
 @pytest.mark.parametrize("statement", ["log(log(x)) <= 12", "1/log(x) >= 1e-5"])
 def test_a_formula_that_fails_beyond_reach_is_not_supported(statement):
     assert hv.decide(statement, where={"x": (3, inf)}).finding == "undecided"
+
+
+def test_switches_are_not_sought_without_a_range():
+    def check(items):
+        return hv.at_least(abs(sum(items) + 0.5), 0.25)
+
+    assert outcome(check, items=st.lists(st.integers(-50, 50))).verdict == "supported"

@@ -118,7 +118,7 @@ def _reading(evidence: Sequence[Evidence], point: Point) -> Reading:
         State.FAILS if any(map(refutes, evidence)) else state,
         point,
         slack=slack,
-        gap=min((gap for _, gap, _ in margins), default=math.inf),
+        gap=min((gap for _, gap, _ in bounds or margins), default=math.inf),
         slacks=tuple(slack for slack, _, _ in bounds) if len(bounds) > 1 else (),
         strict=relation in ("<", ">"),
         sensitivity=sensitivity(evidence) if Finding.AGREES in findings else math.inf,

@@ -68,7 +68,8 @@ def descend(search: Search, work: float, suspects: Sequence[Point] = (), count: 
 def seek_switches(search: Search, work: float) -> None:
     """Go to the zeros of the switches: the slack may give no hint of a pole or spike there."""
     limit, found = search.probe.work + work, []
-    for k in range(max((len(reading.switches) for reading in search.tested), default=0)):
+    counts = (len(reading.switches) for reading in search.tested if search.spreads)
+    for k in range(max(counts, default=0)):
         seen = sorted((r for r in search.tested if r.switches[k:]), key=lambda r: r.switches[k])
         start, typical = seen[0], seen[len(seen) // 2]
         if not 0 < start.switches[k] < typical.switches[k] / 4 or start.point in found:
