@@ -15,6 +15,7 @@ from hdverify.models.links import LINKS
 from hdverify.models.symbols import G, Y, Z, kappa, r, s, t
 from hdverify.symbolic.conversion import parse_expression
 
+_DERIVABLE = {"exp", "log", "Abs", "sign", "erf", "erfc", "phi", "Q", "sigmoid", "softplus"}
 STRENGTHS = (1e-12, 1e12)  # of r
 
 
@@ -101,7 +102,10 @@ def read(kind: str, text: str, named: dict[str, sp.Expr], variable: sp.Symbol) -
     if text in named:
         return named[text]
     try:
-        return parse_expression(text, {variable.name: variable})
+        definition = parse_expression(text, {variable.name: variable})
+        if other := {type(call).__name__ for call in definition.atoms(sp.Function)} - _DERIVABLE:
+            raise ValueError(f"there is no numeric code for {min(other)}")
+        return definition
     except ValueError as error:
         names = f"one of {', '.join(named)}, or " if named else ""
         raise ValueError(

@@ -223,3 +223,9 @@ def test_prox():
     x = np.array([-1e6, -30, 0, 30])
     lambert = x + special.wrightomega(np.log(0.1) - x)
     assert hv.prox(x, 0.1, loss="exponential") == pytest.approx(lambert, rel=1e-9)
+
+
+@pytest.mark.parametrize("loss", ["cosh(1 - t)", "t^2 - owens_t(t, 1)", "pos(1 - t) + floor(t)"])
+def test_a_function_without_numeric_code_is_refused(loss):
+    with pytest.raises(ValueError, match="no numeric code"):
+        hv.predict(hv.Logistic(2), 0.1, loss=loss, ridge=0.1)
