@@ -38,6 +38,7 @@ class Pass:
     guessed: bool = False  # there was such a branch
     wildly: bool = False  # on balls that do not coincide
     tied: bool = False  # more bits might tell more
+    lost: bool = False  # and the sides of a tie have too few digits to count as equal
     rough: bool = False  # a float of unknown error came in
     rewritten: bool = True  # the floats inside the check are in sight
 

@@ -109,6 +109,7 @@ def _judge(left: Any, relation: str, right: Any, error: float | None) -> Evidenc
     if blind:
         summary += ", but both are lost in the " + (f"error of {error:g}" if error else "rounding")
     sensitivity = None
+    blind |= not (y == 0 or abs(y) > 0)  # the bound itself is lost in rounding
     if finding == Finding.AGREES and (blind or 0 < abs(y) < arb.pos_inf()):
         reach = arb(abs(gap) + margin).upper() / arb(y).abs_lower()
         sensitivity = math.inf if blind else float(reach)
@@ -162,8 +163,11 @@ def _finding(
     if stated:  # an equation with zero says just that a residual is within the error
         swamped = abs(x) <= margin and abs(y) <= margin
         return Finding.AGREES, bool(swamped and not (relation == "==" and y == 0))
-    if state and balls.coincide(x, y):
-        return Finding.AGREES, False
+    if state:
+        residual = relation == "==" and y == 0
+        state.lost |= not (balls.coincide(x, y) and (residual or abs(x) > 0 or abs(y) > 0))
+        if balls.coincide(x, y):
+            return Finding.AGREES, False
     return (Finding.AGREES, True) if basis == Basis.EXACT else (Finding.UNDECIDED, False)
 
 

@@ -14,7 +14,7 @@ from hdverify.language.ranges import Range
 
 Repeat = Callable[[Point], list[Evidence]]
 
-BITS = (256, 2048)  # the second only after a tie
+BITS = (256, 2048, 16384)  # the second only after a tie, and the third after cancellation
 FEW, MANY = 2000, 100_000  # operations, for what floats plainly agree with and for all else
 ADVICE = (
     "rounding may be the cause, and {}. Use the functions of math, numpy and scipy.special, or "
@@ -79,7 +79,7 @@ def _attempts(claim: Claim, point: Point, repeat: Repeat, operations: int) -> li
 
     for bits in BITS:
         evidence = attempt(state := balls.Pass(bits, operations))
-        if state.rough or not state.tied:
+        if state.rough or not (state.tied if bits == BITS[0] else state.lost):
             break
     if state.rough:
         evidence = [_advised(item) for item in evidence]

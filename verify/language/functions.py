@@ -83,6 +83,16 @@ def _gamma(x: Number) -> Number:
     return arb(x).gamma()
 
 
+def _erfc(x: Any) -> Any:
+    """Far out, arb gives only a bound. The asymptotic series errs by less than its next term."""
+    if not (isinstance(x, arb) and x > 2**16):
+        return x.erfc()
+    total, term, k = arb(0), arb(1), 0
+    while term.abs_upper() > arb(2) ** -ctx.prec and k < 1000:
+        total, term, k = total + term, -term * (2 * k + 1) / (2 * x * x), k + 1
+    return (total + arb(0, term.abs_upper())) * (-x * x).exp() / (x * arb.pi().sqrt())
+
+
 def _sigmoid(x: Any) -> Any:
     """Either form is exact. A wide ball stays finite in the one whose exponential is small."""
     if x.real.mid() >= 0:
@@ -133,7 +143,7 @@ _TABLE = [
              floats=lambda x: np.exp(-x * x / 2) / np.sqrt(2 * np.pi), analytic="ball",
              slopes=("-x*phi(x)",), shape="falls in size", span=("0", "1"), open=True,
              meaning="exp(-x^2/2)/(sqrt(2)*sqrt(pi))", tex=r"\varphi\left(%s\right)", cost=3),
-    Function(name="Q", ball=lambda x: (x / arb(2).sqrt()).erfc() / 2,
+    Function(name="Q", ball=lambda x: _erfc(x / arb(2).sqrt()) / 2,
              floats=lambda x: special.ndtr(-x), analytic="ball",
              slopes=("-phi(x)",), shape="falls", span=("0", "1"), open=True,
              mirror="1 - Q(x)", tex=r"Q\left(%s\right)", cost=5),
@@ -141,7 +151,7 @@ _TABLE = [
     Function(name="erf", ball=lambda x: x.erf(), floats=special.erf, analytic="ball",
              slopes=("2*exp(-x^2)/sqrt(pi)",), shape="rises", span=("-1", "1"), open=True,
              meaning="1 - 2*Q(sqrt(2)*x)", cost=4),
-    Function(name="erfc", ball=lambda x: x.erfc(), floats=special.erfc, analytic="ball",
+    Function(name="erfc", ball=_erfc, floats=special.erfc, analytic="ball",
              slopes=("-2*exp(-x^2)/sqrt(pi)",), shape="falls", span=("0", "2"), open=True,
              meaning="2*Q(sqrt(2)*x)", cost=4),
     Function(name="owens_t", ball=_owens_t, floats=special.owens_t,

@@ -162,3 +162,10 @@ def test_limits_are_right_or_not_given(text, expected):
     assert (None if found is None else float(value(found, {}))) == pytest.approx(
         None if expected is None else float(expected)
     )
+
+
+@pytest.mark.parametrize("x", [10**5, 10**7, 10**20])
+def test_the_far_tail_keeps_its_digits(x):
+    with ctx.workprec(400), mpmath.workdps(120):
+        ratio = value(Reader("x").read(read_expression("Q(x)/phi(x)")), {"x": x})
+        assert abs(ratio / arb(str(mpmath.ncdf(-x) / mpmath.npdf(x))) - 1) < 1e-60

@@ -10,6 +10,7 @@ from math import inf
 import numpy as np
 import pytest
 from hypothesis import strategies as st
+from scipy import special
 
 import hdverify as hv
 from hdverify.claims.claim import BadPoint
@@ -246,3 +247,15 @@ def test_switches_are_not_sought_without_a_range():
         return hv.at_least(abs(sum(items) + 0.5), 0.25)
 
     assert outcome(check, items=st.lists(st.integers(-50, 50))).verdict == "supported"
+
+
+def test_a_tail_that_cancels_thousands_of_bits_is_still_compared():
+    def check(x):
+        return hv.at_least(1 - special.ndtr(x), 1.001 * (1 - special.ndtr(70)))
+
+    assert outcome(check, x=hv.reals(40, 70)).verdict == "refuted"
+
+
+def test_a_descent_into_a_pole_is_no_error_of_the_check():
+    found = outcome(lambda x: hv.at_most(1 / (x**2 - 3.05) ** 2, 1e40), x=hv.reals(0, 2))
+    assert found.verdict == "inconclusive"

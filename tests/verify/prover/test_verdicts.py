@@ -101,6 +101,7 @@ def test_proved(claim):
         case("min(log(1 + exp(-30)), exp(-31)) > exp(-31)"),
         case("pos(log(1 + exp(-x)) - exp(-x)/4) == 0", assume="x == 40", x=(0, 50)),
         case("sign(atan(log(10) - log(2) - log(5)))^2 == 1"),
+        case("x*Q(x)/phi(x) <= 1 - 1e-14", x=(5, inf)),
         case("log(1 + exp(-x)) <= 0", x=(1e5, 2e5)),
         case("sqrt(1 + exp(-100000)) == 1"),
         case("Q(x) + Q(-x) + Q(4000) == 1", x=(0, 1)),

@@ -65,10 +65,14 @@ class _Check:
             token = switches.set(sizes := list[float]())
             try:
                 self.seen[name] = settle(self.claim, self.run, values, self.change)
-            except ArithmeticError:
-                if not self.is_extreme(point):
+            except ArithmeticError as error:
+                if self.is_extreme(point):
+                    self.seen[name] = []
+                elif any(point[key].height_bits() > 40 for key in self.ranges):  # by a descent
+                    doubt = undecided(f"The check may have a pole here: {error}.")
+                    self.seen[name] = [replace(doubt, point=values)]
+                else:
                     raise
-                self.seen[name] = []
             finally:
                 switches.reset(token)
             self._switches[name] = tuple(sizes[:SWITCHES])
