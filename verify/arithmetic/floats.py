@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 from flint import arb, ctx, fmpq
 
-from hdverify.language.functions import Number
+from hdverify.language.functions import Number, fraction
 
 TYPED_DIGITS = 12  # a float with a decimal this short was typed; any other was computed
 ARRAY_DIGITS = 8  # the same for numpy's, of which there are enough for 12 to happen by chance
@@ -31,7 +31,12 @@ def decimal(value: float) -> Number:
     """The decimal that is printed for `value`."""
     if not math.isfinite(value):
         return arb(value)
-    return fmpq(*Fraction(repr(float(value))).as_integer_ratio())
+    return fraction(Fraction(repr(float(value))))
+
+
+def is_typed(value: float, digits: int = TYPED_DIGITS) -> bool:
+    """Whether its decimal is so short that it was typed, and not computed."""
+    return float(f"{value:.{digits}g}") == value
 
 
 def recognise(value: Any) -> Number | None:
@@ -42,7 +47,7 @@ def recognise(value: Any) -> Number | None:
 
 @lru_cache(maxsize=4096)
 def _recognise(value: float, digits: int, bits: int) -> Number | None:
-    if not math.isfinite(value) or float(f"{value:.{digits}g}") == value:
+    if not math.isfinite(value) or is_typed(value, digits):
         return decimal(value)
     if not 1e-4 < abs(value) < 1e4:
         return None

@@ -12,7 +12,7 @@ from functools import lru_cache
 from types import CodeType, FunctionType
 from typing import Any
 
-from hdverify.arithmetic.floats import TYPED_DIGITS
+from hdverify.arithmetic.floats import is_typed
 
 HOOKS = "_hdverify_hooks"
 _OPERATORS = {
@@ -95,7 +95,5 @@ class _Hooking(ast.NodeTransformer):
         return node
 
     def visit_Constant(self, node: ast.Constant) -> ast.expr:
-        long = (
-            isinstance(node.value, float) and float(f"{node.value:.{TYPED_DIGITS}g}") != node.value
-        )
+        long = isinstance(node.value, float) and not is_typed(node.value)
         return _hook("literal", node) if long else node

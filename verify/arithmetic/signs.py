@@ -9,7 +9,7 @@ from flint import ctx, fmpq
 from hdverify.arithmetic.intervals import Box, enclosure
 from hdverify.arithmetic.rational_functions import factors
 from hdverify.language.functions import FUNCTIONS
-from hdverify.language.statements import ALLOWED, Clause, Sign, is_whole
+from hdverify.language.statements import ALLOWED, Clause, Sign, is_whole, sign_of
 from hdverify.language.terms import ZERO, Term, call, variable
 
 ANY = frozenset({-1, 0, 1})
@@ -47,7 +47,7 @@ class Signs:
         unsure = [(factor, k) for factor, k in found if self.of(factor**k) not in ({1}, {-1})]
         if coefficient and len(unsure) == 1 and unsure[0][1] % 2:
             others = (min(self.of(factor**k)) for factor, k in found if factor is not unsure[0][0])
-            side = _sign(coefficient) * math.prod(others)
+            side = sign_of(coefficient) * math.prod(others)
             self._learn(unsure[0][0], {side * s for s in signs})
 
     def shows(self, term: Term, relation: str) -> bool:
@@ -61,7 +61,7 @@ class Signs:
 
     def of(self, term: Term) -> frozenset[int]:
         if term.op == "number":
-            return frozenset({_sign(term.data)})
+            return frozenset({sign_of(term.data)})
         if term not in self._known:
             side, primitive = _primitive(term)
             signs = frozenset(side * s for s in self._facts.get(primitive, ANY))
@@ -118,8 +118,4 @@ class Signs:
 def _primitive(term: Term) -> tuple[int, Term]:
     """The same for all multiples of a term, with the sign of the multiple."""
     k = term.parts("add")[-1].scaled()[0] or fmpq(1)
-    return _sign(k), term if k == 1 else term / k
-
-
-def _sign(x: fmpq) -> int:
-    return (x > 0) - (x < 0)
+    return sign_of(k), term if k == 1 else term / k

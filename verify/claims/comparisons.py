@@ -13,7 +13,7 @@ from typing import Any
 from hdverify.arithmetic.ball_numbers import Ball
 from hdverify.claims.evidence import Basis, Evidence, Finding, states
 from hdverify.claims.gaps import compare_numbers
-from hdverify.claims.planting import planted_error
+from hdverify.claims.planting import planted_shift
 from hdverify.claims.statistics.bounds import compare_estimates
 from hdverify.claims.statistics.estimates import Estimate
 
@@ -77,7 +77,7 @@ def _plain(value: Any) -> Any:
 
 def _planted(bound: Any, relation: str) -> Any:
     """The right side of a statistical test, with the error that the engine has planted."""
-    error = float(planted_error()) * (-1 if "<" in relation else 1)
+    error = float(planted_shift(relation))
     if not error:
         return bound
     if not isinstance(bound, Estimate):

@@ -12,8 +12,8 @@ from flint import arb, fmpq
 from hdverify.arithmetic import ball_numbers as balls
 from hdverify.arithmetic import floats
 from hdverify.claims.evidence import SIGNS, Basis, Evidence, Finding
-from hdverify.claims.planting import planted_error
-from hdverify.language.functions import Number
+from hdverify.claims.planting import planted_shift
+from hdverify.language.functions import Number, fraction
 
 APART = 50.0  # the slack of sides with opposite signs, which is above that of any ratio
 _WORST_FIRST = [Finding.CONTRADICTS, Finding.UNDECIDED, Finding.AGREES]
@@ -84,7 +84,7 @@ def _telling(left: Any, relation: str, right: Any, error: float | None) -> list[
     left, right = left.astype(float), right.astype(float)
     doubt = floats.noise(left) + floats.noise(right) if error is None else error
     with np.errstate(all="ignore"):
-        bound = right + float(planted_error()) * (-1 if "<" in relation else 1) * np.abs(right)
+        bound = right + float(planted_shift(relation)) * np.abs(right)
         gap = bound - left if "<" in relation else left - bound
         gap = -np.abs(gap) if relation == "==" else gap
         seen = (np.abs(gap) + doubt) / np.abs(right)
@@ -95,8 +95,8 @@ def _telling(left: Any, relation: str, right: Any, error: float | None) -> list[
 
 def _judge(left: Any, relation: str, right: Any, error: float | None) -> Evidence:
     basis, x, y = _enclosed(left, right, error)
-    if planted := planted_error():
-        y += fmpq(*planted.as_integer_ratio()) * (-1 if "<" in relation else 1) * abs(y)
+    if planted := planted_shift(relation):
+        y += fraction(planted) * abs(y)
     small, large = (y, x) if ">" in relation else (x, y)
     gap = fmpq(0) if small == large else large - small
     margin = floats.decimal(error or 0.0)

@@ -6,7 +6,7 @@ from dataclasses import replace
 import sympy as sp
 from flint import arb, ctx, fmpq
 
-from hdverify.arithmetic.floats import TYPED_DIGITS
+from hdverify.arithmetic.floats import is_typed
 from hdverify.arithmetic.integrals import Values
 from hdverify.arithmetic.programs import compiled
 from hdverify.claims.evidence import Basis, Evidence, Finding, states, undecided
@@ -105,7 +105,10 @@ class _Identity:
     def _problems(self) -> list[Problem]:
         """The identity where its left side is defined, and where its right side is."""
         space = Problem(
-            ranges=self.ranges, normals=tuple(self.normals.values()), solved=self.solved
+            ranges=self.ranges,
+            normals=tuple(self.normals.values()),
+            solved=self.solved,
+            advice=_ADVICE,
         )
         integers = [name for name, span in self.ranges.items() if span.whole]
         given, *readers = (Converter(self.meanings, integers) for _ in range(3))
@@ -128,14 +131,14 @@ class _Identity:
 
     def evidence(self) -> Evidence:
         forward, backward = self._problems()
-        evidence = settle(forward, 0, advice=_ADVICE)
+        evidence = settle(forward, 0)
         if evidence.finding == Finding.AGREES and backward.requirements:
-            doubt = doubt_of_domain(backward, 0, advice=_ADVICE)
+            doubt = doubt_of_domain(backward, 0)
             evidence = evidence if doubt is None else doubt
         if evidence.finding == Finding.EMPTY:
             return undecided("The left side is defined nowhere that the assumptions allow.")
         floats = sp.Tuple(*self.sides).atoms(sp.Float)
-        rounded = {x for x in floats if float(f"{float(x):.{TYPED_DIGITS}g}") != float(x)}
+        rounded = {x for x in floats if not is_typed(float(x))}
         if evidence.finding == Finding.CONTRADICTS:
             point = {name: read_number(value) for name, value in evidence.point.items()}
             if not all(_allows(symbol, point[name]) for symbol, name in self.names.items()):
@@ -152,10 +155,7 @@ class _Identity:
         reader = Converter(self.meanings | {x: variable(name) for x, name in names.items()})
         gap = reader.term(self.sides[0]) - reader.term(self.sides[1])
         with ctx.workprec(256):
-            balls = {
-                n: fmpq(*decimal(x).as_integer_ratio()) * arb(1, FLOAT_ERROR)
-                for x, n in names.items()
-            }
+            balls = {name: decimal(x) * arb(1, FLOAT_ERROR) for x, name in names.items()}
             return bool(abs(compiled(gap).run(Values(), point | balls)[0]) > 0)
 
 

@@ -18,6 +18,11 @@ def planted_error() -> Fraction:
     return _planted.get()
 
 
+def planted_shift(relation: str) -> Fraction:
+    """The multiple of its own size by which the right side of this relation moves."""
+    return -planted_error() if "<" in relation else planted_error()
+
+
 @contextmanager
 def planting(error: Fraction) -> Iterator[None]:
     """Plant `error` in every comparison that is made inside the block."""

@@ -5,6 +5,8 @@ A record's formulas are written in the language itself, in the arguments x and y
 
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
+from decimal import Decimal
+from fractions import Fraction
 from typing import Any, Literal, TypeAlias
 
 import numpy as np
@@ -58,6 +60,11 @@ class Function:
         if self.rational:
             return self.ball(*arguments)
         return exact_if_possible(self.ball(*map(arb, arguments)))
+
+
+def fraction(x: float | Fraction | Decimal) -> fmpq:
+    """Exactly x, so a float by its binary value."""
+    return fmpq(*x.as_integer_ratio())
 
 
 def exact_if_possible(x: arb) -> Number:

@@ -8,6 +8,7 @@ from typing import Any
 
 from flint import fmpq
 
+from hdverify.language.functions import fraction
 from hdverify.language.reading import Reader
 from hdverify.language.syntax import read_expression
 
@@ -28,7 +29,7 @@ def read_number(value: Any) -> fmpq:
 
 def rounded(number: fmpq, digits: int) -> fmpq:
     """The nearest decimal with this many significant digits."""
-    return fmpq(*_decimal(number, digits).as_integer_ratio())
+    return fraction(_decimal(number, digits))
 
 
 def _decimal(number: fmpq, digits: int) -> Decimal:
@@ -40,7 +41,7 @@ def written(number: fmpq) -> int | float | str:
     if number.q == 1 and abs(number) < 10**15:
         return int(number.p)
     decimal = _decimal(number, 60)
-    if fmpq(*decimal.as_integer_ratio()) != number:
+    if fraction(decimal) != number:
         return str(number)
     if Decimal(repr(float(decimal))) == decimal:
         return float(decimal)
@@ -156,10 +157,6 @@ class Range:
         left = "(-inf" if self.low is None else f"{'[('[self.open_low]}{written(self.low)}"
         right = "inf)" if self.high is None else f"{written(self.high)}{'])'[self.open_high]}"
         return f"{'the whole numbers of ' if self.whole else ''}{left}, {right}"
-
-
-def from_float(x: float) -> fmpq:
-    return fmpq(*x.as_integer_ratio())
 
 
 def _magnitude(x: fmpq) -> int:

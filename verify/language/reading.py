@@ -8,8 +8,8 @@ from functools import lru_cache, reduce
 
 from flint import fmpq
 
-from hdverify.language.functions import FUNCTIONS
-from hdverify.language.statements import ALLOWED, Clause, Sign, domain, is_whole
+from hdverify.language.functions import FUNCTIONS, fraction
+from hdverify.language.statements import ALLOWED, Clause, Sign, domain, is_whole, sign_of
 from hdverify.language.syntax import MAX_DEPTH, Node, shorten
 from hdverify.language.terms import PI, Term, call, combined, mean, number, variable
 
@@ -148,7 +148,7 @@ def requirements(
 
 def _plainly_holds(sign: Sign) -> bool:
     x = sign.gap.value
-    return x is not None and (x > 0) - (x < 0) in ALLOWED[sign.relation]
+    return x is not None and sign_of(x) in ALLOWED[sign.relation]
 
 
 def _suggestion(word: str, known: Iterable[str]) -> str:
@@ -165,7 +165,7 @@ def _number(node: Node) -> Term:
     digits, _, exponent = node.text.lower().partition("e")
     if len(digits) > MAX_DIGITS or len(exponent) > 6 or abs(int(exponent or 0)) > MAX_DIGITS:
         raise _too_large(node)
-    return number(fmpq(*Fraction(node.text).as_integer_ratio()))
+    return number(fraction(Fraction(node.text)))
 
 
 def _too_long(term: Term) -> bool:

@@ -5,10 +5,16 @@ from dataclasses import dataclass, replace
 from functools import cached_property, lru_cache
 from typing import NamedTuple
 
+from flint import fmpq
+
 from hdverify.language.functions import FUNCTIONS
 from hdverify.language.terms import Term, written
 
 ALLOWED = {">": {1}, ">=": {0, 1}, "==": {0}, "!=": {-1, 1}}
+
+
+def sign_of(x: fmpq) -> int:
+    return (x > 0) - (x < 0)
 
 
 class Sign(NamedTuple):

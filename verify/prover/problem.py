@@ -19,6 +19,7 @@ class Problem:
     operators: every E[...] and diff(...), even one that cancelled.
     provisos: the conditions of the closed forms that have replaced expectations.
     solved: variables that an equation among the hypotheses fixes, in terms of the others.
+    advice: what its author can do about a point where it is undefined.
     """
 
     ranges: Mapping[str, Range]
@@ -29,6 +30,7 @@ class Problem:
     operators: tuple[Term, ...] = ()
     provisos: tuple[Clause, ...] = ()
     solved: Mapping[str, Term] = field(default_factory=dict)
+    advice: str = "Narrow the range, or exclude the point with a hypothesis."
 
     @property
     def space(self) -> dict[str, Range]:

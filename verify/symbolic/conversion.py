@@ -15,6 +15,7 @@ from hdverify.arithmetic.programs import compiled
 from hdverify.arithmetic.scalars import Scalars
 from hdverify.arithmetic.signs import Signs
 from hdverify.language import terms
+from hdverify.language.functions import fraction
 from hdverify.language.reading import MAX_EXPONENT, Reader, requirements
 from hdverify.language.statements import Clause, Sign, kinks
 from hdverify.language.syntax import read_expression
@@ -118,7 +119,7 @@ class Converter:
 
     def _convert(self, e: sp.Expr) -> Term:
         if e.is_Rational or e.is_Float:
-            return number(fmpq(e.p, e.q) if e.is_Rational else fmpq(*decimal(e).as_integer_ratio()))
+            return number(fmpq(e.p, e.q) if e.is_Rational else decimal(e))
         if e.is_Symbol:
             return terms.variable(e.name)
         if e in (sp.pi, sp.E):
@@ -176,9 +177,9 @@ def from_sympy(expression: sp.Expr) -> Term:
     return Converter({}).term(sp.sympify(expression, strict=True))
 
 
-def decimal(x: sp.Float) -> Fraction:
+def decimal(x: sp.Float) -> fmpq:
     """The number that was typed, if one was."""
-    return Fraction(str(x))
+    return fraction(Fraction(str(x)))
 
 
 def digits(constant: sp.Expr, bits: int) -> sp.Float | None:

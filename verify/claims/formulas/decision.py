@@ -5,8 +5,6 @@ from collections.abc import Mapping
 from dataclasses import replace
 from typing import Any
 
-from flint import fmpq
-
 from hdverify.calculus.means import OutOfReach
 from hdverify.claims.claim import BadPoint
 from hdverify.claims.evidence import Evidence, undecided
@@ -14,6 +12,7 @@ from hdverify.claims.formulas import findings
 from hdverify.claims.planting import planted_error
 from hdverify.claims.search.descent import descend
 from hdverify.claims.search.sampling import Found, Search
+from hdverify.language.functions import fraction
 from hdverify.language.ranges import Range, read_number
 from hdverify.language.statements import Clause, Sign
 from hdverify.language.terms import call
@@ -31,22 +30,21 @@ SECONDS = 120  # of processor time. Budgets of work end the search long before, 
 FIRST_POINTS, MORE_POINTS, DRAWS = 200, 2000, 200
 SEARCH_WORK = 400_000
 MOST_TIES = 50  # points of a finite domain that get the last resort in vain
-ADVICE = "Narrow the range, or exclude the point with a hypothesis."
 LEAST_POINTS = 20  # that a search must test before it supports a formula
 
 
-def settle(problem: Problem, seed: int, advice: str = ADVICE) -> Evidence:
-    """The evidence on a problem's whole domain. `advice` is given where it is undefined."""
+def settle(problem: Problem, seed: int) -> Evidence:
+    """The evidence on a problem's whole domain."""
     try:
         with time_limit(SECONDS):
             original = differentiate(_planted(problem)).with_equations_solved()
             closed, forms = integrate(original)
-            if (doubt := _undefined(closed, seed, advice, inside_means=True)) is not None:
+            if (doubt := _undefined(closed, seed, inside_means=True)) is not None:
                 return doubt
             judge = Judge(closed, original)
             search = Search(closed.ranges, judge, seed)
             try:
-                evidence = _examine(search, judge, seed, advice)
+                evidence = _examine(search, judge, seed)
             except Found as found:
                 evidence = findings.counterexample(judge, found.reading)
             points = [r.point for r in search.having(State.FAILS, State.HOLDS, State.TIED)]
@@ -57,15 +55,15 @@ def settle(problem: Problem, seed: int, advice: str = ADVICE) -> Evidence:
     return replace(evidence, steps=[step for form in forms for step in form.steps()])
 
 
-def doubt_of_domain(problem: Problem, seed: int, advice: str) -> Evidence | None:
+def doubt_of_domain(problem: Problem, seed: int) -> Evidence | None:
     """Evidence that a requirement may fail somewhere, or None if they provably all hold."""
     closed, _ = integrate(differentiate(problem).with_equations_solved())
-    return _undefined(closed, seed, advice, inside_means=False)
+    return _undefined(closed, seed, inside_means=False)
 
 
 def _planted(problem: Problem) -> Problem:
     """The problem with each right side tightened by the error that the engine plants, if any."""
-    error = fmpq(*planted_error().as_integer_ratio())
+    error = fraction(planted_error())
 
     def tightened(claim: Clause) -> Clause:
         ((gap, relation),), (left, right) = claim.options, claim.sides
@@ -99,13 +97,13 @@ def settle_at(problem: Problem, typed: Mapping[str, Any]) -> Evidence:
             if reading.state == State.OUTSIDE:
                 raise BadPoint("these values do not satisfy the hypotheses")
             here = replace(judge.problem, ranges={s: Range(x, x) for s, x in point.items()})
-            doubt = _undefined(here, 0, ADVICE, inside_means=True)
-            return findings.at_point(judge, reading, ADVICE) if doubt is None else doubt
+            doubt = _undefined(here, 0, inside_means=True)
+            return findings.at_point(judge, reading) if doubt is None else doubt
     except (OutOfReach, TimeoutError) as error:
         return undecided(f"Not decided: {error}.")
 
 
-def _examine(search: Search, judge: Judge, seed: int, advice: str) -> Evidence:
+def _examine(search: Search, judge: Judge, seed: int) -> Evidence:
     """A first search comes before any proof: it is cheap, and shows that the domain has a point."""
     problem, finite = judge.problem, is_finite(judge.problem)
     search.sample(FIRST_POINTS, SEARCH_WORK // 4)
@@ -122,9 +120,9 @@ def _examine(search: Search, judge: Judge, seed: int, advice: str) -> Evidence:
         if not _inside(search, problem):
             return undecided("The search found no point that satisfies the hypotheses.")
     if undefined := search.having(State.UNDEFINED):
-        doubt: Evidence | None = findings.undefined(problem, search.shortened(undefined[0]), advice)
+        doubt: Evidence | None = findings.undefined(problem, search.shortened(undefined[0]))
     else:
-        doubt = _undefined(problem, seed, advice, inside_means=False)
+        doubt = _undefined(problem, seed, inside_means=False)
     hypotheses = (*problem.hypotheses, *problem.provisos)
     prover = Prover(problem.ranges, hypotheses, search.visit, problem.requirements)
     goals = list(problem.claims)
@@ -139,7 +137,7 @@ def _examine(search: Search, judge: Judge, seed: int, advice: str) -> Evidence:
 
     if (evidence := proof(WORK // 15)) is not None:
         return evidence
-    if finite and (evidence := _enumerated(search, judge, advice)) is not None:
+    if finite and (evidence := _enumerated(search, judge)) is not None:
         return evidence
     search.draw(DRAWS // max(1, len(problem.ranges)), SEARCH_WORK // 8)
     search.sample(MORE_POINTS, SEARCH_WORK // 2)
@@ -151,10 +149,10 @@ def _examine(search: Search, judge: Judge, seed: int, advice: str) -> Evidence:
     if prover.pinch:
         return findings.pinched(prover.pinch)
     size = math.prod(min(span.count, LEAST_POINTS) for span in problem.ranges.values())
-    return findings.fruitless(search, judge, advice, least=min(LEAST_POINTS, size))
+    return findings.fruitless(search, judge, least=min(LEAST_POINTS, size))
 
 
-def _enumerated(search: Search, judge: Judge, advice: str) -> Evidence | None:
+def _enumerated(search: Search, judge: Judge) -> Evidence | None:
     """The evidence from every point of a finite domain, unless some could not be told."""
     problem, unsettled = judge.problem, 0
     limit = judge.work + 10 * SEARCH_WORK
@@ -166,7 +164,7 @@ def _enumerated(search: Search, judge: Judge, advice: str) -> Evidence | None:
         if reading.state == State.FAILS:
             raise Found(search.shortened(reading))
         if reading.state == State.UNDEFINED:
-            return findings.undefined(problem, reading, advice)
+            return findings.undefined(problem, reading)
         unsettled += reading.state not in (State.HOLDS, State.OUTSIDE) or reading.estimated
     return None if unsettled else findings.proof(problem, "at every point")
 
@@ -180,7 +178,7 @@ def _inside(search: Search, problem: Problem) -> bool:
     )
 
 
-def _undefined(problem: Problem, seed: int, advice: str, *, inside_means: bool) -> Evidence | None:
+def _undefined(problem: Problem, seed: int, *, inside_means: bool) -> Evidence | None:
     """Evidence that the formula is, or may be, undefined somewhere. None if it provably is not.
 
     `inside_means` picks the requirements that involve a normal, or else all the others.
@@ -205,8 +203,8 @@ def _undefined(problem: Problem, seed: int, advice: str, *, inside_means: bool) 
                 continue
             witness.sample(MORE_POINTS, SEARCH_WORK)
         except Found as found:
-            return findings.undefined(problem, found.reading, advice, certain=need not in finite)
+            return findings.undefined(problem, found.reading, certain=need not in finite)
         return findings.undefined(
-            problem, Reading(State.UNKNOWN, prover.stuck, need), advice, certain=False
+            problem, Reading(State.UNKNOWN, prover.stuck, need), certain=False
         )
     return None

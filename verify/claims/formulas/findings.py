@@ -70,7 +70,7 @@ def _digits(x: Number, digits: int) -> str:
         return arb(x).str(digits, radius=False) if not arb(x).contains(0) else "0"
 
 
-def undefined(problem: Problem, reading: Reading, advice: str, *, certain: bool = True) -> Evidence:
+def undefined(problem: Problem, reading: Reading, *, certain: bool = True) -> Evidence:
     assert reading.clause is not None
     point = reading.point
     if reading.state == State.UNKNOWN:
@@ -83,7 +83,7 @@ def undefined(problem: Problem, reading: Reading, advice: str, *, certain: bool 
         verb = "is" if certain and " may " not in reading.clause.text else "may be"
         summary = f"The formula {verb} undefined{_at(problem, point)}: {reading.clause.text}."
     if point and point.keys().isdisjoint(problem.normals):
-        summary += f" {advice}"
+        summary += f" {problem.advice}"
     return replace(undecided(summary), point=_values(problem, point))
 
 
@@ -95,11 +95,11 @@ def pinched(point: Point) -> Evidence:
     )
 
 
-def at_point(judge: Judge, reading: Reading, advice: str) -> Evidence:
+def at_point(judge: Judge, reading: Reading) -> Evidence:
     if reading.state == State.FAILS:
         return counterexample(judge, reading)
     if reading.state == State.UNDEFINED:
-        return undefined(judge.problem, reading, advice)
+        return undefined(judge.problem, reading)
     at = _at(judge.problem, reading.point)
     if reading.state == State.UNKNOWN:
         return undecided(f"The formula could not be evaluated accurately enough{at}.")
@@ -113,12 +113,12 @@ def at_point(judge: Judge, reading: Reading, advice: str) -> Evidence:
     )
 
 
-def fruitless(search: Search, judge: Judge, advice: str, *, least: float) -> Evidence:
+def fruitless(search: Search, judge: Judge, *, least: float) -> Evidence:
     """Support, if enough points were tested and most could be evaluated."""
     problem = judge.problem
     tested, unknown = search.having(State.HOLDS, State.TIED), search.having(State.UNKNOWN)
     for reading in search.having(State.UNDEFINED)[:1]:
-        return undefined(problem, reading, advice)
+        return undefined(problem, reading)
     if len(tested) < max(least, len(unknown), 1):
         return undecided(
             f"No proof and no counterexample was found, but only {len(tested)} points could be "
@@ -128,7 +128,7 @@ def fruitless(search: Search, judge: Judge, advice: str, *, least: float) -> Evi
     if search.doubts:
         return undecided(f"No counterexample was found. {search.doubts[0]}")
     if not problem.ranges:
-        return at_point(judge, tested[0], advice)
+        return at_point(judge, tested[0])
     closest = min(tested, key=lambda reading: reading.slack)
     summary = (
         f"No proof was found, and no counterexample at {len(tested)} points: corners, tails, "

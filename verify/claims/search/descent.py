@@ -18,7 +18,8 @@ from hdverify.claims.search.limits import (
 )
 from hdverify.claims.search.sampling import TESTED, Point, Search
 from hdverify.claims.search.spread import on_grid, simple_near
-from hdverify.language.ranges import describe, from_float, rounded
+from hdverify.language.functions import fraction
+from hdverify.language.ranges import describe, rounded
 from hdverify.prover.points import Reading, State
 
 DIGITS = 100  # to which a minimum is located, where the probe allows
@@ -169,18 +170,18 @@ class Descent:
         return self.rise > 1e-9 * abs(self.cost)
 
     def may_reach(self, point: Point) -> bool:
-        radius = from_float(min(3 * self.size, 0.1))
+        radius = fraction(min(3 * self.size, 0.1))
         return all(abs((point[k] - self.best.point[k]) / s) < radius for k, s in self.steps.items())
 
     def snapped(self) -> Point:
         """The simplest point that the descent cannot yet tell from its best."""
-        point, size = self.best.point, from_float(min(30 * self.size, 1.0))
+        point, size = self.best.point, fraction(min(30 * self.size, 1.0))
         simple = {key: simple_near(point[key], abs(s) * size) for key, s in self.steps.items()}
         return self._clipped(point | simple)
 
     def _moved(self, z: np.ndarray) -> Point:
         moves = zip(self.steps.items(), z.clip(-1e30, 1e30).tolist(), strict=True)
-        return self.origin | {k: self.origin[k] + step * from_float(t) for (k, step), t in moves}
+        return self.origin | {k: self.origin[k] + step * fraction(t) for (k, step), t in moves}
 
     def _clipped(self, point: Point) -> Point:
         return point | {key: self.search.spreads[key].span.clip(point[key]) for key in self.steps}
