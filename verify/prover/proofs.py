@@ -1,6 +1,7 @@
 """Proofs of clauses over a whole domain, by algebra where possible and by intervals otherwise."""
 
 from collections.abc import Callable, Sequence
+from functools import cache
 
 from hdverify.arithmetic.intervals import Box
 from hdverify.language.ranges import Point
@@ -27,6 +28,7 @@ class Prover:
     ) -> None:
         self.ranges, self.hypotheses, self.suspect = ranges, tuple(hypotheses), suspect
         self._known = [clause for clause in known if clause.free <= ranges.keys()]
+        self._residue = cache(self._by_algebra)  # a clause may be tried again with more work
         self.used_intervals = False
         self.stuck: Point = {}
         self.pinch: Point = {}
@@ -39,16 +41,21 @@ class Prover:
                 return True
         return False
 
-    def _proves(self, sign: Sign, hypotheses: Sequence[Clause], work: int) -> bool:
-        reasoner = Reasoner(self.ranges, [*hypotheses, *self._known])
+    def _by_algebra(self, sign: Sign, hypotheses: tuple[Clause, ...]) -> Sign | None:
+        """What algebra leaves to be shown by intervals: None if nothing."""
+        clauses = [*hypotheses, *self._known]
+        reasoner = Reasoner(self.ranges, clauses)
         if reasoner.shows(sign):
             self.used_intervals |= reasoner.used_intervals
+            return None
+        return sign if sign.relation == "==" else Reasoner(self.ranges, clauses).residue(sign)
+
+    def _proves(self, sign: Sign, hypotheses: tuple[Clause, ...], work: int) -> bool:
+        if (residue := self._residue(sign, hypotheses)) is None:
             return True
         attempts = [(sign, work // 5 if sign.relation == "==" else work)]
-        if sign.relation != "==":
-            residue = Reasoner(self.ranges, [*hypotheses, *self._known]).residue(sign)
-            if residue.gap.size < sign.gap.size:
-                attempts.insert(0, (residue, work // 5))
+        if residue.gap.size < sign.gap.size:
+            attempts.insert(0, (residue, work // 5))
         for goal, budget in attempts:
             budget //= 50 if goal.gap.has("mean") else 1
             search = BranchAndBound(hypotheses, budget, self.suspect)
