@@ -38,13 +38,16 @@ from .claims.statistics.limits import tends_to as tends_to
 from .claims.verdicts import Outcome as Outcome
 from .claims.verdicts import Verdict as Verdict
 from .errors import Refusal as Refusal
+from .models.coordinates import Coordinates as Coordinates
 from .models.data import GaussianMixture as GaussianMixture
+from .models.data import LinearRegression as LinearRegression
 from .models.data import Logistic as Logistic
 from .models.data import Model as Model
 from .models.data import SingleIndex as SingleIndex
 from .models.features import AllFeatures as AllFeatures
 from .models.features import Linear as Linear
 from .models.features import Polynomial as Polynomial
+from .models.problem import Problem as Problem
 from .theory.certified.max_margin import certify_svm as certify_svm
 from .theory.certified.separation import certify_threshold as certify_threshold
 from .theory.fixed_point import fixed_point_from as fixed_point_from

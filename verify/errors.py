@@ -1,15 +1,22 @@
 """Errors that every layer shares."""
 
+import contextlib
 import difflib
 import linecache
 import math
 import os
+import reprlib
 import sysconfig
 import traceback
 from collections.abc import Iterable
 from functools import cache
 from numbers import Integral, Real
 from pathlib import Path
+from typing import TYPE_CHECKING
+
+if TYPE_CHECKING:
+    import numpy as np
+    from numpy.typing import NDArray
 
 FRAMES = 4  # of the user's own, that an error shows
 
@@ -55,18 +62,44 @@ def unknown(kind: str, name: str, known: Iterable[str]) -> ValueError:
 
 def require_real(name: str, value: object, *, least: float | None = None) -> float:
     """`value` as a finite float: at least `least`, or else positive."""
-    if isinstance(value, Real) and not isinstance(value, bool) and math.isfinite(value):
-        number = float(value)
-        if number > 0 if least is None else number >= least:
-            return number
+    number = _finite(value)
+    if number > 0 if least is None else number >= least:
+        return number
     wanted = "a positive, finite number" if least is None else f"finite and at least {least:g}"
-    raise ValueError(f"{name} must be {wanted}, not {value!r}")
+    raise ValueError(f"{name} must be {wanted}, not {shown(value)}")
 
 
-def require_between(name: str, value: object, low: float, high: float) -> None:
-    """`value` is a number in this closed range of positive ones."""
-    if not low <= (number := require_real(name, value)) <= high:
-        raise ValueError(f"{name} must be from {low:g} to {high:g}, not {number:g}")
+def require_between(name: str, value: object, low: float, high: float) -> float:
+    """`value` as a float in this closed range."""
+    if low <= (number := _finite(value)) <= high:
+        return number
+    raise ValueError(f"{name} must be from {low:g} to {high:g}, not {shown(value)}")
+
+
+def _finite(value: object) -> float:
+    """A real number as a float. NaN for anything else, and for what no float can hold."""
+    if isinstance(value, Real) and not isinstance(value, bool):
+        with contextlib.suppress(OverflowError):
+            return float(value) if math.isfinite(value) else math.nan
+    return math.nan
+
+
+def require_array(name: str, values: object) -> "NDArray[np.float64]":
+    """`values` as a new array of finite floats."""
+    import numpy as np
+
+    with contextlib.suppress(TypeError, ValueError, OverflowError):
+        array = np.asarray(values)
+        numeric = array.dtype.kind in "biufO" and not np.ma.is_masked(values)
+        if numeric and np.isfinite(array := array.astype(float)).all():
+            return array
+    raise ValueError(f"{name} must hold finite real numbers, not {shown(values)}")
+
+
+def shown(value: object) -> str:
+    """A value for an error's message, cut short."""
+    huge = isinstance(value, int) and value.bit_length() > 1024
+    return "a number too large for a float" if huge else reprlib.repr(value)
 
 
 def require_whole(name: str, value: object, *, least: int = 1) -> int:

@@ -9,7 +9,7 @@ import numpy as np
 from scipy import special
 
 Array = Any  # a float, a numpy array or a torch tensor
-pi = math.pi
+pi, inf = math.pi, math.inf
 owens_t = special.owens_t
 
 

@@ -11,10 +11,10 @@ import sympy as sp
 from hdverify import special
 from hdverify.calculus.generation import sources
 from hdverify.errors import require_real, require_text
-from hdverify.generated import families, features, links, losses
-from hdverify.models.data import Model, read
+from hdverify.generated import families, features, links, losses, regression_losses
+from hdverify.models.data import Model, read, require_model
 from hdverify.models.links import LINKS
-from hdverify.models.losses import LOSSES
+from hdverify.models.losses import CONSTRAINTS, LOSSES, REGRESSION_LOSSES, require_kind
 from hdverify.models.symbols import kappa, t
 from hdverify.special import Array
 from hdverify.timeouts import time_limit
@@ -26,15 +26,24 @@ class Loss(Protocol):
     joints: tuple[float, ...]
     kinks: tuple[tuple[float, float, float], ...]
     tail: str
+    bottom: tuple[float, float] | None
 
     def value(self, t: Array) -> Array: ...
     def derivative(self, t: Array) -> Array: ...
     def curvature(self, t: Array) -> Array: ...
 
 
-def loss_code(text: str) -> Loss:
+def loss_code(text: str, *, regression: bool = False) -> Loss:
+    """For a constraint, the loss at whose `bottom` it holds t."""
     require_text("loss", text)
-    return _code("loss", text)
+    require_kind(text, regression=regression)
+    code: Loss = _code("regression loss" if regression else "loss", CONSTRAINTS.get(text, text))
+    if regression and not (code.bottom and np.isfinite(code.bottom).all()):
+        raise ValueError(
+            f"the loss {text!r:.80} does not rise on both sides, so it is a classification loss; "
+            "a regression needs one of the residual t, such as t^2"
+        )
+    return code
 
 
 def link_code(text: str) -> Any:
@@ -42,15 +51,13 @@ def link_code(text: str) -> Any:
 
 
 def family_code(model: Model) -> Any:
-    if not isinstance(model, Model):
-        raise ValueError(f"the model must be one such as hv.Logistic(r=2), not {model!r}")
-    return families.BY_NAME[model.family]
+    return families.BY_NAME[require_model(model).family]
 
 
 def label_probability(model: Model, index: Array) -> Array:
-    """P(Y = +1), given the index."""
-    link, offset, scale = model.labels
-    return offset + scale * link_code(link).probability(index)
+    """P(Y = +1), given the index without its offset."""
+    link, floor, scale = model.labels
+    return floor + scale * link_code(link).probability(model.offset + index)
 
 
 def share(model: Model, ratio: float) -> float:
@@ -65,7 +72,7 @@ def share(model: Model, ratio: float) -> float:
 
 def signal(model: Model, ratio: float) -> float:
     """s(kappa) at kappa = `ratio`."""
-    family_code(model)
+    require_model(model)
     require_real("kappa", ratio)
     rule = model.features
     if not isinstance(rule, str) and ratio > rule.largest_kappa:
@@ -79,6 +86,7 @@ def signal(model: Model, ratio: float) -> float:
 
 _KINDS: dict[str, tuple[dict[str, type], dict[str, sp.Expr], sp.Symbol, Callable[..., str]]] = {
     "loss": (losses.BY_NAME, LOSSES, t, sources.loss),
+    "regression loss": (regression_losses.BY_NAME, REGRESSION_LOSSES, t, sources.loss),
     "link": (links.BY_NAME, LINKS, t, sources.link),
     "feature rule": ({}, {}, kappa, sources.feature_rule),
 }

@@ -1,50 +1,65 @@
-"""Data models. By rotation invariance, the signal lies along the first feature.
+"""Data models, in coordinates that make the features white and put the signal along the first.
 
-A model is two expressions. The label Y is +1 with probability link(`index`), and the first
-feature is `feature`. All other features are independent standard normals.
+A model is two expressions. The first feature is `feature`, and all others are independent standard
+normals. The label Y is +1 with probability link(offset + `index`). In a regression the response
+is offset + `index` + noise.
 """
 
-from dataclasses import KW_ONLY, dataclass, field
+from dataclasses import KW_ONLY, dataclass, field, fields
 from typing import ClassVar
 
 import sympy as sp
 
-from hdverify.errors import require_between, require_real, require_text
-from hdverify.models.features import AllFeatures, FeatureRule
+from hdverify.errors import require_between, require_real, require_text, shown
+from hdverify.models.coordinates import ISOTROPIC, Coordinates
+from hdverify.models.features import ALL_FEATURES, FeatureRule
 from hdverify.models.links import LINKS
 from hdverify.models.symbols import G, Y, Z, kappa, r, s, t
 from hdverify.symbolic.conversion import parse_expression
 
 _DERIVABLE = {"exp", "log", "Abs", "sign", "erf", "erfc", "phi", "Q", "sigmoid", "softplus"}
 STRENGTHS = (1e-12, 1e12)  # of r
+_INDEX = s * G + sp.sqrt(r**2 - s**2) * Z  # Deng et al. (13)
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, repr=False)
 class Model:
-    """`r` is the norm of the signal. `features` is a rule, or s^2 / r^2 as a formula in kappa."""
+    """`r` is the signal's strength. `features` is a rule, or s^2 / r^2 as a formula in kappa."""
 
     r: float
     _: KW_ONLY
-    features: FeatureRule | str = field(default_factory=AllFeatures)
+    features: FeatureRule | str = ALL_FEATURES
+    coordinates: Coordinates = ISOTROPIC
+    offset: float = 0.0
 
     family: ClassVar[str]
     feature: ClassVar[sp.Expr]
     index: ClassVar[sp.Expr]
+    regression: ClassVar[bool] = False
 
     def __post_init__(self) -> None:
         require_between("r", self.r, *STRENGTHS)
+        require_between("offset", self.offset, -STRENGTHS[1], STRENGTHS[1])
         if isinstance(self.features, str):
             read("feature rule", self.features, {}, kappa)
         elif not isinstance(self.features, FeatureRule):
-            raise ValueError(f"features must be a rule or a formula, not {self.features!r}")
+            raise ValueError(f"features must be a rule or a formula, not {shown(self.features)}")
+        if self.coordinates is None:
+            object.__setattr__(self, "coordinates", ISOTROPIC)
+        elif not isinstance(self.coordinates, Coordinates):
+            raise ValueError(f"coordinates must be hv.Coordinates, not {shown(self.coordinates)}")
 
     @property
     def labels(self) -> tuple[str, float, float]:
-        """(link, a, b): the label is +1 with probability a + b link(index)."""
-        raise NotImplementedError
+        """(link, a, b): the label is +1 with probability a + b link(offset + index)."""
+        raise ValueError(f"{type(self).__name__} has no classes")
+
+    def __repr__(self) -> str:
+        given = (f.name for f in fields(self) if getattr(self, f.name) != f.default)
+        return f"{type(self).__name__}({', '.join(f'{n}={getattr(self, n)!r}' for n in given)})"
 
 
-@dataclass(frozen=True, kw_only=True)
+@dataclass(frozen=True, kw_only=True, repr=False)
 class SingleIndex(Model):
     """Gaussian features, and labels through a link, each flipped with probability `flip`."""
 
@@ -53,7 +68,7 @@ class SingleIndex(Model):
 
     family = "single-index"
     feature = G
-    index = s * G + sp.sqrt(r**2 - s**2) * Z  # (13)
+    index = _INDEX
 
     def __post_init__(self) -> None:
         super().__post_init__()
@@ -66,14 +81,14 @@ class SingleIndex(Model):
         return self.link, self.flip, 1 - 2 * self.flip
 
 
-@dataclass(frozen=True, kw_only=True)
+@dataclass(frozen=True, kw_only=True, repr=False)
 class Logistic(SingleIndex):
     """The logistic model, Deng et al. (1)."""
 
-    link: str = field(default="logistic", init=False, repr=False)
+    link: str = field(default="logistic", init=False)
 
 
-@dataclass(frozen=True, kw_only=True)
+@dataclass(frozen=True, kw_only=True, repr=False)
 class GaussianMixture(Model):
     """The Gaussian mixture, Deng et al. (2). `prior` is the probability of the label +1."""
 
@@ -87,13 +102,40 @@ class GaussianMixture(Model):
         super().__post_init__()
         if require_real("prior", self.prior, least=0) > 1:
             raise ValueError(f"prior must be at most 1, not {self.prior}")
+        if self.offset:
+            raise ValueError("a mixture has no offset; its classes are imbalanced by `prior`")
+        variances, signal, _ = self.coordinates.table
+        if signal[variances == 0].any():
+            raise ValueError("the signal must be zero where the variance is, or it gives the label")
 
     @property
     def labels(self) -> tuple[str, float, float]:
         return "logistic", self.prior, 0.0
 
 
+@dataclass(frozen=True, repr=False)
+class LinearRegression(Model):
+    """Gaussian features, and the response offset + <x, signal> + noise G."""
+
+    noise: float = 1.0
+
+    family = "linear-regression"
+    feature = G
+    index = _INDEX
+    regression = True
+
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        require_between("noise", self.noise, 0, STRENGTHS[1])
+
+
 FAMILIES = (GaussianMixture, SingleIndex)
+
+
+def require_model(model: object) -> Model:
+    if not (isinstance(model, Model) and hasattr(model, "family")):
+        raise ValueError(f"the model must be one such as hv.Logistic(r=2), not {shown(model)}")
+    return model
 
 
 def read(kind: str, text: str, named: dict[str, sp.Expr], variable: sp.Symbol) -> sp.Expr:

@@ -55,3 +55,4 @@ class Polynomial(FeatureRule):
 
 
 RULES = (AllFeatures, Linear, Polynomial)
+ALL_FEATURES = AllFeatures()

@@ -1,4 +1,4 @@
-"""Losses, as functions of the margin t. A line here is a new named loss."""
+"""Losses, as functions of t: the margin, or in regression the residual. A line is a named loss."""
 
 import sympy as sp
 
@@ -12,3 +12,27 @@ LOSSES: dict[str, sp.Expr] = {
     "hinge": pos(1 - t),
     "squared-hinge": pos(1 - t) ** 2,
 }
+
+REGRESSION_LOSSES: dict[str, sp.Expr] = {
+    "square": t**2,
+    "absolute": sp.Abs(t),
+    "huber": (t**2 - pos(sp.Abs(t) - 1) ** 2) / 2,
+}
+
+# A constraint holds t where the loss of this name is least. The penalty is then minimised.
+CONSTRAINTS = {"hard-margin": "hinge", "interpolate": "square"}
+
+
+def named_losses(*, regression: bool) -> dict[str, sp.Expr]:
+    return REGRESSION_LOSSES if regression else LOSSES
+
+
+def require_kind(loss: str, *, regression: bool) -> None:
+    """Refuse the name of a loss for labels in a regression, and the reverse."""
+    name, own = CONSTRAINTS.get(loss, loss), named_losses(regression=regression)
+    if name not in own and name in named_losses(regression=not regression):
+        kind, use = ("classification", "regression")[:: 1 if regression else -1]
+        raise ValueError(
+            f"{loss!r} is a {kind} loss; for {use}, use {', '.join(own)} or a formula in the "
+            f"{'residual' if regression else 'margin'} t"
+        )

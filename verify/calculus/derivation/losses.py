@@ -27,6 +27,7 @@ class DerivedLoss:
     curvature: Pieces
     kinks: tuple[tuple[sp.Expr, sp.Expr, sp.Expr], ...]  # place, left slope, right slope
     tail: str
+    bottom: tuple[sp.Expr, sp.Expr] | None  # the ends of the interval on which it is least
 
 
 def derive_loss(definition: sp.Expr) -> DerivedLoss:
@@ -38,7 +39,8 @@ def derive_loss(definition: sp.Expr) -> DerivedLoss:
         for place, left, right in derivative.sides()
         if not vanishes(from_sympy(left - right), Signs({}))
     )
-    return DerivedLoss(value, derivative, derivative.diff(), kinks, shapes.tail(value))
+    shape = shapes.tail(value), shapes.bottom(derivative)
+    return DerivedLoss(value, derivative, derivative.diff(), kinks, *shape)
 
 
 def loss_equations(loss: DerivedLoss) -> list[Stage]:

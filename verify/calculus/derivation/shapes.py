@@ -65,6 +65,25 @@ def tail(loss: Pieces) -> str:
     return "light" if (-t * slope.diff(t) / slope).limit(t, sp.oo) == sp.oo else "heavy"
 
 
+def bottom(slope: Pieces) -> tuple[sp.Expr, sp.Expr] | None:
+    """The ends of the interval on which a convex loss with this derivative is least, if it is."""
+    ends = [-sp.oo, *slope.joints, sp.oo]
+    if flat := [i for i, form in enumerate(slope.forms) if elementary(form).equals(0)]:
+        return ends[flat[0]], ends[flat[-1] + 1]
+    first, last = (elementary(slope.forms[i]).limit(slope.variable, ends[i]) for i in (0, -1))
+    if not (first.is_extended_negative and last.is_extended_positive):
+        return None
+    with mpmath.workdps(DIGITS):
+        at, low, high = slope.in_mpmath(), -mpmath.e, +mpmath.pi
+        while at(low) > 0 or at(high) < 0:
+            low, high = 2 * low, 2 * high
+        while high - low > NOISE * (1 + abs(low)):
+            middle = low + (high - low) / mpmath.phi  # never a joint, where a form may be singular
+            low, high = (middle, high) if at(middle) < 0 else (low, middle)
+        least = sp.Float(mpmath.chop(low, 1e-40))
+    return least, least
+
+
 def _tabulate(function: Pieces, grid: Iterable[Fraction]) -> list[tuple[mpmath.mpf, mpmath.mpf]]:
     points = {mpmath.mpf(x.numerator) / x.denominator for x in grid}
     for joint in function.joints:

@@ -13,7 +13,7 @@ from hdverify.calculus.generation import python
 from hdverify.models.data import FAMILIES, Model
 from hdverify.models.features import RULES
 from hdverify.models.links import LINKS
-from hdverify.models.losses import LOSSES
+from hdverify.models.losses import LOSSES, REGRESSION_LOSSES
 from hdverify.models.sparse import c, c_perp
 from hdverify.models.symbols import G, H, V, W, Y, Z, alpha, kappa, lam, mu, q, r, rho, ridge, s, t
 
@@ -24,6 +24,7 @@ def loss(name: str, definition: sp.Expr) -> str:
         "joints": python.floats(derived.value.joints),
         "kinks": repr(tuple(tuple(map(float, kink)) for kink in derived.kinks)),
         "tail": f'"{derived.tail}"',
+        "bottom": python.floats(derived.bottom) if derived.bottom else "None",
     }
     parts = ("value", "derivative", "curvature")
     functions = [python.function(part, [t], getattr(derived, part)) for part in parts]
@@ -102,6 +103,7 @@ def modules() -> dict[str, str]:
     return {
         "__init__.py": '"""Numeric code written by `hdverify derive`. Do not edit."""\n',
         "losses.py": _catalogue("Losses and their derivatives.", LOSSES, loss),
+        "regression_losses.py": _catalogue("Losses of the residual.", REGRESSION_LOSSES, loss),
         "links.py": _catalogue("The probability of the label +1.", LINKS, link),
         "features.py": _catalogue("Feature rules.", {cls.__name__: cls for cls in RULES}, rule),
         "families.py": _catalogue(
