@@ -54,11 +54,11 @@ from .theory.fixed_point import fixed_point_from as fixed_point_from
 from .theory.margins import MarginLaw as MarginLaw
 from .theory.max_margin import best_rho as best_rho
 from .theory.max_margin import eta_bar as eta_bar
+from .theory.normal_means import normal_mean as normal_mean
 from .theory.prediction import Prediction as Prediction
 from .theory.prediction import optimum as optimum
 from .theory.prediction import predict as predict
 from .theory.proximal import prox as prox
-from .theory.quadrature import normal_mean as normal_mean
 from .theory.separation import threshold as threshold
 from .theory.separation import threshold_function as threshold_function
 from .theory.sparse_bounds import SparseBound as SparseBound

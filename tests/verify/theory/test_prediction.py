@@ -199,24 +199,6 @@ def test_equations_17_have_no_root_above_the_threshold():
         hv.fixed_point_from(hv.MarginLaw(hv.GaussianMixture(1), 1), 0.5, (1, 1, 1))
 
 
-@pytest.mark.parametrize(
-    ("function", "expected"),
-    [
-        (lambda x: np.maximum(x, 0), (2 * math.pi) ** -0.5),
-        (lambda x: np.exp(8 * x), math.exp(32)),
-        (lambda x: x > 0.5001, special.ndtr(-0.5001)),
-        (lambda x: np.abs(x - 0.3), 0.3 * special.erf(0.3 / 2**0.5) + 2 * stats.norm.pdf(0.3)),
-    ],
-)
-def test_normal_mean_finds_kinks_and_mass(function, expected):
-    assert hv.normal_mean(function) == pytest.approx(expected, rel=1e-10)
-
-
-def test_normal_mean_refuses_an_infinite_mean():
-    with pytest.raises(hv.Refusal):
-        hv.normal_mean(lambda x: np.exp(x**2 / 2))
-
-
 def test_prox():
     assert hv.prox(-20, 40) == pytest.approx(0, abs=1e-14)
     assert hv.prox([-3, 0.5, 2], 1, loss="hinge") == pytest.approx([-2, 1, 2])
