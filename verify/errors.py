@@ -53,11 +53,11 @@ def place(file: str, line: int) -> str:
 def unknown(kind: str, name: str, known: Iterable[str]) -> ValueError:
     """The error for a name that does not exist, with the nearest one that does."""
     known = list(known)
-    nearest = difflib.get_close_matches(str(name), known, n=1)
-    if nearest:
+    text = isinstance(name, str)
+    if text and (nearest := difflib.get_close_matches(name, known, n=1)):
         return ValueError(f"unknown {kind} {name!r}; did you mean {nearest[0]!r}?")
     choices = f"; choose from {', '.join(known)}" if 0 < len(known) <= 12 else ""
-    return ValueError(f"unknown {kind} {name!r}{choices}")
+    return ValueError(f"unknown {kind} {repr(name) if text else shown(name)}{choices}")
 
 
 def require_real(name: str, value: object, *, least: float | None = None) -> float:
@@ -96,19 +96,24 @@ def require_array(name: str, values: object) -> "NDArray[np.float64]":
     raise ValueError(f"{name} must hold finite real numbers, not {shown(values)}")
 
 
+class _Short(reprlib.Repr):
+    def repr_int(self, x: int, level: int) -> str:  # Python refuses to print the longest
+        huge = x.bit_length() > 1024
+        return "a number too large for a float" if huge else super().repr_int(x, level)
+
+
 def shown(value: object) -> str:
     """A value for an error's message, cut short."""
-    huge = isinstance(value, int) and value.bit_length() > 1024
-    return "a number too large for a float" if huge else reprlib.repr(value)
+    return _Short().repr(value)
 
 
 def require_whole(name: str, value: object, *, least: int = 1) -> int:
-    """`value` as an int of at least `least`."""
-    if isinstance(value, Integral) and not isinstance(value, bool) and int(value) >= least:
+    """`value` as an int of at least `least`, and within the range of floats."""
+    if isinstance(value, Integral) and math.isfinite(_finite(value)) and int(value) >= least:
         return int(value)
-    raise ValueError(f"{name} must be a whole number of at least {least}, not {value!r}")
+    raise ValueError(f"{name} must be a whole number of at least {least}, not {shown(value)}")
 
 
 def require_text(kind: str, value: object) -> None:
     if not isinstance(value, str):
-        raise ValueError(f"a {kind} is a name or a formula, not {value!r}")
+        raise ValueError(f"a {kind} is a name or a formula, not {shown(value)}")

@@ -1,30 +1,87 @@
 """Checks of the arguments that the solvers share."""
 
 import math
-from numbers import Integral, Real
+import sys
+from decimal import Decimal
+from numbers import Real
+from typing import Any
 
 import numpy as np
 import torch
 from numpy.typing import ArrayLike
 from torch import Tensor
 
+from hdverify.errors import require_real, require_whole, shown
+from hdverify.solvers.core.memory import require_memory
+
 Array = Tensor | ArrayLike
+
+_NUMBERS = (Real, Decimal, np.bool_)
 
 
 def as_real_tensor(values: Array, name: str) -> Tensor:
-    """View `values` as a tensor, without a copy where torch allows one. Never write to it."""
+    """View `values` as a dense tensor, without a copy where torch allows one. Never write to it."""
+    values = _unwrapped(values, name)
     if isinstance(values, Tensor):
         if values.is_complex():
             raise ValueError(f"{name} must hold real numbers, not {values.dtype}")
-        return values.detach()
-    array = np.asarray(values)
+        return values
+    try:
+        array = np.asarray(values)
+        if array.dtype == object and _only_numbers(array.flat):
+            array = array.astype(np.float64)
+    except (ValueError, OverflowError) as error:
+        raise ValueError(f"{name} is not an array of floats: {error}") from None
     if array.dtype.kind not in "biuf":
-        raise ValueError(f"{name} must hold real numbers, not {array.dtype}")
-    # torch shares neither reversed nor foreign-endian memory, and has no long double.
-    if min(array.strides, default=0) < 0 or not array.dtype.isnative or array.itemsize > 8:
+        others = (x for x in array.flat if not isinstance(x, _NUMBERS))
+        found = next(others, array.dtype) if array.dtype == object else array.dtype
+        text = isinstance(found, str) or array.dtype.kind in "SUT"
+        raise ValueError(f"{name} must hold real numbers, not {'text' if text else shown(found)}")
+    # torch shares no reversed, packed or foreign-endian memory, and has no long double.
+    uneven = any(stride < 0 or stride % array.itemsize for stride in array.strides)
+    if uneven or not array.dtype.isnative or array.itemsize > 8:
         array = array.astype(np.float64, order="C")
     # Unlike from_numpy, DLPack takes read-only arrays.
     return torch.from_dlpack(array)
+
+
+def _unwrapped(values: Any, name: str) -> Any:
+    """The numbers inside what numpy would misread: masks, sparse storage and data frames."""
+    if isinstance(values, list | tuple):
+        return values if _only_numbers(values) else [_unwrapped(part, name) for part in values]
+    if isinstance(values, torch.masked.MaskedTensor):  # whose mask marks what is present
+        masked, values = not values.get_mask().to_dense().all(), values.get_data()
+    else:
+        masked = np.ma.is_masked(values)
+    if masked:
+        raise ValueError(f"{name} has masked entries: drop those samples, or fill them in")
+    if isinstance(values, Tensor):
+        values = values.detach()
+        if values.layout == torch.strided:
+            return values
+        _require_room(values.shape, values.device, name)
+        return values.to_dense()
+    # Neither library need be imported to know that an object is not one of theirs.
+    sparse, pandas = sys.modules.get("scipy.sparse"), sys.modules.get("pandas")
+    if sparse and sparse.issparse(values):
+        _require_room(values.shape, torch.device("cpu"), name)
+        return values.toarray()
+    if pandas and isinstance(values, pandas.DataFrame | pandas.Series):
+        frame = pandas.DataFrame(values)
+        for label in frame.columns[frame.isna().any().to_numpy()]:
+            raise ValueError(f"{name} has missing values (NA or NaN) in column {label!r}")
+        for label, column in frame.loc[:, [t.kind not in "biuf" for t in frame.dtypes]].items():
+            as_real_tensor(column.to_numpy(), f"column {label!r} of {name}")
+        return values.to_numpy(dtype=np.float64)
+    return values
+
+
+def _only_numbers(entries: Any) -> bool:
+    return all(issubclass(kind, _NUMBERS) for kind in set(map(type, entries)))
+
+
+def _require_room(shape: tuple[int, ...], device: torch.device, name: str) -> None:
+    require_memory(8 * math.prod(shape), device, f"a dense copy of the sparse {name}")
 
 
 def check_shapes(X: Tensor, y: Tensor) -> None:
@@ -50,24 +107,18 @@ def signs(y: Tensor) -> Tensor:
 
 
 def non_negative(value: float, name: str) -> float:
-    if not isinstance(value, Real) or not 0 <= float(value) < math.inf:
-        raise ValueError(f"{name} must be a finite number of at least 0, not {value!r}")
-    return float(value)
+    return require_real(name, value, least=0)
 
 
 def positive(value: float, name: str) -> float:
-    if not isinstance(value, Real) or not 0 < float(value) < math.inf:
-        raise ValueError(f"{name} must be a finite number above 0, not {value!r}")
-    return float(value)
+    return require_real(name, value)
 
 
 def tolerance(tol: float) -> float:
-    if positive(tol, "tol") >= 1:
+    if require_real("tol", tol) >= 1:
         raise ValueError(f"tol is a relative error and must be below 1, not {tol!r}")
     return float(tol)
 
 
 def count(value: int, name: str) -> int:
-    if not isinstance(value, Integral) or int(value) < 0:
-        raise ValueError(f"{name} must be a whole number of at least 0, not {value!r}")
-    return int(value)
+    return require_whole(name, value, least=0)
