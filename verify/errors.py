@@ -12,7 +12,7 @@ from collections.abc import Iterable
 from functools import cache
 from numbers import Integral, Real
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
     import numpy as np
@@ -74,6 +74,15 @@ def require_between(name: str, value: object, low: float, high: float) -> float:
     if low <= (number := _finite(value)) <= high:
         return number
     raise ValueError(f"{name} must be from {low:g} to {high:g}, not {shown(value)}")
+
+
+def require_number(name: str, value: Any) -> float:
+    """`value` as a finite float, which may also come as a 0-d array or from sympy."""
+    if not isinstance(value, str | bytes):
+        with contextlib.suppress(TypeError, ValueError, OverflowError):
+            if math.isfinite(number := float(value)):
+                return number
+    raise ValueError(f"{name} must be a finite number, not {shown(value)}")
 
 
 def _finite(value: object) -> float:

@@ -32,7 +32,7 @@ class Values(Scalars):
         careful = ctx.prec > QUICK_BITS
         if careful and len(integral.normals) == 1:
             with ctx.workprec(_RIGOROUS_BITS):
-                ball = self._enclosure(integral, values)
+                ball = self.enclosure(integral, values)
             if ball.rad() < 1e-15 * max(ball.abs_lower(), arb(1)):
                 return ball
         self.estimated = True
@@ -66,7 +66,7 @@ class Values(Scalars):
             for index, span in enumerate(spans)
         )
 
-    def _enclosure(self, integral: Integral, values: dict) -> arb:
+    def enclosure(self, integral: Integral, values: dict) -> arb:
         constants = {name: acb(value) for name, value in values.items()}
 
         def integrand(x: acb, analytic: bool) -> acb:

@@ -8,6 +8,7 @@ from hdverify.errors import Refusal, require_real
 from hdverify.theory.quadrature import Floats, around
 
 _DISTANCES = np.concatenate([np.arange(0.5, 48, 0.5), 2.0 ** np.arange(6, 64), [1e100, 1e300]])
+_DISTANCES = np.append(16.0 ** np.arange(-13, 0), _DISTANCES)  # else tiny roots are bisected
 
 
 def prox(x: ArrayLike, lam: float, *, loss: str = "logistic") -> Floats:
