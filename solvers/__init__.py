@@ -1,12 +1,13 @@
-"""Batched, certified solvers for linear classifiers without an intercept.
+"""Batched, certified solvers for linear classification and regression.
 
-X has shape (..., n, p) and y has shape (..., n), with labels in {-1, +1} or {0, 1}. Both may be
-numpy arrays or tensors, and are left unchanged. Results are float64 tensors on the device of X.
+X has shape (..., n, p) and y has shape (..., n), with labels in {-1, +1} or {0, 1}, or in
+regression any real numbers. Both may be numpy arrays or tensors, and are left unchanged. Results
+are float64 tensors on the device of X.
 """
 
 from hdverify.solvers.core.memory import require_memory
 from hdverify.solvers.core.results import DescentFit, Fit, Separability, Status
-from hdverify.solvers.empirical_risk.estimators import logistic_ml, minimize_loss
+from hdverify.solvers.empirical_risk.estimators import logistic_ml, minimize_loss, solve
 from hdverify.solvers.empirical_risk.gradient_descent import gradient_descent
 from hdverify.solvers.empirical_risk.losses import HingeLoss, LogisticLoss, Loss
 from hdverify.solvers.max_margin.separability import separability
@@ -34,4 +35,5 @@ __all__ = [
     "project_l1l2_ball",
     "require_memory",
     "separability",
+    "solve",
 ]

@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Callable
-from dataclasses import fields, replace
+from dataclasses import replace
 from functools import cache
 from typing import Any, TypeVar
 
@@ -11,11 +11,12 @@ import torch
 from threadpoolctl import ThreadpoolController  # type: ignore[import-untyped]
 from torch import Tensor
 
-from hdverify.solvers.core.inputs import Array, as_real_tensor, check_shapes, signs
+from hdverify.solvers.core.inputs import Array, as_real_tensor, check_shapes, responses, signs
 from hdverify.solvers.core.memory import require_memory
+from hdverify.solvers.core.samples import Samples
 
 Record = TypeVar("Record", bound=Any)
-"""A dataclass of tensors that all have the batch as their first axis."""
+"""A dataclass in which every tensor has the batch as its first axis."""
 
 CPU_GROUP_BYTES = 8 * 2**20
 GPU_GROUP_BYTES = 2**30
@@ -23,19 +24,25 @@ _MATRIX_COPIES = 8
 _VECTOR_COPIES = 64
 
 
+class PerInstance:
+    """A record that `take` follows when another holds it."""
+
+
 def solve_in_groups(
     X: Array,
     y: Array,
-    solve: Callable[[Tensor, Tensor], Record],
+    solve: Callable[..., Record],
     *,
+    intercept: bool = False,
+    regression: bool = False,
+    weights: Tensor | None = None,
     cpu_group_bytes: int = CPU_GROUP_BYTES,
     extra_outputs: int = 0,
 ) -> Record:
     """Check X and y, call `solve(Z, scale)` on each group, and restore the batch axes.
 
-    Z has shape (group, n, p) and is the solver's to overwrite. Its rows are y_i x_i / scale, where
-    `scale`, of shape (group, 1), is a power of two that brings the largest entry near 1 without
-    rounding. `extra_outputs` counts the result's vectors of length p besides the weights.
+    See `Samples` for Z, which is the solver's to overwrite. A `target` and `weights`, if any, come
+    as keywords. `extra_outputs` counts the result's vectors of length p besides the weights.
     """
     X, y = as_real_tensor(X, "X"), as_real_tensor(y, "y")
     check_shapes(X, y)
@@ -56,17 +63,17 @@ def solve_in_groups(
 
     if total == 0:
         # Solve a stand-in, to learn the shapes of the empty results.
-        X, y = X.new_zeros(n, p), y.new_ones(n)
-    groups = X.reshape(-1, n, p).split(size)
-    labels = signs(y.to(X.device)).reshape(-1, n).split(size)
-    scales = [_scale(group.double()) for group in groups]
+        X, y, weights = X.new_zeros(n, p), y.new_ones(n), None
+    X, y = X.reshape(-1, n, p), (responses if regression else signs)(y.to(X.device)).reshape(-1, n)
+    weights = None if weights is None else weights.to(X.device).reshape(-1, n)
+    results = []
     # Threads only pay on a large instance. Non-finite values are left to the certificates.
     threads = torch.get_num_threads() if n * p > 10**6 else 1
     with _thread_pools().limit(limits=threads, user_api="blas"), np.errstate(all="ignore"):
-        results = [
-            solve((group.double() * (sign / scale)[..., None]).contiguous(), scale)
-            for group, sign, scale in zip(groups, labels, scales, strict=True)
-        ]
+        for part in (slice(start, start + size) for start in range(0, len(X), size)):
+            costs = None if weights is None else weights[part]
+            group = Samples(X[part], y[part], costs, intercept, regression)
+            results.append(group.restore(solve(group.Z, group.scale, **group.terms)))
     joined = {name: torch.cat([getattr(r, name) for r in results]) for name in _names(results[0])}
     return replace(
         results[0], **{k: v[:total].reshape((*batch, *v.shape[1:])) for k, v in joined.items()}
@@ -78,20 +85,15 @@ def _thread_pools() -> ThreadpoolController:
     return ThreadpoolController()
 
 
-def _scale(X: Tensor) -> Tensor:
-    largest = torch.maximum(X.amax((1, 2)), -X.amin((1, 2)))
-    if not largest.isfinite().all():
-        raise ValueError("X holds NaN or infinite values")
-    return torch.exp2(torch.frexp(largest).exponent.clamp(-1000, 1000).double())[:, None]
-
-
 def _names(record: Any) -> list[str]:
-    return [field.name for field in fields(record)]
+    return [name for name, value in vars(record).items() if isinstance(value, Tensor)]
 
 
 def take(record: Record, index: Tensor) -> Record:
     """The instances at `index`."""
-    return replace(record, **{k: getattr(record, k).index_select(0, index) for k in _names(record)})
+    inner = {k: take(v, index) for k, v in vars(record).items() if isinstance(v, PerInstance)}
+    own = {k: getattr(record, k).index_select(0, index) for k in _names(record)}
+    return replace(record, **own, **inner)
 
 
 def put(record: Record, index: Tensor, part: Record) -> Record:

@@ -9,6 +9,7 @@ from hdverify.solvers.core.linalg import (
     TINY,
     combine,
     diagonal,
+    dot,
     gather_rows,
     gram,
     margins,
@@ -24,23 +25,30 @@ def separates(Z: Tensor, w: Tensor) -> Tensor:
     return (margins(Z, w) > Z.shape[2] * EPS * margins(Z.abs(), w.abs())).all(-1)
 
 
-def balances(Z: Tensor, dual: Tensor, tol: float = WITNESS_TOL) -> Tensor:
-    """Whether a nonzero dual >= 0 has Z^T dual = 0, which rules out separation.
+def cancels(Z: Tensor, dual: Tensor, tol: float = WITNESS_TOL) -> Tensor:
+    """Whether Z^T dual = 0 holds exactly once each entry of Z is moved by at most `tol` of itself.
 
-    The test is entrywise: it holds exactly once each entry of Z is moved by at most `tol` of
-    itself (Oettli and Prager), so no scaling of rows or columns can fool it.
+    The test is entrywise (Oettli and Prager), so no scaling of rows or columns can fool it.
     """
-    cancels = (combine(dual, Z).abs() <= tol * combine(dual, Z.abs())).all(-1)
-    return cancels & (dual.amin(-1) >= 0) & (dual.amax(-1) > 0) & dual.isfinite().all(-1)
+    within = combine(dual, Z).abs() <= tol * combine(dual.abs(), Z.abs())
+    return within.all(-1) & dual.isfinite().all(-1)
 
 
-def margin_gap(Z: Tensor, w: Tensor, dual: Tensor) -> Tensor:
+def balances(Z: Tensor, dual: Tensor, tol: float = WITNESS_TOL) -> Tensor:
+    """Whether a nonzero dual >= 0 cancels the rows, which rules out separation."""
+    return cancels(Z, dual, tol) & (dual.amin(-1) >= 0) & (dual.amax(-1) > 0)
+
+
+def margin_gap(Z: Tensor, w: Tensor, dual: Tensor, intercept: bool = False) -> Tensor:
     """The relative duality gap of min |w|^2 / 2 subject to Z w >= 1, at the best multiples of both.
 
-    The margin of w is at most the best margin, and |Z^T dual| / sum(dual) is at least it.
+    The margin of w is at most the best margin, and |Z^T dual| / sum(dual) is at least it. With an
+    intercept in the last column, that needs the two classes to have the same sum.
     """
     dual = dual.clamp(min=0)
-    lower = margins(Z, w).amin(-1).clamp(min=0) / norm(w)[:, 0]
+    if intercept:
+        dual = dual / (dual.sum(-1, keepdim=True) + Z[..., -1] * dot(dual, Z[..., -1]))
+    lower = margins(Z, w).amin(-1).clamp(min=0) / norm(w[:, : Z.shape[2] - intercept])[:, 0]
     upper = norm(combine(dual, Z))[:, 0] / dual.sum(-1)
     return (1 - (lower / upper).square()).abs().nan_to_num(nan=torch.inf, posinf=torch.inf)
 

@@ -102,8 +102,56 @@ def signs(y: Tensor) -> Tensor:
     positive = y == 1
     if not ((positive | (y == -1)).all() or (positive | (y == 0)).all()):
         found = ", ".join(f"{label:g}" for label in y.unique()[:6].tolist())
-        raise ValueError(f"labels must be binary, in {{-1, +1}} or {{0, 1}}; y holds {found}")
+        raise ValueError(
+            f"labels must be binary, in {{-1, +1}} or {{0, 1}}; y holds {found}. "
+            "A real-valued y needs minimize_loss with regression=True"
+        )
     return 2 * positive.double() - 1
+
+
+def responses(y: Tensor) -> Tensor:
+    if not y.isfinite().all():
+        raise ValueError("y holds NaN or infinite values")
+    return y.double()
+
+
+def sample_costs(
+    y: Array, sample_weights: Array | None, class_weights: Array | None, regression: bool
+) -> Tensor | None:
+    """Each sample's weight times that of its class, with the shape of y."""
+    if sample_weights is None and class_weights is None:
+        return None
+    y = as_real_tensor(y, "y")
+    costs = torch.ones_like(y, dtype=torch.float64)
+    if sample_weights is not None:
+        given = _weights(sample_weights, "sample_weights").to(y.device)
+        if given.shape not in (y.shape, y.shape[-1:]):
+            raise ValueError(
+                f"sample_weights must have the shape of y, {(*y.shape,)}, not {(*given.shape,)}"
+            )
+        costs *= given
+    if class_weights is not None:
+        if regression:
+            raise ValueError("class_weights need classes, and a regression has none")
+        if (pair := _weights(class_weights, "class_weights").to(y.device)).shape != (2,):
+            raise ValueError(f"class_weights must be a pair, for +1 and -1, not {pair.tolist()}")
+        costs *= torch.where(signs(y) > 0, pair[0], pair[1])
+    if y.numel() and not (costs > 0).any(-1).all():
+        raise ValueError("every sample of an instance has weight 0")
+    return costs
+
+
+def _weights(values: Array, name: str) -> Tensor:
+    weights = as_real_tensor(values, name).double()
+    if not ((weights >= 0) & (weights <= 1e100)).all():
+        raise ValueError(f"{name} must be finite numbers from 0 to 1e100")
+    return weights
+
+
+def flag(value: bool, name: str) -> bool:
+    if not isinstance(value, bool | np.bool_):
+        raise ValueError(f"{name} must be True or False, not {value!r:.80}")
+    return bool(value)
 
 
 def non_negative(value: float, name: str) -> float:

@@ -1,9 +1,10 @@
 """Batched products and positive definite systems. No failure in one instance reaches another.
 
-On a CPU, three kernels run through numpy and scipy on the tensors' own memory. Their BLAS exploits
+On a CPU, a few kernels run through numpy and scipy on the tensors' own memory. Their BLAS exploits
 the symmetry of A^T A and is tuned for more processors than torch's, which about halves the time.
 """
 
+import numpy as np
 import torch
 from scipy.linalg import get_lapack_funcs
 from torch import Tensor
@@ -38,7 +39,10 @@ def norm(v: Tensor) -> Tensor:
 
 def column_norms(Z: Tensor) -> Tensor:
     """The norm of each column, and 1 for a zero column."""
-    norms = (Z * Z).sum(1).sqrt()
+    if Z.is_cpu:
+        norms = torch.from_numpy(np.einsum("bij,bij->bj", Z.numpy(), Z.numpy())).sqrt_()
+    else:
+        norms = (Z * Z).sum(1).sqrt()
     return norms.masked_fill(norms == 0, 1)
 
 

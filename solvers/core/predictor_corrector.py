@@ -12,6 +12,8 @@ from torch import Tensor
 
 from hdverify.solvers.core.linalg import cholesky, combine, diagonal, margins, solve, weighted_gram
 
+Parts = tuple[list[Tensor], list[Tensor]]
+
 
 class Direction(NamedTuple):
     w: Tensor
@@ -52,19 +54,17 @@ class Margins:
     """
 
     def __init__(self, Z: Tensor, w: Tensor, x: Tensor, z: Tensor, ridge: Tensor, offset: float):
-        self.Z, self.x, self.z = Z, x, z
-        self.residual = x + offset - margins(Z, w)
-        self.pull = ridge * w
-        self.stiffness = z / x
-        H = weighted_gram(Z, self.stiffness)
+        self.Z, self.z, self.pull = Z, z, ridge * w
+        self.walls = Walls(offset - margins(Z, w), x, z)
+        H = weighted_gram(Z, self.walls.stiffness)
         diagonal(H).add_(ridge)
         self.factor = cholesky(H)
 
     def direction(self, target: Tensor) -> Direction:
-        force = torch.addcmul(target / self.x, self.stiffness, self.residual)
+        force = self.walls.force(target)
         dw = solve(self.factor, combine(self.z + force, self.Z) - self.pull)
-        moved = margins(self.Z, dw)
-        return Direction(dw, moved - self.residual, force - self.stiffness * moved)
+        (dx,), (dz,) = self.walls.recover(target, force, margins(self.Z, dw))
+        return Direction(dw, dx, dz)
 
 
 class Hinges:
@@ -75,24 +75,48 @@ class Hinges:
     """
 
     def __init__(self, shortfall: Tensor, x: Tensor, z: Tensor) -> None:
-        self.over, self.under = x.chunk(2, -1)
-        self.alpha, self.beta = z.chunk(2, -1)
+        self.over, self.under = x.tensor_split(2, -1)
+        self.alpha, self.beta = z.tensor_split(2, -1)
         self.residual = shortfall - self.under + self.over
         self.stiffness = 1 / (self.under / self.beta + self.over / self.alpha)
 
     def force(self, target: Tensor) -> Tensor:
         """The change in alpha if no margin moves."""
-        over, under = target.chunk(2, -1)
+        over, under = target.tensor_split(2, -1)
         return self.stiffness * (self.residual - under / self.beta + over / self.alpha)
 
-    def recover(
-        self, target: Tensor, force: Tensor, moved: Tensor
-    ) -> tuple[list[Tensor], list[Tensor]]:
+    def recover(self, target: Tensor, force: Tensor, moved: Tensor) -> Parts:
         """The parts of dx and dz, once the margins are known to change by `moved`."""
-        over, under = target.chunk(2, -1)
+        over, under = target.tensor_split(2, -1)
         change = torch.addcmul(force, self.stiffness, moved, value=-1)
         dx = [
             torch.addcmul(over, self.over, change, value=-1).div_(self.alpha),
             torch.addcmul(under, self.under, change).div_(self.beta),
         ]
         return dx, [change, -change]
+
+
+class Walls:
+    """Constraints shortfall <= 0, with slack x and multiplier z. Otherwise as `Hinges`."""
+
+    def __init__(self, shortfall: Tensor, x: Tensor, z: Tensor) -> None:
+        self.x, self.residual, self.stiffness = x, x + shortfall, z / x
+
+    def force(self, target: Tensor) -> Tensor:
+        return torch.addcmul(target / self.x, self.stiffness, self.residual)
+
+    def recover(self, target: Tensor, force: Tensor, moved: Tensor) -> Parts:
+        return [moved - self.residual], [torch.addcmul(force, self.stiffness, moved, value=-1)]
+
+
+class Pins:
+    """Constraints shortfall = 0, as very stiff springs. They have no slacks."""
+
+    def __init__(self, shortfall: Tensor, stiffness: Tensor) -> None:
+        self.residual, self.stiffness = shortfall, stiffness.expand_as(shortfall)
+
+    def force(self, target: Tensor) -> Tensor:
+        return self.stiffness * self.residual
+
+    def recover(self, target: Tensor, force: Tensor, moved: Tensor) -> Parts:
+        return [], []

@@ -1,6 +1,6 @@
 """What the solvers return."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from enum import IntEnum
 
 import torch
@@ -8,7 +8,7 @@ from torch import Tensor
 
 
 class Status(IntEnum):
-    """The outcome of one instance. Each code but the last rests on a checked certificate."""
+    """The outcome of one instance. Each code but NOT_CONVERGED rests on a checked certificate."""
 
     SOLVED = 0
     SEPARABLE = 1
@@ -19,6 +19,8 @@ class Status(IntEnum):
     """The constraints cannot be met: `dual` is a convex combination of signed rows that is zero."""
     NOT_CONVERGED = 4
     """Nothing was certified."""
+    INFEASIBLE = 5
+    """No weights interpolate: `dual` combines the equations into 0 = a positive number."""
 
 
 @dataclass(frozen=True)
@@ -32,6 +34,8 @@ class Fit:
     objective: Tensor
     dual: Tensor
     """One multiplier a sample. Each solver's docstring says how it is scaled."""
+    intercept: Tensor = field(default=None, kw_only=True)  # type: ignore[assignment]
+    """0 without one. Within the solvers it is the last weight, and this field is empty."""
 
     @property
     def solved(self) -> Tensor:
@@ -57,6 +61,7 @@ class Separability:
     """Where separable: weights whose smallest margin is 1."""
     dual: Tensor
     """Where not: a convex combination of the signed rows that is zero."""
+    intercept: Tensor = field(default=None, kw_only=True)  # type: ignore[assignment]
 
 
 def status_of(gap: Tensor, tol: float) -> Tensor:

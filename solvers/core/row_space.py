@@ -18,36 +18,49 @@ _WELL_CONDITIONED = 1e4
 
 
 class RowSpace:
-    """Z = rows @ basis, where the basis has orthonormal rows. A tall Z is left as it is."""
+    """Z = rows @ basis, where the basis has orthonormal rows. A tall Z is left as it is.
 
-    def __init__(self, Z: Tensor) -> None:
-        self.rows = Z
+    An intercept's column is kept apart. The other columns are then centred, so the last row
+    depends on the rest.
+    """
+
+    def __init__(self, Z: Tensor, intercept: bool = False) -> None:
+        self.rows, self._free = Z, int(intercept)
         self._span: Tensor | None = None
         self._factor: Tensor | None = None
-        if Z.shape[2] <= Z.shape[1]:
+        n, p = Z.shape[1] - self._free, Z.shape[2] - self._free
+        if p <= n or n == 0:
             return
-        K = gram(Z.mT)
+        span = Z[:, :n, :p].contiguous()
+        K = gram(span.mT)
         factor, info = torch.linalg.cholesky_ex(K)
         if not info.any() and (_condition(K, factor) < _WELL_CONDITIONED).all():
             # The basis is factor^-1 Z, at a quarter of the cost of Householder's QR.
-            self.rows, self._span, self._factor = factor.contiguous(), Z, factor
+            self.rows, self._span, self._factor = factor.contiguous(), span, factor
         else:
-            self.rows, self._span = _householder(Z)
+            self.rows, self._span = _householder(span)
+        if intercept:
+            first = torch.cat([self.rows, Z[:, :n, p:]], 2)
+            self.rows = torch.cat([first, self.restrict(Z[:, n])[:, None]], 1)
 
     def restrict(self, w: Tensor) -> Tensor:
         """From weights for Z to weights for `rows` with the same margins."""
         if self._span is None:
             return w
+        w, b = w.tensor_split([w.shape[1] - self._free], -1)
         v = margins(self._span, w)
-        if self._factor is None:
-            return v
-        return torch.linalg.solve_triangular(self._factor, v[..., None], upper=False)[..., 0]
+        if self._factor is not None:
+            v = torch.linalg.solve_triangular(self._factor, v[..., None], upper=False)[..., 0]
+        return torch.cat([v, b], -1)
 
     def lift(self, v: Tensor) -> Tensor:
         """From weights for `rows` to weights for Z."""
+        if self._span is None:
+            return v
+        v, b = v.tensor_split([v.shape[1] - self._free], -1)
         if self._factor is not None:
             v = torch.linalg.solve_triangular(self._factor.mT, v[..., None], upper=True)[..., 0]
-        return v if self._span is None else combine(v, self._span)
+        return torch.cat([combine(v, self._span), b], -1)
 
 
 def _condition(K: Tensor, factor: Tensor) -> Tensor:

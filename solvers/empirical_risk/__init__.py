@@ -1,1 +1,1 @@
-"""The least mean of a convex margin loss, with or without a ridge."""
+"""The least mean of a convex loss plus a penalty, or the least penalty under a constraint."""

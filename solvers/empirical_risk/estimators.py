@@ -1,102 +1,97 @@
-"""Minimise the mean of a convex margin loss: (5) of Deng, Kammoun and Thrampoulidis."""
+"""Minimise a convex loss and a penalty: (5) of Deng, Kammoun and Thrampoulidis, generalised."""
 
 from dataclasses import replace
-from functools import partial
+from typing import TYPE_CHECKING
 
 import torch
 from torch import Tensor
 
-from hdverify.solvers.core.batching import retry, rows_at, solve_in_groups, take, where_true
-from hdverify.solvers.core.certificates import attains_minimum, separates
-from hdverify.solvers.core.inputs import Array, non_negative, tolerance
-from hdverify.solvers.core.linalg import column_norms
-from hdverify.solvers.core.results import Fit, Status, status_of
-from hdverify.solvers.core.row_space import RowSpace
-from hdverify.solvers.empirical_risk.interior_point import minimise_kinked
-from hdverify.solvers.empirical_risk.losses import LogisticLoss, Loss, outline
-from hdverify.solvers.empirical_risk.newton import minimise_carefully, minimise_quickly
+from hdverify.solvers.core.batching import solve_in_groups
+from hdverify.solvers.core.inputs import Array, flag, non_negative, sample_costs, tolerance
+from hdverify.solvers.core.results import Fit
+from hdverify.solvers.empirical_risk.fitting import fit_constraint, fit_loss
+from hdverify.solvers.empirical_risk.losses import Constraint, LogisticLoss, Loss, read_loss
 from hdverify.solvers.empirical_risk.objective import Objective
-from hdverify.solvers.max_margin.separability import decide, quasi_separation
+from hdverify.solvers.max_margin.svm import fit_margin
+
+if TYPE_CHECKING:
+    from hdverify.models.problem import Problem
 
 
-def logistic_ml(X: Array, y: Array, *, tol: float = 1e-9) -> Fit:
-    """The maximum-likelihood estimate: `minimize_loss` with the logistic loss and no ridge."""
-    return minimize_loss(X, y, LogisticLoss(), tol=tol)
+def logistic_ml(X: Array, y: Array, *, intercept: bool = False, tol: float = 1e-9) -> Fit:
+    """The maximum-likelihood estimate: `minimize_loss` with the logistic loss and no penalty."""
+    return minimize_loss(X, y, LogisticLoss, intercept=intercept, tol=tol)
 
 
-def minimize_loss(X: Array, y: Array, loss: Loss, *, ridge: float = 0.0, tol: float = 1e-9) -> Fit:
-    """Minimise mean(loss(y_i <x_i, w>)) + ridge / 2 * |w|^2.
-
-    `gap` is the larger of the relative KKT residual and the relative duality gap, and `dual` is
-    minus the loss's slope at each sample. Without ridge, `solved` also needs proof that a
-    minimiser exists. For a strictly decreasing loss, the statuses SEPARABLE and QUASI_SEPARABLE
-    prove that none does, with `weights` as the witness.
-    """
-    ridge = non_negative(ridge, "ridge")
-    objective = Objective(loss, outline(loss), ridge > 0, tolerance(tol))
-    return solve_in_groups(X, y, partial(_fit, ridge=ridge, objective=objective))
-
-
-def _fit(Z: Tensor, scale: Tensor, ridge: float, objective: Objective) -> Fit:
-    penalty = Z.shape[1] * ridge / scale / scale
-    fit = _attempt(Z, penalty, objective, careful=False)
-    if not objective.loss.kinks:
-        fit = retry(
-            fit,
-            fit.status == Status.NOT_CONVERGED,
-            lambda i: _attempt(rows_at(Z, i), penalty[i], objective, careful=True),
-        )
-    if objective.outline.strictly_decreasing and not objective.ridged:
-        fit = retry(
-            fit, fit.status == Status.NOT_CONVERGED, lambda i: _explain(rows_at(Z, i), take(fit, i))
-        )
-    return replace(fit, weights=fit.weights / scale)
-
-
-def _attempt(Z: Tensor, ridge: Tensor, objective: Objective, *, careful: bool) -> Fit:
-    space = RowSpace(Z)
-    columns = column_norms(Z)
-    reduced = columns if space.rows is Z else column_norms(space.rows)
-    if objective.loss.kinks:
-        w, alpha = minimise_kinked(space.rows, ridge, reduced, objective)
-    else:
-        minimise = minimise_carefully if careful else minimise_quickly
-        w = minimise(space.rows, ridge, reduced, objective)
-        alpha = Z.new_zeros(len(Z), 0, Z.shape[1])
-    return certified_fit(Z, space.lift(w), alpha, ridge, columns, objective)
-
-
-def certified_fit(
-    Z: Tensor, w: Tensor, alpha: Tensor, ridge: Tensor, columns: Tensor, objective: Objective
+def solve(
+    problem: "Problem",
+    X: Array,
+    y: Array,
+    *,
+    sample_weights: Array | None = None,
+    tol: float = 1e-9,
 ) -> Fit:
-    """Judge the weights w, with multipliers alpha at the kinks, however they were found."""
-    gap, slopes, t = objective.certify(Z, w, alpha, ridge, columns)
-    status = status_of(gap, objective.tol)
-    shape = objective.outline
-    if not objective.ridged and shape.minimum is None:
-        slack = shape.highest_slope - slopes
-        if shape.highest_slope != 0:
-            slack = torch.minimum(slack, slopes - shape.lowest_slope)
-        if len(i := where_true(status == Status.SOLVED)):
-            exists = attains_minimum(rows_at(Z, i), columns[i], slopes[i], slack[i].clamp(min=0))
-            status[i[~exists]] = Status.NOT_CONVERGED
-        if shape.strictly_decreasing and len(i := where_true(t.amin(-1) > 0)):
-            status[i[separates(rows_at(Z, i), w[i])]] = Status.SEPARABLE
-    gap = gap.masked_fill(status == Status.SEPARABLE, torch.inf)
-    return Fit(w, status, gap, objective.value(w, t, ridge)[:, 0] / Z.shape[1], -slopes)
+    """`minimize_loss` with the loss, penalties, intercept and class weights of a `Problem`."""
+    from hdverify.models.problem import Problem
 
-
-def _explain(Z: Tensor, fit: Fit) -> Fit:
-    """Look for a direction in which a strictly decreasing loss falls for ever."""
-    found = decide(Z)
-    quasi, direction = quasi_separation(Z)
-    status = fit.status.masked_fill(quasi & found.solved, Status.QUASI_SEPARABLE)
-    status = status.masked_fill(found.separable, Status.SEPARABLE)
-    explained = status != Status.NOT_CONVERGED
-    witness = torch.where(found.separable[:, None], found.weights, direction)
-    return replace(
-        fit,
-        weights=torch.where(explained[:, None], witness, fit.weights),
-        status=status,
-        gap=fit.gap.masked_fill(explained, torch.inf),
+    if not isinstance(problem, Problem):
+        raise ValueError(f"problem must be an hv.Problem, not {problem!r:.80}")
+    return minimize_loss(
+        *(X, y, problem.loss),
+        ridge=problem.ridge,
+        lasso=problem.lasso,
+        intercept=problem.intercept,
+        sample_weights=sample_weights,
+        class_weights=None if problem.class_weights == (1, 1) else problem.class_weights,
+        regression=problem.model.regression,
+        tol=tol,
     )
+
+
+def minimize_loss(
+    X: Array,
+    y: Array,
+    loss: str | Loss,
+    *,
+    ridge: float = 0.0,
+    lasso: float = 0.0,
+    intercept: bool = False,
+    sample_weights: Array | None = None,
+    class_weights: tuple[float, float] | None = None,
+    regression: bool = False,
+    tol: float = 1e-9,
+) -> Fit:
+    """Minimise mean(c_i loss(t_i)) + ridge / 2 * |w|_2^2 + lasso / sqrt(p) * |w|_1.
+
+    t is the margin y (X w + b), or in regression the residual y - X w - b. c_i is the sample's
+    weight times that of its class, given for +1 and -1. The losses "hard-margin" and "interpolate"
+    are constraints on t, under which the penalty is least, or else |w|_2^2 / 2.
+
+    `gap` is the largest of the relative KKT residual, duality gap and violation of a constraint.
+    `solved` also needs proof that a minimiser exists. For a strictly decreasing loss, the statuses
+    SEPARABLE and QUASI_SEPARABLE prove that none does, with `weights` and `intercept` as witness.
+    """
+    ridge, lasso, tol = non_negative(ridge, "ridge"), non_negative(lasso, "lasso"), tolerance(tol)
+    intercept, regression = flag(intercept, "intercept"), flag(regression, "regression")
+    code = read_loss(loss, regression)
+    costs = sample_costs(y, sample_weights, class_weights, regression)
+    constrained = isinstance(code, Constraint)
+    if constrained and not ridge + lasso:
+        ridge = 1.0
+    fewest = None if costs is None or not costs.numel() else int((costs > 0).sum(-1).min())
+
+    def fit(Z: Tensor, scale: Tensor, **terms: Tensor) -> Fit:
+        n, p = Z.shape[1], Z.shape[2] - intercept
+        if constrained and not lasso and code.kinks[0][2] == 0:
+            found = fit_margin(Z, scale, tol, intercept)
+            dual = torch.where(found.weights[:, :1].isnan(), found.dual, ridge * found.dual)
+            return replace(found, objective=ridge * found.objective, dual=dual)
+        count = 1 if constrained else n
+        terms |= {"ridge": count * ridge / scale / scale} if ridge else {}
+        terms |= {"lasso": count * lasso / p**0.5 / scale} if lasso else {}
+        f = Objective.of(Z, code, tol, intercept=intercept, **terms)
+        wide = (fewest or n) <= Z.shape[2]
+        found = fit_constraint(Z, f) if constrained else fit_loss(Z, f, wide=wide)
+        return replace(found, weights=found.weights / scale)
+
+    return solve_in_groups(X, y, fit, intercept=intercept, regression=regression, weights=costs)

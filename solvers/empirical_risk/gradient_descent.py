@@ -9,10 +9,10 @@ from torch import Tensor
 from hdverify.solvers.core.batching import solve_in_groups
 from hdverify.solvers.core.certificates import margin_gap
 from hdverify.solvers.core.inputs import Array, count, positive, tolerance
-from hdverify.solvers.core.linalg import TINY, column_norms, combine, gram, margins, norm
+from hdverify.solvers.core.linalg import TINY, combine, gram, margins, norm
 from hdverify.solvers.core.results import DescentFit, Status
-from hdverify.solvers.empirical_risk.estimators import certified_fit
-from hdverify.solvers.empirical_risk.losses import LogisticLoss, outline
+from hdverify.solvers.empirical_risk.fitting import certified_fit
+from hdverify.solvers.empirical_risk.losses import LogisticLoss
 from hdverify.solvers.empirical_risk.objective import Objective
 
 _LOSS = LogisticLoss()
@@ -46,8 +46,7 @@ def gradient_descent(
     numbers = [] if record is None else [count(k, "each entry of record") for k in record]
     if max(numbers, default=0) > steps:
         raise ValueError(f"record asks for iterate {max(numbers)}, but there are {steps} steps")
-    objective = Objective(_LOSS, outline(_LOSS), False, tolerance(tol))
-    normalised = step == "normalised"
+    tol, normalised = tolerance(tol), step == "normalised"
 
     def descend(Z: Tensor, scale: Tensor) -> DescentFit:
         rate = _safe_rate(Z, normalised) if step_size is None else step_size * scale * scale
@@ -59,8 +58,7 @@ def gradient_descent(
                 kept[k] = w
         path = torch.stack([*(kept[k] for k in numbers), w], 1)[:, :-1]
 
-        no_kinks, no_ridge = Z.new_zeros(len(Z), 0, Z.shape[1]), torch.zeros_like(scale)
-        fit = certified_fit(Z, w, no_kinks, no_ridge, column_norms(Z), objective)
+        fit = certified_fit(Z, Objective.of(Z, _LOSS, tol), w)
         as_svm = margin_gap(Z, w, _pull(margins(Z, w), True))
         gap = torch.where(fit.status == Status.SEPARABLE, as_svm, fit.gap)
         return DescentFit(

@@ -1,15 +1,18 @@
-"""The protocol that a margin loss follows, and what the solvers infer from it."""
+"""The protocol that a loss follows, and what the solvers infer from it."""
 
 import math
 from dataclasses import dataclass
-from typing import Protocol
+from functools import lru_cache
+from typing import Protocol, cast
 
 import torch
 from torch import Tensor
 
+from hdverify.generated import losses, regression_losses
+
 
 class Loss(Protocol):
-    """A convex function of the margin t = y <x, w>, applied entrywise to float64 tensors."""
+    """A convex function of the margin or the residual t, applied entrywise to float64 tensors."""
 
     @property
     def kinks(self) -> tuple[tuple[float, float, float], ...]:
@@ -24,34 +27,40 @@ class Loss(Protocol):
         """The second derivative; 0 at a kink."""
 
 
-class LogisticLoss:
-    """log(1 + exp(-t)), without overflow at any margin."""
-
-    kinks = ()
-
-    def value(self, t: Tensor) -> Tensor:
-        return -torch.nn.functional.logsigmoid(t)
-
-    def derivative(self, t: Tensor) -> Tensor:
-        return -torch.sigmoid(-t)
-
-    def curvature(self, t: Tensor) -> Tensor:
-        return torch.sigmoid(t) * torch.sigmoid(-t)
+LogisticLoss, HingeLoss = losses.Logistic, losses.Hinge
 
 
-class HingeLoss:
-    """max(1 - t, 0)."""
+class Constraint:
+    """0 from `low` to `high`, which is `low` or infinity. Elsewhere it is infinite: a kink."""
 
-    kinks = ((1.0, -1.0, 0.0),)
+    def __init__(self, low: float, high: float) -> None:
+        self.kinks = ((low, -math.inf, math.inf if high == low else 0.0),)
 
     def value(self, t: Tensor) -> Tensor:
-        return (1 - t).clamp(min=0)
-
-    def derivative(self, t: Tensor) -> Tensor:
-        return -(t < 1).to(t.dtype)
-
-    def curvature(self, t: Tensor) -> Tensor:
         return torch.zeros_like(t)
+
+    derivative = curvature = value
+
+
+def read_loss(loss: str | Loss, regression: bool) -> Loss:
+    """The code of a name or a formula, or else the object itself once it has been checked."""
+    named = (regression_losses if regression else losses).BY_NAME
+    if isinstance(loss, str):
+        if loss in named:
+            return cast(Loss, named[loss])
+        from hdverify.calculus.numeric import loss_code  # which imports sympy
+        from hdverify.models.losses import CONSTRAINTS
+
+        code = loss_code(loss, regression=regression)
+        return Constraint(*code.bottom) if loss in CONSTRAINTS and code.bottom else code
+    if not all(hasattr(loss, part) for part in ("kinks", "value", "derivative", "curvature")):
+        raise ValueError(f"loss must be a name, a formula or a `Loss` object, not {loss!r:.80}")
+    if regression and not outline(loss).lowest_slope < 0 < outline(loss).highest_slope:
+        raise ValueError(
+            "the loss does not rise on both sides, so it is a classification loss; "
+            "a regression needs one of the residual t, such as t^2"
+        )
+    return loss
 
 
 @dataclass(frozen=True)
@@ -71,6 +80,15 @@ class Outline:
 
 
 def outline(loss: Loss) -> Outline:
+    if isinstance(loss, Constraint):
+        return Outline(0, *loss.kinks[0][1:], 0)
+    if type(loss) in losses.BY_NAME.values() and not vars(loss):
+        loss = cast(Loss, type(loss))
+    # Generated code is a class of static methods, whose outline cannot change.
+    return _remembered(loss) if isinstance(loss, type) else _probe(loss)
+
+
+def _probe(loss: Loss) -> Outline:
     """Probe the derivative over many magnitudes, and refuse a loss seen not to be convex."""
     for location, left, right in loss.kinks:
         _check_kink(loss, location, left, right)
@@ -97,6 +115,9 @@ def outline(loss: Loss) -> Outline:
         if highest > 0 or _turns_flat(loss, bottom, unit):
             minimum = loss.value(bottom).item()
     return Outline(unit, lowest, highest, minimum)
+
+
+_remembered = lru_cache(maxsize=256)(_probe)
 
 
 def _check_kink(loss: Loss, location: float, left: float, right: float) -> None:

@@ -1,7 +1,6 @@
 """Smooth losses: conjugate gradients on top of a Hessian that is refreshed only when it pays.
 
-The objective here is sum(loss(Z w)) + ridge / 2 * |w|^2. Gradients are always in float64; the
-Hessian only shapes the steps, so it can be rough.
+Gradients are always in float64. The Hessian only shapes the steps, so it can be rough.
 """
 
 from dataclasses import dataclass, replace
@@ -20,12 +19,12 @@ from hdverify.solvers.core.linalg import (
     solve,
     weighted_gram,
 )
-from hdverify.solvers.empirical_risk.losses import Loss
-from hdverify.solvers.empirical_risk.objective import Objective
+from hdverify.solvers.empirical_risk.objective import OBJECTIVE_FLOOR, Objective
 
 
 @dataclass(frozen=True)
 class _State:
+    f: Objective
     w: Tensor
     margins: Tensor
     slopes: Tensor
@@ -34,34 +33,30 @@ class _State:
     direction: Tensor
     gradient_change: Tensor
     factor: Tensor
-    ridge: Tensor
-    columns: Tensor
 
 
-def minimise_quickly(Z: Tensor, ridge: Tensor, columns: Tensor, objective: Objective) -> Tensor:
-    return _descend(Z, torch.zeros_like(columns), ridge, columns, objective, rough=True)
+def minimise_quickly(Z: Tensor, f: Objective) -> tuple[Tensor, None]:
+    return _descend(Z, f, torch.zeros_like(f.columns), rough=True), None
 
 
-def minimise_carefully(Z: Tensor, ridge: Tensor, columns: Tensor, objective: Objective) -> Tensor:
+def minimise_carefully(Z: Tensor, f: Objective) -> tuple[Tensor, None]:
     """Follow the minimiser as the ridge falls to its value, for ill-conditioned problems."""
-    w = torch.zeros_like(columns)
-    waypoint = replace(objective, ridged=True, tol=1e-3)
-    heavier = columns.amax(-1, keepdim=True).square() * objective.outline.unit
+    w = torch.zeros_like(f.columns)
+    unit = f.value_floor / (OBJECTIVE_FLOOR * Z.shape[1] * f.reach.square())
+    heavier = f.columns.amax(-1, keepdim=True).square() * unit
     for _ in range(10):
         heavier = heavier / 10
-        if (heavier > ridge).any():
-            w = _descend(Z, w, torch.maximum(heavier, ridge), columns, waypoint, rough=False)
-    return _descend(Z, w, ridge, columns, objective, rough=False)
+        if (heavier > f.ridge[:, :1]).any():
+            waypoint = replace(f, ridged=True, ridge=torch.maximum(heavier, f.ridge), tol=1e-3)
+            w = _descend(Z, waypoint, w, rough=False)
+    return _descend(Z, f, w, rough=False), None
 
 
-def _descend(
-    Z: Tensor, w: Tensor, ridge: Tensor, columns: Tensor, objective: Objective, *, rough: bool
-) -> Tensor:
+def _descend(Z: Tensor, f: Objective, w: Tensor, *, rough: bool) -> Tensor:
     """Descend from w until the error is within tolerance, or the iterate separates the data.
 
     A rough run uses stale float32 Hessians; the other kind is plain damped Newton in float64.
     """
-    loss = objective.loss
     p = Z.shape[2]
     # About this many steps cost as much as one Hessian.
     patience = min(p // 30, 10) if rough else 0
@@ -70,16 +65,17 @@ def _descend(
 
     def advance(Z: Tensor, s: _State) -> tuple[_State, Tensor]:
         nonlocal age, rate, factored, patience
+        f = s.f
         stale = age >= patience and (not factored or patience == 0 or rate > 0.3)
         if stale:
-            H = weighted_gram(Z.to(dtype), _damped_curvature(loss, s))
-            diagonal(H).add_(s.ridge)
+            H = weighted_gram(Z.to(dtype), _damped_curvature(s))
+            diagonal(H).add_(f.ridge)
             s, age, factored = replace(s, factor=cholesky(H)), 0, True
         if factored:
             direction = -solve(s.factor, s.gradient)
         else:
-            curvature = _damped_curvature(loss, s).mean(-1, keepdim=True)
-            direction = -s.gradient / (curvature * s.columns.square() + s.ridge)
+            curvature = _damped_curvature(s).mean(-1, keepdim=True)
+            direction = -s.gradient / (curvature * f.columns.square() + f.ridge)
         if age:
             # Hestenes and Stiefel's conjugate direction.
             beta = -dot(direction, s.gradient_change) / dot(s.direction, s.gradient_change)
@@ -89,62 +85,59 @@ def _descend(
         age += 1
 
         moved = margins(Z, direction)
-        step, slopes = _line_search(loss, s, direction, moved)
+        step, slopes = _line_search(s, direction, moved)
         if stale:
             patience = 0 if (step < 0.3).any() else patience * 2 // 3
         w, t = torch.addcmul(s.w, step, direction), torch.addcmul(s.margins, step, moved)
-        gradient = torch.addcmul(combine(slopes, Z), s.ridge, w)
-        error = objective.residual(gradient, slopes, s.columns)
+        gradient = torch.addcmul(combine(slopes, Z), f.ridge, w)
+        error = f.residual(w, gradient, slopes)
         rate = float((error / s.error).log().nanmean().exp())
         # Along a nearly flat direction a small gradient leaves w far off, so the step counts too.
-        still = norm(step * moved) <= 1e3 * objective.tol * (1 + norm(t))
-        done = (error <= objective.tol / 2) & still
-        if objective.ridged:
+        still = norm(step * moved) <= 1e3 * f.tol * (f.reach + norm(t))
+        done = (error <= f.tol / 2) & still
+        if f.penalised:
             if done.any():
-                gap = objective.gap(w, t, gradient, s.ridge, 0)
-                done &= gap <= objective.tol / 2
-        elif objective.outline.strictly_decreasing:
+                done &= f.gap(w, t, gradient) <= f.tol / 2
+        elif f.outline.strictly_decreasing:
             done |= t.amin(-1, keepdim=True) > 0
         done |= ~(step > 0) | error.isnan()
         change = gradient - s.gradient
-        state = _State(
-            w, t, slopes, gradient, error, direction, change, s.factor, s.ridge, s.columns
-        )
-        return state, done[:, 0]
+        return _State(f, w, t, slopes, gradient, error, direction, change, s.factor), done[:, 0]
 
-    t = margins(Z, w)
-    slopes = loss.derivative(t)
-    gradient = combine(slopes, Z) + ridge * w
-    error = objective.residual(gradient, slopes, columns)
+    t = f.margins(Z, w)
+    slopes = f.slopes(t)
+    gradient = combine(slopes, Z) + f.ridge * w
+    error = f.residual(w, gradient, slopes)
     unused = Z.new_zeros(len(Z), 0)
-    start = _State(w, t, slopes, gradient, error, w, w, unused, ridge, columns)
+    start = _State(f, w, t, slopes, gradient, error, w, w, unused)
     return iterate(Z, start, advance, limit=35 if rough else 100, keep=("w",))[0]
 
 
-def _damped_curvature(loss: Loss, s: _State) -> Tensor:
+def _damped_curvature(s: _State) -> Tensor:
     """The curvature, with a floor that fades with the error, for the linear pieces of a loss."""
-    floor = s.slopes.abs() / (1 + s.margins.abs()) * (0.1 * s.error.clamp(max=1))
-    return torch.maximum(loss.curvature(s.margins).nan_to_num(0, 0), floor)
+    floor = s.slopes.abs() / (s.f.reach + s.margins.abs()) * (0.1 * s.error.clamp(max=1))
+    return torch.maximum(s.f.curvature(s.margins), floor)
 
 
-def _line_search(loss: Loss, s: _State, direction: Tensor, moved: Tensor) -> tuple[Tensor, Tensor]:
+def _line_search(s: _State, direction: Tensor, moved: Tensor) -> tuple[Tensor, Tensor]:
     """A step that nearly minimises along the direction, and the loss's slopes there.
 
     This is a safeguarded secant search for a zero of the derivative. Values of the objective are
     too flat near the minimum to guide it, and serve only to reject a long overshoot.
     """
-    linear, quadratic = s.ridge * dot(s.w, direction), s.ridge * dot(direction, direction)
+    f, stretch = s.f, s.f.ridge * direction
+    linear, quadratic = dot(s.w, stretch), dot(direction, stretch)
     initial = dot(s.gradient, direction)
     low, high = torch.zeros_like(initial), torch.full_like(initial, torch.inf)
     at_low, at_high = initial, high
     step = (initial < 0).to(initial.dtype)
     for attempt in range(60):
         t = torch.addcmul(s.margins, step, moved)
-        slopes = loss.derivative(t)
+        slopes = f.slopes(t)
         slope = dot(slopes, moved) + linear + step * quadratic
         good = slope.abs() <= -initial * (0.1 if attempt < 4 else 0.5)
         if (far := (step * moved.abs().amax(-1, keepdim=True) > 1) & good & (slope > 0)).any():
-            rise = (loss.value(t) - loss.value(s.margins)).sum(-1, keepdim=True)
+            rise = f.weigh(f.loss.value(t) - f.loss.value(s.margins)).sum(-1, keepdim=True)
             good &= ~far | (rise + step * (linear + step * quadratic / 2) <= 0)
         good |= step == 0
         if good.all():
@@ -161,4 +154,4 @@ def _line_search(loss: Loss, s: _State, direction: Tensor, moved: Tensor) -> tup
             good, step, torch.where(high.isinf(), onward, low + share * (high - low))
         )
     step = torch.where(good, step, low)
-    return step, loss.derivative(torch.addcmul(s.margins, step, moved))
+    return step, f.slopes(torch.addcmul(s.margins, step, moved))

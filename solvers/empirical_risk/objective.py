@@ -1,85 +1,194 @@
-"""The certificate for sum(loss(Z w)) + ridge / 2 * |w|^2."""
+"""The objective sum(c loss(t)) + ridge / 2 |w|_2^2 + lasso |w|_1, and its certificate."""
 
-from dataclasses import dataclass
+import math
+from collections.abc import Callable
+from dataclasses import dataclass, replace
 
 import torch
 from torch import Tensor
 
-from hdverify.solvers.core.linalg import TINY, combine, dot, margins, norm
-from hdverify.solvers.empirical_risk.losses import Loss, Outline
+from hdverify.solvers.core.batching import PerInstance
+from hdverify.solvers.core.linalg import TINY, column_norms, combine, dot, margins, norm
+from hdverify.solvers.empirical_risk.losses import Constraint, Loss, Outline, outline
 
 OBJECTIVE_FLOOR = 1e-4
-"""A gap is relative to the objective, or to this fraction of the loss's unit if that is more."""
+"""A gap is relative to the objective, or to this fraction of its size at w = 0 if that is more."""
 
 
 @dataclass(frozen=True)
-class Objective:
+class Objective(PerInstance):
+    """A function of w, with t = target + Z w. The penalties are 0 on an intercept's column."""
+
     loss: Loss
     outline: Outline
-    ridged: bool
     tol: float
+    intercept: bool
+    ridged: bool
+    ridge: Tensor
+    lasso: Tensor | None
+    target: Tensor | None
+    weights: Tensor | None
+    columns: Tensor
+    """The norms of the columns of Z."""
+    reach: Tensor
+    """The distance over which t moves."""
+    value_floor: Tensor
+    slope_floor: Tensor
 
-    def value(self, w: Tensor, t: Tensor, ridge: Tensor) -> Tensor:
-        return self.loss.value(t).sum(-1, keepdim=True) + ridge * dot(w, w) / 2
+    @classmethod
+    def of(
+        cls,
+        Z: Tensor,
+        loss: Loss,
+        tol: float,
+        *,
+        intercept: bool = False,
+        ridge: Tensor | None = None,
+        lasso: Tensor | None = None,
+        target: Tensor | None = None,
+        weights: Tensor | None = None,
+    ) -> "Objective":
+        n, shape = Z.shape[1], outline(loss)
+        penalised, reach = torch.ones_like(Z[:, 0]), torch.ones_like(Z[:, 0, :1])
+        if intercept:
+            penalised[:, -1] = 0
+        value = slope = OBJECTIVE_FLOOR * shape.unit * reach
+        if target is not None:
+            reach = target.abs().mean(-1, keepdim=True)
+            reach = reach.masked_fill(reach == 0, 1)
+            value, slope = _floor(loss.value, target, 1e-2), _floor(loss.derivative, target, 1e-4)
+        typical = 1 if weights is None else weights.log().mean(-1, keepdim=True).exp()
+        # If the loss has a minimum, all the slopes can vanish together.
+        slope = slope * (typical * n**0.5 * (shape.minimum is not None))
+        return cls(
+            loss,
+            shape,
+            tol,
+            intercept,
+            ridged=ridge is not None,
+            ridge=penalised * (0 if ridge is None else ridge),
+            lasso=None if lasso is None else penalised * lasso,
+            target=target,
+            weights=weights,
+            columns=column_norms(Z),
+            reach=reach,
+            value_floor=value * (typical * n) + TINY,
+            slope_floor=slope + TINY,
+        )
 
-    def residual(self, gradient: Tensor, slopes: Tensor, columns: Tensor) -> Tensor:
-        """The KKT residual: the largest cosine between the slopes and a column, without ridge.
+    def on(self, rows: Tensor) -> "Objective":
+        """The same objective, without a lasso, in the coordinates of a `RowSpace`."""
+        return replace(self, columns=column_norms(rows), ridge=self.ridge[:, -rows.shape[2] :])
 
-        If the loss has a minimum, all the slopes can vanish together, so their norm gets a floor.
-        """
-        floor = TINY
-        if self.outline.minimum is not None:
-            floor += OBJECTIVE_FLOOR * self.outline.unit * slopes.shape[-1] ** 0.5
-        return (gradient / columns).abs().amax(-1, keepdim=True) / (norm(slopes) + floor)
+    @property
+    def penalised(self) -> bool:
+        return self.ridged or self.lasso is not None
 
-    def gap(
-        self, w: Tensor, t: Tensor, gradient: Tensor, ridge: Tensor, at_kinks: Tensor | float
-    ) -> Tensor:
-        """The relative duality gap. Without ridge, it omits the part that `residual` measures."""
-        gap = at_kinks + (dot(gradient, gradient) / (2 * ridge) if self.ridged else 0)
-        return gap / self.gap_scale(w, t, ridge)
+    @property
+    def constrained(self) -> bool:
+        return isinstance(self.loss, Constraint)
 
-    def gap_scale(self, w: Tensor, t: Tensor, ridge: Tensor) -> Tensor:
-        floor = OBJECTIVE_FLOOR * t.shape[-1] * self.outline.unit + TINY
-        return self.value(w, t, ridge).abs().clamp(min=floor)
+    @property
+    def pinned(self) -> bool:
+        """Whether the loss is a constraint that holds t at one value."""
+        return self.constrained and self.loss.kinks[0][2] > 0
 
-    def kink_table(self, like: Tensor) -> tuple[Tensor, Tensor]:
-        """The location and the jump of each kink, with shape (kinks, 1)."""
-        table = like.new_tensor(self.loss.kinks).reshape(-1, 3)
-        return table[:, :1], table[:, 2:] - table[:, 1:2]
+    @property
+    def features(self) -> slice:
+        return slice(-1 if self.intercept else None)
 
-    def smooth_slopes(self, t: Tensor) -> Tensor:
-        """The derivative of the loss less its terms jump * max(location - t, 0)."""
+    def margins(self, Z: Tensor, w: Tensor) -> Tensor:
+        return margins(Z, w) if self.target is None else margins(Z, w).add_(self.target)
+
+    def weigh(self, values: Tensor) -> Tensor:
+        return values if self.weights is None else values * self.weights
+
+    def slopes(self, t: Tensor) -> Tensor:
+        """The derivative of c loss, less its terms jump * max(location - t, 0)."""
         slopes = self.loss.derivative(t)
-        for location, _, right in self.loss.kinks:
+        kinks = () if self.constrained else self.loss.kinks
+        for location, _, right in kinks:
             # The loss's own formula may put its kink a rounding away from the stated location.
-            near = (t - location).abs() <= 1e-14 * (1 + abs(location))
+            width = 1e-14 * (abs(location) + (self.target is None))
+            near = (t - location).abs() <= width
             slopes, t = slopes.masked_fill(near, right), t.masked_fill(near, location)
-        for location, left, right in self.loss.kinks:
-            slopes = slopes + (right - left) * (t < location).to(t.dtype)
-        return slopes
+        for location, left, right in kinks:
+            slopes = slopes.add(t < location, alpha=right - left)
+        return self.weigh(slopes)
 
-    def certify(
-        self, Z: Tensor, w: Tensor, alpha: Tensor, ridge: Tensor, columns: Tensor
-    ) -> tuple[Tensor, Tensor, Tensor]:
-        """The error, slopes and margins at w, given multipliers of shape (batch, kinks, n).
+    def curvature(self, t: Tensor) -> Tensor:
+        return self.weigh(self.loss.curvature(t).nan_to_num(0, 0).clamp_(min=0))
+
+    def kink_table(self) -> tuple[Tensor, Tensor]:
+        """The location and the weighted jump of each kink, to broadcast with (batch, kinks, n)."""
+        table = self.reach.new_tensor([(at, right - left) for at, left, right in self.loss.kinks])
+        locations, jumps = table.reshape(-1, 2).split(1, -1)
+        return locations, jumps if self.weights is None else jumps * self.weights[:, None]
+
+    def value(self, w: Tensor, t: Tensor) -> Tensor:
+        value = self.weigh(self.loss.value(t)).sum(-1, keepdim=True)
+        if self.ridged:
+            value = value + dot(self.ridge * w, w) / 2
+        return value if self.lasso is None else value + dot(self.lasso, w.abs())
+
+    def gap_scale(self, w: Tensor, t: Tensor) -> Tensor:
+        return torch.maximum(self.value(w, t).abs(), self.value_floor)
+
+    def residual(self, w: Tensor, gradient: Tensor, slopes: Tensor) -> Tensor:
+        """The KKT residual: without a penalty, the largest cosine of the slopes with a column.
+
+        `gradient` is Z^T slopes + ridge w. The lasso's slope is free only where w is exactly 0.
+        """
+        if self.lasso is not None:
+            held = gradient.clamp(-self.lasso, self.lasso)
+            gradient = gradient - torch.where(w == 0, held, -self.lasso * w.sign())
+        largest = (gradient / self.columns).abs().amax(-1, keepdim=True)
+        return largest / (norm(slopes) + self.slope_floor)
+
+    def gap(self, w: Tensor, t: Tensor, gradient: Tensor, at_kinks: Tensor | float = 0) -> Tensor:
+        """The relative duality gap. For weights without a penalty, `residual` stands in for it."""
+        gap, own = at_kinks, self.features
+        if self.lasso is not None:
+            held = (self.ridge * w - gradient).clamp(-self.lasso, self.lasso)
+            gap, gradient = gap + dot(self.lasso * w.sign() - held, w), gradient + held
+        if self.ridged:
+            gap = gap + dot(gradient[:, own], gradient[:, own]) / (2 * self.ridge[:, :1])
+        elif self.lasso is not None:
+            outside = gradient[:, own].abs().amax(-1, keepdim=True)
+            gap = gap + outside * w[:, own].abs().sum(-1, keepdim=True)
+        return gap / self.gap_scale(w, t)
+
+    def certify(self, Z: Tensor, w: Tensor, alpha: Tensor | None) -> tuple[Tensor, Tensor, Tensor]:
+        """The error, slopes and t at w, given the kinks' multipliers of shape (batch, kinks, n).
 
         For 0 <= alpha <= jump, each term jump * max(location - t, 0) lies above the line
         alpha * (location - t), and the smooth rest lies above its tangent. Minimising the sum of
-        these lines and the ridge gives the dual bound.
+        these lines and the penalty gives the dual bound. A constraint is a kink whose jump is
+        infinite, so it must hold to the tolerance.
         """
-        t = margins(Z, w)
-        locations, jumps = self.kink_table(t)
-        alpha = torch.minimum(alpha.clamp(min=0), jumps)
-        shortfall = locations - t[:, None]
-        at_kinks = (jumps * shortfall.clamp(min=0) - alpha * shortfall).sum((1, 2))[:, None]
-        slopes = self.smooth_slopes(t) - alpha.sum(1)
-        gradient = combine(slopes, Z) + ridge * w
-        error = torch.maximum(
-            self.residual(gradient, slopes, columns), self.gap(w, t, gradient, ridge, at_kinks)
-        )
-        if self.outline.minimum is not None and not self.ridged:
+        t = self.margins(Z, w)
+        slopes, at_kinks = self.slopes(t), torch.zeros_like(self.reach)
+        violation = at_kinks
+        if alpha is not None:
+            locations, jumps = self.kink_table()
+            shortfall = locations - t[:, None]
+            alpha = alpha if self.pinned else torch.minimum(alpha.clamp(min=0), jumps)
+            owed = shortfall.abs() if self.pinned else shortfall.clamp(min=0)
+            if self.constrained:
+                violation, excess = owed.amax(-1) / self.reach, (alpha * shortfall).abs()
+            else:
+                excess = jumps * owed - alpha * shortfall
+            slopes, at_kinks = slopes - alpha.sum(1), excess.sum((1, 2))[:, None]
+        gradient = torch.addcmul(combine(slopes, Z), self.ridge, w)
+        error = self.residual(w, gradient, slopes).maximum(self.gap(w, t, gradient, at_kinks))
+        if self.outline.minimum is not None and not self.penalised:
             # The least value of the loss is a dual bound too, and the best one at a perfect fit.
-            excess = self.value(w, t, ridge) - t.shape[-1] * self.outline.minimum
-            error = torch.minimum(error, excess.abs() / self.gap_scale(w, t, ridge))
-        return error.nan_to_num(torch.inf, torch.inf)[:, 0], slopes, t
+            excess = self.weigh(self.loss.value(t) - self.outline.minimum).sum(-1, keepdim=True)
+            error = torch.minimum(error, excess.abs() / self.gap_scale(w, t))
+        return error.maximum(violation).nan_to_num(math.inf, math.inf)[:, 0], slopes, t
+
+
+def _floor(function: Callable[[Tensor], Tensor], target: Tensor, shrink: float) -> Tensor:
+    """A small part of the function's size at w = 0: less if it grows faster than the square."""
+    far, near = (function(t).abs().mean(-1, keepdim=True) for t in (target, shrink * target))
+    return torch.minimum(OBJECTIVE_FLOOR * far, near.masked_fill(near == 0, math.inf))

@@ -12,12 +12,13 @@ import torch
 from torch import Tensor
 
 from hdverify.solvers.core.batching import iterate, retry, rows_at, solve_in_groups, where_true
-from hdverify.solvers.core.certificates import WITNESS_TOL, balances, separates
-from hdverify.solvers.core.inputs import Array, tolerance
+from hdverify.solvers.core.certificates import WITNESS_TOL, balances, cancels, separates
+from hdverify.solvers.core.inputs import Array, flag, tolerance
 from hdverify.solvers.core.linalg import (
     cholesky,
     combine,
     dot,
+    gram,
     margins,
     norm,
     solve,
@@ -28,8 +29,10 @@ from hdverify.solvers.core.results import Separability
 from hdverify.solvers.core.row_space import RowSpace
 
 
-def separability(X: Array, y: Array, *, tol: float = WITNESS_TOL) -> Separability:
-    """Whether some w has y_i <x_i, w> > 0 for every sample.
+def separability(
+    X: Array, y: Array, *, intercept: bool = False, tol: float = WITNESS_TOL
+) -> Separability:
+    """Whether some w has y_i (<x_i, w> + b) > 0 for every sample. Without `intercept`, b = 0.
 
     If so, `weights` is such a w, checked against rounding error. If not, `dual` is a convex
     combination of the rows y_i x_i that is exactly zero once each entry of X is moved by at most
@@ -41,7 +44,7 @@ def separability(X: Array, y: Array, *, tol: float = WITNESS_TOL) -> Separabilit
         found = decide(Z, tol)
         return Separability(found.separable, found.solved, found.weights / scale, found.dual)
 
-    return solve_in_groups(X, y, solve_group)
+    return solve_in_groups(X, y, solve_group, intercept=flag(intercept, "intercept"))
 
 
 @dataclass(frozen=True)
@@ -116,7 +119,7 @@ def _advance(Z: Tensor, point: _Point, *, early: bool) -> tuple[_Point, Tensor]:
     step = step.masked_fill(found[:, None], 1)
     x, z = torch.addcmul(x, step, d.x), torch.addcmul(z, step, d.z)
     exhausted = ~(dot(x, z)[:, 0] > 10 * torch.finfo(Z.dtype).eps * Z.shape[1])
-    return _Point(torch.addcmul(w, step, d.w), x, z, system.stiffness), found | exhausted
+    return _Point(torch.addcmul(w, step, d.w), x, z, system.walls.stiffness), found | exhausted
 
 
 def _balance(Z: Tensor, z: Tensor, stiffness: Tensor, factor: Tensor) -> Tensor:
@@ -146,6 +149,17 @@ def _decide_by_partition(Z: Tensor, tol: float) -> Separability:
     w, z = _partition(scaled)
     w = scaled.lift(w)
     return _judge(Z, w, separates(Z, w), z / scaled.lengths, tol)
+
+
+def contradiction(Z: Tensor, needed: Tensor) -> Tensor:
+    """A dual with Z^T dual = 0 and <dual, needed> > 0, so that no w has Z w = needed. Or NaN."""
+    scaled = _Equilibrated(Z)
+    z, factor = needed / scaled.lengths, cholesky(gram(scaled.rows))
+    z = _balance(scaled.rows, z, torch.ones_like(z), factor)
+    dual = z * (z.abs() > 1e-14 * norm(z)) / scaled.lengths
+    dual = dual / dual.abs().sum(-1, keepdim=True)
+    positive = dot(dual, needed) > WITNESS_TOL * dot(dual.abs(), needed.abs())
+    return dual.masked_fill(~(positive & cancels(Z, dual)[:, None]), torch.nan)
 
 
 def quasi_separation(Z: Tensor) -> tuple[Tensor, Tensor]:

@@ -36,19 +36,27 @@ class _Descent:
     step: Tensor
 
 
-def guess_dual(K: Tensor, rank: int) -> Tensor:
+def guess_dual(K: Tensor, rank: int, labels: Tensor | None) -> Tensor:
     """Accelerated projected gradient for min a^T K a on the simplex, until the support settles.
 
     K = Z Z^T, so this seeks the point of the rows' convex hull that is nearest to the origin. It
     returns zeros where the support stays larger than `rank`, as it does near the threshold.
+    With an intercept, each class of `labels` has a simplex of its own.
     """
-    n = K.shape[1]
+    classes = [] if labels is None else [(1 + sign * labels).to(K.dtype) / 2 for sign in (1, -1)]
+
+    def level(v: Tensor, support: Tensor, total: float) -> Tensor:
+        """Shift v, in each simplex, to have this sum on the support."""
+        for part in classes:
+            v = v - part * ((dot(v, support * part) - total) / dot(support, part))
+        return v if classes else v - (dot(v, support) - total) / support.sum(-1, keepdim=True)
+
     # The mean row gives K one large eigenvalue, which moves within the simplex do not feel.
-    v = K[:, 0]
+    v, ones = K[:, 0], torch.ones_like(K[:, 0])
     for _ in range(5):
-        v = v - v.mean(-1, keepdim=True)
+        v = level(v, ones, 0)
         v = combine(v / norm(v), K)
-    uniform = torch.full_like(v, 1 / n)
+    uniform = level(0 * ones, ones, 1)
     taken = 0
 
     def advance(K: Tensor, state: _Descent) -> tuple[_Descent, Tensor]:
@@ -57,9 +65,7 @@ def guess_dual(K: Tensor, rank: int) -> Tensor:
         for k in range(taken, taken + _STEPS_A_ROUND):
             moved = torch.addcmul(ahead, state.step, combine(ahead, K), value=-1)
             # One Newton step on the projection's threshold, from the last support.
-            support = a.sign()
-            moved -= (dot(moved, support) - 1) / support.sum(-1, keepdim=True)
-            previous, a = a, moved.clamp_(min=0)
+            previous, a = a, level(moved, a.sign(), 1).clamp_(min=0)
             ahead = torch.lerp(a, previous, -(k + 4) / (k + 11))
         taken += _STEPS_A_ROUND
         changes = (a.sign() - state.dual.sign()).abs().sum(-1)
@@ -68,12 +74,14 @@ def guess_dual(K: Tensor, rank: int) -> Tensor:
         hopeless = size > rank * (1 + 6 / taken)
         return _Descent(a, ahead, state.step), (settled & (size <= rank)) | hopeless | size.isnan()
 
-    step = 1 / norm(v - v.mean(-1, keepdim=True))
+    step = 1 / norm(level(v, ones, 0))
     (dual,) = iterate(K, _Descent(uniform, uniform, step), advance, limit=20, keep=("dual",))
     return dual.nan_to_num(0, 0, 0) * ((dual > 0).sum(-1, keepdim=True) <= rank)
 
 
-def pivot(Z: Tensor, K: Tensor | None, score: Tensor, tol: float, *, rounds: int) -> Candidate:
+def pivot(
+    Z: Tensor, K: Tensor | None, score: Tensor, tol: float, intercept: bool = False, *, rounds: int
+) -> Candidate:
     """Solve with the rows of positive score as support vectors, and mend that guess a few times.
 
     On the right support S the dual solves Z_S Z_S^T alpha = 1, is positive, and leaves no margin
@@ -93,8 +101,19 @@ def pivot(Z: Tensor, K: Tensor | None, score: Tensor, tol: float, *, rounds: int
 
     dual, w = torch.zeros_like(Z[..., 0]), torch.zeros_like(Z[:, 0])
     residual, error = member.double(), torch.full_like(w[:, 0], torch.inf)
+
+    def respond(load: Tensor) -> Tensor:
+        return torch.zeros_like(dual).scatter_(1, index, solve(factor, load) * member)
+
+    labels = Z[..., -1]
+    lever = respond(labels.gather(1, index) * member) if intercept else None
     for _ in range(8):
-        change = torch.zeros_like(dual).scatter_(1, index, solve(factor, residual) * member)
+        change = respond(residual)
+        if lever is not None:
+            # The intercept moves so that the two classes keep the same sum of multipliers.
+            shift = dot(dual + change, labels) / dot(lever, labels)
+            change -= shift * lever
+            w[:, -1:] += shift
         dual, w = dual + change, w + combine(change, Z)
         shortfall = 1 - margins(Z, w)
         residual = shortfall.gather(1, index) * member
@@ -104,21 +123,17 @@ def pivot(Z: Tensor, K: Tensor | None, score: Tensor, tol: float, *, rounds: int
             break
 
     # A negative multiplier moves w in proportion, but the duality gap only by its square.
-    found = Candidate(
-        w,
-        dual,
-        torch.maximum(margin_gap(Z, w, dual), (-dual.amin(-1) / dual.amax(-1)).nan_to_num(0)),
-    )
+    negative = (-dual.amin(-1) / dual.amax(-1)).nan_to_num(0)
+    found = Candidate(w, dual, torch.maximum(margin_gap(Z, w, dual, intercept), negative))
     if rounds == 1:
         return found
     # Should there be more candidates than dimensions, the present members come first.
     score = torch.where(dual != 0, dual.sign(), shortfall / (1 + shortfall.abs()))
     # Pivoting converges only from nearby.
     nearby = ((score > 0) != (dual != 0)).sum(-1) <= 3 + member.sum(-1) / 8
-    return retry(
-        found,
-        (found.gap > tol) & ~right & nearby & (error < 0.1),
-        lambda i: pivot(
-            rows_at(Z, i), None if K is None else rows_at(K, i), score[i], tol, rounds=rounds - 1
-        ),
-    )
+
+    def again(i: Tensor) -> Candidate:
+        part = None if K is None else rows_at(K, i)
+        return pivot(rows_at(Z, i), part, score[i], tol, intercept, rounds=rounds - 1)
+
+    return retry(found, (found.gap > tol) & ~right & nearby & (error < 0.1), again)

@@ -21,10 +21,8 @@ from hdverify.solvers.core.linalg import (
     solve,
     weighted_gram,
 )
-from hdverify.solvers.core.predictor_corrector import Direction, Hinges, mehrotra
+from hdverify.solvers.core.predictor_corrector import Direction, Hinges, Parts, mehrotra
 from hdverify.solvers.sparse.feasible_sets import Ball, gap_scale, hinge_loss, relative_gap
-
-Parts = tuple[list[Tensor], list[Tensor]]
 
 
 class _L1:

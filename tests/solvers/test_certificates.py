@@ -7,7 +7,6 @@ import torch
 from hdverify import solvers
 from hdverify.solvers.core.certificates import attains_minimum, balances, margin_gap, separates
 from hdverify.solvers.core.linalg import cholesky, column_norms, solve, try_cholesky
-from hdverify.solvers.empirical_risk.losses import outline
 from hdverify.solvers.empirical_risk.objective import Objective
 from hdverify.solvers.sparse.feasible_sets import Ball, certify
 
@@ -64,10 +63,10 @@ def test_the_gap_on_a_ball(rows):
 def test_the_error_of_a_loss(rows, loss, ridge):
     Z, y = rows(40, 6)
     fit = solvers.minimize_loss(Z, y, loss, ridge=ridge)
-    objective = Objective(loss, outline(loss), ridge > 0, 1e-9)
-    rest = fit.dual[:, None][:, : len(loss.kinks)], batch([40 * ridge]), column_norms(Z)
-    assert objective.certify(Z, fit.weights, *rest)[0] <= 1e-9
-    assert objective.certify(Z, nudged(fit.weights), *rest)[0] > 1e-7
+    objective = Objective.of(Z, loss, 1e-9, ridge=batch([40 * ridge]) if ridge else None)
+    alpha = fit.dual[:, None] if loss.kinks else None
+    assert objective.certify(Z, fit.weights, alpha)[0] <= 1e-9
+    assert objective.certify(Z, nudged(fit.weights), alpha)[0] > 1e-7
 
 
 def test_a_tiny_gradient_does_not_prove_that_a_minimiser_exists():
