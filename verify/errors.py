@@ -8,11 +8,11 @@ import os
 import reprlib
 import sysconfig
 import traceback
-from collections.abc import Iterable
+from collections.abc import Collection, Iterable
 from functools import cache
 from numbers import Integral, Real
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, get_args
 
 if TYPE_CHECKING:
     import numpy as np
@@ -77,12 +77,24 @@ def require_between(name: str, value: object, low: float, high: float) -> float:
 
 
 def require_number(name: str, value: Any) -> float:
-    """`value` as a finite float, which may also come as a 0-d array or from sympy."""
-    if not isinstance(value, str | bytes):
+    """`value` as a float, finite or not. It may also come as a 0-d array, or from sympy."""
+    if not isinstance(value, str | bytes | complex):
         with contextlib.suppress(TypeError, ValueError, OverflowError):
-            if math.isfinite(number := float(value)):
-                return number
-    raise ValueError(f"{name} must be a finite number, not {shown(value)}")
+            return float(value)
+    raise ValueError(f"{name} must be a real number, not {shown(value)}")
+
+
+def require_kind(kind: Any, /, **values: object) -> None:
+    """Each of these arguments is an instance of `kind`, a class or a union."""
+    for name, value in values.items():
+        if not isinstance(value, kind):
+            wanted = " or ".join(option.__name__ for option in get_args(kind) or [kind])
+            raise TypeError(f"{name} must be of type {wanted}, not {shown(value)}")
+
+
+def require_choice(kind: str, name: Any, known: Collection[str]) -> None:
+    if not (isinstance(name, str) and name in known):
+        raise unknown(kind, name, known)
 
 
 def _finite(value: object) -> float:

@@ -1,14 +1,21 @@
 """Claims, figures and the papers that they belong to: immutable values, found by discovery."""
 
 import inspect
-from collections.abc import Callable, Iterable, Mapping, Sequence
+from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Any, Literal, get_args
 
 from hdverify.claims.definitions import deferrable
 from hdverify.claims.evidence import Evidence, truth
-from hdverify.errors import require_whole, unknown
+from hdverify.errors import (
+    require_array,
+    require_between,
+    require_choice,
+    require_kind,
+    require_whole,
+    shown,
+)
 
 Check = Callable[..., Evidence | Iterable[Evidence]]
 Point = Mapping[str, Any]
@@ -32,6 +39,12 @@ class Paper:
     summary: str = ""
     not_checked: Mapping[str, str] = field(default_factory=dict)
 
+    def __post_init__(self) -> None:
+        require_kind(
+            str, key=self.key, title=self.title, authors=self.authors, summary=self.summary
+        )
+        require_kind(Mapping, not_checked=self.not_checked)
+
 
 @dataclass(frozen=True, init=False)
 class Control:
@@ -49,6 +62,9 @@ class Control:
         self, description: str, /, *, at: Point | None = None, profile: str | None = None,
         **change: Any,
     ) -> None:  # fmt: skip
+        require_kind(str, description=description)
+        require_kind(Mapping | None, at=at)
+        require_kind(str | None, profile=profile)
         if len(change) != 1:
             raise ValueError(f"control {description!r} must change exactly one argument")
         vars(self).update(description=description, change=change, at=at or {}, profile=profile)
@@ -91,17 +107,23 @@ class Claim:
         _require_id(self.id)
         try:
             self._validate()
-        except ValueError as error:
-            raise ValueError(f"claim {self.id!r}: {error}") from None
+        except (ValueError, TypeError) as error:
+            raise type(error)(f"claim {self.id!r}: {error}") from None
 
     def _validate(self) -> None:
-        if self.expect not in get_args(Expectation):
-            raise unknown("expectation", self.expect, get_args(Expectation))
-        if self.kind not in get_args(Kind):
-            raise unknown("kind", self.kind, get_args(Kind))
+        require_choice("expectation", self.expect, get_args(Expectation))
+        require_choice("kind", self.kind, get_args(Kind))
+        require_kind(Callable, check=self.check)
+        require_kind(Mapping, over=self.over)
+        require_kind(Paper | None, paper=self.paper)
+        require_kind(str, statement=self.statement, source=self.source, note=self.note)
+        entries = {"known": Mapping, "cases": Mapping, "replays": str, "controls": Control}
+        for name, kind in entries.items():
+            require_kind(Collection, **{name: getattr(self, name)})
+            require_kind(kind, **{f"{name}[{i}]": x for i, x in enumerate(getattr(self, name))})
         if self.over and self.cases:
             raise ValueError("give `over` or `cases`, not both")
-        require_whole("examples", self.examples)
+        require_between("examples", require_whole("examples", self.examples), 1, 1e8)
         if not (self.assume is None or callable(self.assume)):
             raise ValueError("`assume` is a function of the variables, such as lambda x, y: x < y")
         signature = inspect.signature(self.check)
@@ -148,6 +170,12 @@ class Figure:
 
     def __post_init__(self) -> None:
         _require_id(self.id)
+        require_kind(Callable, draw=self.draw)
+        require_kind(Paper | None, paper=self.paper)
+        require_kind(str, caption=self.caption, source=self.source)
+        inches = require_array("size", self.size)
+        if inches.shape != (2,) or not 0 < inches.min() <= inches.max() <= 100:
+            raise ValueError(f"size is a width and a height of up to 100 inches, not {self.size}")
 
 
 def claim(id: str, statement: str, **fields: Any) -> Callable[[Check], Claim]:
@@ -162,4 +190,4 @@ def figure(id: str, caption: str, **fields: Any) -> Callable[[Callable[..., str 
 
 def _require_id(id: object) -> None:
     if not (isinstance(id, str) and id.strip() and id.isprintable() and len(id) <= MAX_ID_LENGTH):
-        raise ValueError(f"an id is one line of 1 to {MAX_ID_LENGTH} characters, not {id!r:.80}")
+        raise ValueError(f"an id is one line of 1 to {MAX_ID_LENGTH} characters, not {shown(id)}")

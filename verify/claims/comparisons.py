@@ -16,6 +16,7 @@ from hdverify.claims.gaps import compare_numbers
 from hdverify.claims.planting import planted_shift
 from hdverify.claims.statistics.bounds import compare_estimates
 from hdverify.claims.statistics.estimates import Estimate
+from hdverify.errors import require_number
 
 _FIRMEST_FIRST = [Basis.PROOF, Basis.EXACT, Basis.BOUNDED, Basis.STATISTICAL, Basis.FLOAT]
 
@@ -54,7 +55,8 @@ def greater(left: Any, right: Any, label: str = "", *, error: float | None = Non
 def _compare(
     left: Any, relation: str, right: Any, label: str, error: Any, tolerance: Any
 ) -> Evidence:
-    error, tolerance = _plain(error), _plain(tolerance)
+    error = None if error is None else require_number("error", _plain(error))
+    tolerance = require_number("tolerance", _plain(tolerance))
     if not isinstance(label, str):
         raise TypeError(
             "a comparison takes two sides and a label: give a numerical error as `error=`, and "
@@ -63,8 +65,8 @@ def _compare(
     if not (tolerance >= 0 and (error is None or error >= 0)):
         raise ValueError(f"error and tolerance must be at least 0, not {error} and {tolerance}")
     if isinstance(left, Estimate) or isinstance(right, Estimate):
-        bound = _planted(_plain(right), relation)
-        return compare_estimates(_plain(left), relation, bound, label, error or 0.0, tolerance)
+        left, bound = _side("left", left), _planted(_side("right", right), relation)
+        return compare_estimates(left, relation, bound, label, error or 0.0, tolerance)
     if tolerance:
         raise ValueError("`tolerance` is for estimates; between numbers, state `error`")
     evidence = compare_numbers(left, relation, right, error)
@@ -73,6 +75,12 @@ def _compare(
 
 def _plain(value: Any) -> Any:
     return value.nearest() if isinstance(value, Ball) else value
+
+
+def _side(name: str, value: Any) -> Any:
+    if getattr(value, "ndim", 0) or isinstance(value, list | tuple):
+        raise TypeError(f"an estimate is compared with one number: `yield` each {name} side alone")
+    return value if isinstance(value, Estimate) else require_number(name, _plain(value))
 
 
 def _planted(bound: Any, relation: str) -> Any:

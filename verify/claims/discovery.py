@@ -15,7 +15,7 @@ from typing import TypeVar
 from hdverify.claims.claim import Claim, Figure
 from hdverify.claims.definitions import Broken, putting_off_errors
 from hdverify.claims.neighbours import admit
-from hdverify.errors import unknown
+from hdverify.errors import require_kind, unknown
 from hdverify.trials.sources import CLAIM_FILES
 
 Item = Claim | Figure
@@ -65,6 +65,7 @@ def items_in(value: object) -> list[Item]:
 
 
 def _is_file(selector: str) -> bool:
+    require_kind(str, selector=selector)
     return selector.lower().endswith((".py", ".toml"))
 
 

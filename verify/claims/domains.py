@@ -4,6 +4,7 @@ import math
 from dataclasses import dataclass
 from typing import Any
 
+from hdverify.errors import require_number, shown
 from hdverify.language.ranges import Range, read_number
 
 
@@ -45,9 +46,7 @@ def contains(domain: Any, value: Any) -> bool:
 
 
 def _ends(low: Any, high: Any) -> tuple[float, float]:
-    try:
-        if low < high:
-            return float(low), float(high)
-    except (TypeError, ValueError, OverflowError):
-        pass
-    raise ValueError(f"a range needs two floats or ints in order, not {low!r:.40} and {high!r:.40}")
+    ends = require_number("low", low), require_number("high", high)
+    if not low < high:
+        raise ValueError(f"a range needs low and high in order, not {shown(low)} and {shown(high)}")
+    return ends

@@ -13,6 +13,8 @@ from typing import TYPE_CHECKING, Any, NamedTuple, NoReturn, ParamSpec
 
 import numpy as np
 
+from hdverify.errors import require_kind
+
 P = ParamSpec("P")
 SIGNS = {"<=": "≤", "<": "<", "==": "=", ">=": "≥", ">": ">"}
 
@@ -83,6 +85,9 @@ class Evidence:
     gap: Gap | None = None
     sensitivity: float | None = None
     origin: Origin | None = field(default=None, compare=False, repr=False)
+
+    def __post_init__(self) -> None:
+        require_kind(str, summary=self.summary)
 
     def __bool__(self) -> NoReturn:
         raise TypeError(

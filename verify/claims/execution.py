@@ -18,7 +18,7 @@ from hdverify.claims.search.checks import search
 from hdverify.claims.settling import settle
 from hdverify.claims.strength import strongest
 from hdverify.claims.verdicts import Outcome, Verdict, refutes, verdict
-from hdverify.errors import explain
+from hdverify.errors import explain, require_kind
 from hdverify.language.ranges import Range
 
 LEAST_PLANTED = 1e-12
@@ -28,6 +28,8 @@ IN_A_PROOF = (1e-9, 1e-3, 0.1, 2.0)  # the errors tried in turn where none was m
 
 def run_claim(claim: Claim, run: Run | None = None) -> Outcome:
     """Check the claim on its whole domain."""
+    require_kind(Claim, claim=claim)
+    require_kind(Run | None, run=run)
     return _judge(claim, _gather(claim, run or Run(), None), sampled=bool(claim.over))
 
 
@@ -39,6 +41,9 @@ def run_controls(
     If none is written, the engine plants its own in a claim that holds and has a magnitude.
     For that it needs the claim's own `outcome`, and finds it if it is not given.
     """
+    require_kind(Claim, claim=claim)
+    require_kind(Run | None, run=run)
+    require_kind(Outcome | None, outcome=outcome)
     run = run or Run()
     return written_controls(claim, run) or _engines_control(claim, run, outcome)
 

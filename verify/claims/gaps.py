@@ -21,7 +21,7 @@ _WORST_FIRST = [Finding.CONTRADICTS, Finding.UNDECIDED, Finding.AGREES]
 
 def compare_numbers(left: Any, relation: str, right: Any, error: float | None) -> Evidence:
     """The evidence at the worst entry. An error in the bound is caught if any entry catches it."""
-    sides = _numbers(left), _numbers(right)
+    sides = _numbers("left", left), _numbers("right", right)
     if not sides[0].shape and not sides[1].shape:
         return _judge(sides[0].item(), relation, sides[1].item(), error)
     shapes = [side.shape for side in sides]
@@ -48,7 +48,7 @@ def compare_numbers(left: Any, relation: str, right: Any, error: float | None) -
     )
 
 
-def _numbers(side: Any) -> Any:
+def _numbers(name: str, side: Any) -> Any:
     """A side as an array of floats, or of objects that are exact or balls."""
     if np.ma.is_masked(side):
         raise TypeError("a comparison cannot take a masked array: pass its .compressed()")
@@ -59,7 +59,7 @@ def _numbers(side: Any) -> Any:
     array = np.asarray(side)
     if array.dtype.kind != "O":
         if array.dtype.kind not in "biuf":
-            raise TypeError(f"a comparison takes real numbers, not {side!r:.60}")
+            raise TypeError(f"a comparison takes real numbers, not {name}={side!r:.60}")
         state = balls.current.get(None)
         return (
             np.asarray(balls.as_balls(array)) if state and state.rewritten and array.ndim else array
@@ -70,7 +70,7 @@ def _numbers(side: Any) -> Any:
         if not (isinstance(entry, balls.Ball | Real | Decimal) or hasattr(entry, "evalf")):
             raise TypeError(
                 "a comparison takes numbers, arrays of numbers, or one estimate a side, "
-                f"not a value of type {type(entry).__name__}"
+                f"not a value of type {type(entry).__name__} on the {name}"
             )
     return array
 

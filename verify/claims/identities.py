@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import replace
+from numbers import Number
 
 import sympy as sp
 from flint import arb, ctx, fmpq
@@ -11,6 +12,7 @@ from hdverify.arithmetic.integrals import Values
 from hdverify.arithmetic.programs import compiled
 from hdverify.claims.evidence import Basis, Evidence, Finding, states, undecided
 from hdverify.claims.formulas.decision import doubt_of_domain, settle
+from hdverify.errors import require_kind
 from hdverify.language.ranges import Range, read_number
 from hdverify.language.statements import Clause, Sign
 from hdverify.language.terms import Term, variable
@@ -33,6 +35,9 @@ def identical(
 
     Where neither side is defined, nothing is claimed.
     """
+    require_kind(str, label=label)
+    require_kind(list | tuple | set, assume=assume)
+    require_kind(sp.Basic | sp.MatrixBase | Number, left=left, right=right)
     sides = [sp.sympify(side, strict=True) for side in (left, right)]
     if not all(isinstance(side, sp.Expr) and not side.is_Matrix for side in sides):
         raise TypeError("hv.identical compares two scalar expressions: yield one for each entry")

@@ -7,11 +7,11 @@ from typing import Any, TypeVar
 
 from numpy.typing import ArrayLike
 
-from hdverify.errors import require_whole, unknown
+from hdverify.errors import require_between, require_choice, require_kind, require_whole, shown
 from hdverify.models.data import Model
 from hdverify.trials.dense import Simulation, sweep
 from hdverify.trials.ledger import Ledger
-from hdverify.trials.runner import Runner, Sampler
+from hdverify.trials.runner import MAX_TRIALS, Runner, Sampler
 from hdverify.trials.sparse import SparseSimulation, recover
 
 T = TypeVar("T")
@@ -37,8 +37,11 @@ class Run:
 
     def __post_init__(self) -> None:
         require_whole("seed", self.seed, least=0)
-        if self.profile not in PROFILES:
-            raise unknown("profile", self.profile, PROFILES)
+        require_choice("profile", self.profile, PROFILES)
+        require_kind(Runner, runner=self.runner)
+        require_whole("repeat", self.repeat, least=0)
+        for name in ("effort", "growth"):
+            require_between(name, getattr(self, name), 1e-6, 1e6)
 
     def pick(self, *, quick: T, paper: T) -> T:
         """The value for this run's profile."""
@@ -46,7 +49,7 @@ class Run:
 
     def size(self, n: int) -> int:
         """The size at which to test a limit: `n`, which the engine varies to see the trend."""
-        return max(1, round(require_whole("n", n) * self.growth))
+        return max(1, round(require_between("n", require_whole("n", n), 1, 1e15) * self.growth))
 
     def sample(
         self,
@@ -62,6 +65,7 @@ class Run:
         An array if the experiment returns a number or an array, a dict of them if a dict. Calls
         are independent, but those that name the same `pairing` get the same random numbers.
         """
+        require_kind(Callable, experiment=experiment)
         return self._sampler(trials, pairing)(experiment, **setting)
 
     def simulate(
@@ -85,8 +89,8 @@ class Run:
 
     def _sampler(self, trials: int, pairing: object) -> Sampler:
         if not isinstance(pairing, str | None):
-            raise TypeError(f'a pairing is a name, as in pairing="data", not {pairing!r}')
-        trials = require_whole("trials", trials)
+            raise TypeError(f'a pairing is a name, as in pairing="data", not {shown(pairing)}')
+        require_between("trials", require_whole("trials", trials), 1, MAX_TRIALS)
         efforts = (self.effort / 2**k for k in range(1, 8) if self.effort / 2**k >= 1)
         return Sampler(
             self.runner,

@@ -7,10 +7,12 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike
 
-from hdverify.errors import require_real, require_whole
+from hdverify.errors import require_array, require_between, require_real, require_whole
 from hdverify.generated import hinge
+from hdverify.special import Q, phi
 
 NEGLIGIBLE = 1e-100  # a margin whose square may underflow
+SCALES = (1e-75, 1e75)  # of r and the radius, so that the square of their product is a float
 
 
 @dataclass(frozen=True)
@@ -36,30 +38,33 @@ def expected_hinge(c: ArrayLike, c_perp: ArrayLike, r: float) -> Any:
     A float for numbers, and an array for arrays.
     """
     r = require_real("r", r)
-    along, across = r * np.asarray(c, dtype=float), r * np.asarray(c_perp, dtype=float)
-    if not (np.isfinite(along).all() and np.isfinite(across).all() and (across >= 0).all()):
-        raise ValueError("c and c_perp must be finite, and c_perp at least 0")
     with np.errstate(all="ignore"):  # each formula is used only where it is defined
+        along, across = r * require_array("c", c), r * require_array("c_perp", c_perp)
+        if (across < 0).any() or (np.hypot(along, across) > 1 / NEGLIGIBLE).any():
+            raise ValueError("c_perp must be at least 0, and r times c and c_perp within 1e100")
         unclipped = 1 - along * math.sqrt(2 / math.pi)
         parallel = np.where(along > NEGLIGIBLE, hinge.expected_hinge_at_signal(along), unclipped)
         loss = np.where(across > NEGLIGIBLE, hinge.expected_hinge(along, across, 1), parallel)
+        # Far along a these cancel, and the loss is phi(0) E pos(1 - across H)^2 / along to 1e-8.
+        far = phi(0) * ((1 + across**2) * Q(-1 / abs(across)) + across * phi(1 / across)) / along
+        loss = np.where(along > 1e4 * np.hypot(1, across), far, loss)
     return loss if loss.ndim else float(loss)
 
 
 def deviation_bound(*, d: int, radius: float, r: float, m: int, u: float) -> SparseBound:
     """Theorem II.1: the error is the supremum over K of |f_a(w) - E f_a(w)|."""
-    _require(d, radius=radius, r=r, m=m, u=u)
+    radius, r, size, u = _read(d, radius, r, m=m, u=u)
     return SparseBound(
         error=_width(d, radius, r, 18) / math.sqrt(m) + u,
         samples=m,
-        probability=_probability(m * u**2 / 32, m * u**2 / (32 * r**2 * radius**2)),
+        probability=_probability(size * u * u / 32, size * u * u / (32 * r**2 * radius**2)),
         unmet=_unmet({"R >= 1": radius >= 1}),
     )
 
 
 def l1_bound(*, d: int, radius: float, r: float, eps: float, t: float = 1.0) -> SparseBound:
     """Theorem II.3, as in Remark II.4: the error is |a - u| / <a, u>, u the normalised estimate."""
-    _require(d, radius=radius, r=r, eps=eps, t=t)
+    radius, r, eps, t = _read(d, radius, r, eps=eps, t=t)
     hypotheses = {
         "eps < 0.18": eps < 0.18,
         "r > sqrt(2 pi) / (0.57 - pi eps)": r * (0.57 - math.pi * eps) > math.sqrt(2 * math.pi),
@@ -70,7 +75,7 @@ def l1_bound(*, d: int, radius: float, r: float, eps: float, t: float = 1.0) -> 
 
 def l1l2_bound(*, d: int, radius: float, r: float, eps: float, t: float = 1.0) -> SparseBound:
     """Theorem IV.1, as in Remark IV.2: the error is the squared distance of the estimate from a."""
-    _require(d, radius=radius, r=r, eps=eps, t=t)
+    radius, r, eps, t = _read(d, radius, r, eps=eps, t=t)
     hypotheses = {
         "eps < 1/2": eps < 0.5,
         "r > 2 sqrt(2 pi) / (1 - 2 eps)": r * (1 - 2 * eps) > 2 * math.sqrt(2 * math.pi),
@@ -82,10 +87,11 @@ def l1l2_bound(*, d: int, radius: float, r: float, eps: float, t: float = 1.0) -
 def _explicit(
     error: float, hypotheses: dict[str, bool], d: int, radius: float, r: float, eps: float, t: float
 ) -> SparseBound:
-    exponent = t**2 * math.log(2 * d) / 16
+    # Unlike powers, products of floats overflow to inf.
+    exponent, root = t * t * math.log(2 * d) / 16, _width(d, radius, r, 18 + t) / eps
     return SparseBound(
         error=error,
-        samples=4 * (_width(d, radius, r, 18 + t) / eps) ** 2,
+        samples=4 * root * root,
         probability=_probability(exponent * r**2 * radius**2, exponent),
         unmet=_unmet({"d >= 2": d >= 2, "R >= 1": radius >= 1, **hypotheses}),
     )
@@ -103,7 +109,8 @@ def _unmet(hypotheses: dict[str, bool]) -> tuple[str, ...]:
     return tuple(text for text, holds in hypotheses.items() if not holds)
 
 
-def _require(d: int, **positive: float) -> None:
+def _read(d: int, radius: float, r: float, **positive: float) -> list[float]:
     require_whole("d", d)
-    for name, value in positive.items():
-        require_real(name, value)
+    scales = require_between("radius", radius, *SCALES), require_between("r", r, *SCALES)
+    others = (require_between(k, require_real(k, x), 0, 1e100) for k, x in positive.items())
+    return [*scales, *others]

@@ -20,7 +20,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 from scipy import optimize, special
 
-from hdverify.errors import Refusal, require_whole
+from hdverify.errors import Refusal, require_number, require_whole
 from hdverify.special import phi
 from hdverify.theory.quadrature import Floats, panel_rule
 from hdverify.theory.sparse_signal import read_problem, require_scales
@@ -64,7 +64,7 @@ def predict_sparse(
     signal, radius = read_problem(a, radius, estimator)
     support = np.sort(np.abs(signal[signal != 0]))
     d = len(signal) if d is None else require_whole("d", d, least=len(signal))
-    if max(d, 1 if m == math.inf else require_whole("m", m)) > MAX_SIZE:
+    if max(d, 1 if require_number("m", m) == math.inf else require_whole("m", m)) > MAX_SIZE:
         raise ValueError(f"d and m must be at most {MAX_SIZE:.0e}, or m infinite")
     if len(support) > MAX_NONZEROS:
         raise ValueError(f"a has {len(support):,} nonzero entries; the limit is {MAX_NONZEROS:,}")

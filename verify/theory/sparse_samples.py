@@ -7,7 +7,7 @@ from typing import Any
 from numpy.typing import ArrayLike
 from scipy import optimize
 
-from hdverify.errors import Refusal, require_real, unknown
+from hdverify.errors import Refusal, require_choice, require_real
 from hdverify.theory.sparse_bounds import l1_bound, l1l2_bound
 from hdverify.theory.sparse_prediction import MAX_SIZE, predict_sparse
 
@@ -31,8 +31,7 @@ def by_theorem(
 ) -> SampleSize:
     """The least m in Remark II.4.3 or IV.2.1, over all admissible r, eps and t."""
     cosine = 1 - _require_error(error) ** 2 / 2
-    if estimator not in THEOREMS:
-        raise unknown("estimator with a theorem", estimator, THEOREMS)
+    require_choice("estimator with a theorem", estimator, THEOREMS)
     if require_real("probability", probability) >= 1:
         raise ValueError(f"probability must be below 1, not {probability:g}")
     if d < 2 or radius < 1:

@@ -1,13 +1,14 @@
 """Experiments, and the chunks of trials in which they run."""
 
 import itertools
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
+from hdverify.errors import require_kind
 from hdverify.trials.draws import Draws
 from hdverify.trials.randomness import SEEDING, foreign, without_globals
 from hdverify.trials.threads import one_thread
@@ -41,6 +42,8 @@ def batched(
     `floats(**setting)` is how many numbers one trial holds, which sets the size of a chunk.
     Settings named in `paired` do not affect the draws, so their values meet the same data.
     """
+    require_kind(Callable, floats=floats)
+    require_kind(Iterable, paired=paired)
     return lambda function: Batched(function, floats, tuple(paired))
 
 

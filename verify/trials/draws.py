@@ -11,6 +11,8 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
+from hdverify.errors import require_kind, require_whole
+
 if TYPE_CHECKING:
     import torch
 
@@ -49,6 +51,8 @@ class Draws:
     """
 
     def __init__(self, entropy: int, trials: range, device: str) -> None:
+        require_whole("entropy", entropy, least=0)
+        require_kind(range, trials=trials)
         self.device = device
         self._seeds = [np.random.SeedSequence(entropy, spawn_key=(trial,)) for trial in trials]
 

@@ -9,7 +9,7 @@ from typing import Any
 
 import numpy as np
 
-from hdverify.errors import require_whole, unknown
+from hdverify.errors import require_choice, require_whole
 from hdverify.trials.chunks import UNNAMED, Batched, Chunk, Columns, ranges
 from hdverify.trials.draws import describe, entropy
 from hdverify.trials.ledger import Ledger
@@ -29,8 +29,7 @@ class Runner:
     """Computes chunks in this process, and remembers those that were used last."""
 
     def __init__(self, *, device: str = "cpu") -> None:
-        if device not in DEVICES:
-            raise unknown("device", device, DEVICES)
+        require_choice("device", device, DEVICES)
         self._wanted = device
         self._memo: OrderedDict[Key, Columns] = OrderedDict()
         self._memo_bytes = 0

@@ -8,9 +8,9 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from hdverify.errors import require_real, require_whole
+from hdverify.errors import require_between, require_kind, require_real, require_whole
 from hdverify.theory.quadrature import Floats
-from hdverify.theory.sparse_signal import SOLVERS, read_problem
+from hdverify.theory.sparse_signal import SOLVERS, read_problem, read_vector, require_scales
 from hdverify.trials.chunks import batched
 from hdverify.trials.draws import Draws
 from hdverify.trials.runner import Runner, Sampler
@@ -64,21 +64,22 @@ def recover(
     estimator: str = "l1",
 ) -> SparseSimulation:
     signal, radius = read_problem(a, radius, estimator)
-    results = sampler(
-        _fit,
-        a=signal,
-        m=require_whole("m", m),
-        r=require_real("r", r),
-        radius=radius,
-        estimator=estimator,
-    )
+    require_scales(r, radius)
+    require_between("r times the radius", r * radius, 1e-6, 1e12)  # else every w has a loss of 1
+    results = sampler(_fit, a=signal, m=_samples(m), r=float(r), radius=radius, estimator=estimator)
     return SparseSimulation(**results)
 
 
 def draw_sparse_data(draws: Draws, a: ArrayLike, *, m: int, r: float) -> tuple[Tensor, Tensor]:
     """Features (trials, m, d) as in (II.3), and their labels (II.1)."""
-    X = draws.normal(m, np.size(a)).mul_(r)
+    require_kind(Draws, draws=draws)
+    a, r = read_vector(a), require_real("r", r)
+    X = draws.normal(_samples(m), len(a)).mul_(r)
     return X, 2 * (X @ X.new_tensor(a) >= 0).to(X.dtype) - 1
+
+
+def _samples(m: int) -> int:
+    return int(require_between("m", require_whole("m", m), 1, 1e10))
 
 
 @batched(floats=lambda a, m, **_: m * len(a), paired=("r", "radius", "estimator"))

@@ -12,7 +12,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from hdverify.errors import require_whole, unknown
+from hdverify.errors import require_choice, require_whole
 from hdverify.theory.quadrature import Floats
 from hdverify.theory.sparse_signal import read_problem, require_scales
 from hdverify.trials.chunks import batched
@@ -56,13 +56,12 @@ def simulate_tall(
     The estimator is "l1", (II.5), or "l1l2", (IV.1). Under one seed, every estimator, r and radius
     meets the same standard normal draws, which are also those of `simulate_sparse`.
     """
-    if estimator not in ESTIMATORS:
-        raise unknown("estimator", estimator, ESTIMATORS)
+    require_choice("estimator", estimator, ESTIMATORS)
     signal, radius = read_problem(a, radius, estimator)
     if not 2 <= len(signal) <= MAX_DIMENSION:
         raise ValueError(f"a must have 2 to {MAX_DIMENSION} entries, not {len(signal)}")
     if require_whole("m", m) > MAX_SAMPLES:
-        raise ValueError(f"m must be at most {MAX_SAMPLES:,}, not {m:,}")
+        raise ValueError(f"m must be at most {MAX_SAMPLES:,}, not {m:.3g}")
     require_scales(r, radius)
     sampler = Sampler(Runner(), seed=seed, trials=trials)
     results = sampler(_trials, a=signal, m=int(m), r=float(r), radius=radius, estimator=estimator)

@@ -32,7 +32,7 @@ def test_expected_hinge_broadcasts():
 
 @pytest.mark.parametrize("values", [(math.nan, 1, 1), (1, -1, 1), (1, math.inf, 1), (1, 1, 0)])
 def test_expected_hinge_refuses(values):
-    with pytest.raises(ValueError, match="must be"):
+    with pytest.raises(ValueError, match=r"must (be|hold)"):
         hv.expected_hinge(*values)
 
 

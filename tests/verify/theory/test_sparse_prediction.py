@@ -90,7 +90,7 @@ def test_zero_loss_is_refused():
         ({"a": np.ones(10**5 + 1)}, "limit"),
         ({"m": 0}, "m must"),
         ({"m": math.nan}, "m must"),
-        ({"m": 10**400}, "at most"),
+        ({"m": 10**400}, "m must .* too large"),
         ({"d": 3}, "d must"),
         ({"r": -1}, "r must"),
         ({"r": 1e300}, "r must"),

@@ -8,6 +8,7 @@ from hdverify.claims.definitions import deferrable, textual
 from hdverify.claims.evidence import Evidence, states
 from hdverify.claims.formulas.decision import settle, settle_at
 from hdverify.claims.run import Run
+from hdverify.errors import require_whole
 from hdverify.language.ranges import Range
 from hdverify.language.typesetting import typeset
 from hdverify.prover.posing import about, pose
@@ -79,7 +80,7 @@ def decide(
     seed: int = 0,
 ) -> Evidence:
     """The evidence on one formula, for a check to return. The options are those of `formula`."""
-    where = {} if where is None else where
+    where, seed = {} if where is None else where, require_whole("seed", seed, least=0)
     return settle(
         pose(statement, where=where, normal=normal, assume=assume, integer=integer, let=let), seed
     )

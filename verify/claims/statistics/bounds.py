@@ -121,8 +121,6 @@ def _as_estimate(number: Any) -> Estimate:
     """A number is an estimate from no trials, with no doubt in it."""
     if isinstance(number, Estimate):
         return number
-    if getattr(number, "ndim", 0) or isinstance(number, list | tuple):
-        raise TypeError("an estimate is compared with one number: `yield` a comparison for each")
     x = float(number)
     return Estimate(value=x, low=x, high=x, trials=0, possible=(x, x))
 

@@ -12,7 +12,7 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 from scipy import special, stats
 
-from hdverify.errors import require_real
+from hdverify.errors import require_between, require_real, shown
 from hdverify.trials import ledger
 
 LEVEL = 1e-5  # the chance that an interval misses its target
@@ -57,7 +57,7 @@ class Estimate:
 
 def median(values: ArrayLike, *, level: float = LEVEL) -> Estimate:
     """The median, between two order statistics. Exact for any law; infinite values are fine."""
-    sample, trials, failed = _read(values)
+    sample, trials, failed = _read("values", values, level)
     rank = int(stats.binom.ppf(level / 2, trials, 0.5))  # P(fewer than `rank` below) < level / 2
     rank -= failed
     ordered = np.sort(sample)
@@ -73,7 +73,7 @@ def median(values: ArrayLike, *, level: float = LEVEL) -> Estimate:
 
 def probability(events: ArrayLike, *, level: float = LEVEL) -> Estimate:
     """The probability of an event, from its indicators, with the Clopper-Pearson interval."""
-    sample, trials, failed = _read(events)
+    sample, trials, failed = _read("events", events, level)
     if not np.isin(sample, (0, 1)).all():
         raise ValueError("a probability needs events: each trial must give True or False")
     hits, hidden = int(sample.sum()), failed - (trials - len(sample))
@@ -95,7 +95,7 @@ def mean(values: ArrayLike, *, level: float = LEVEL) -> Estimate:
     reason to doubt it: a failed or infinite trial, no spread, fewer trials than Cochran's rule,
     30 + 25 skewness^2, asks for, or a tail too heavy for a variance.
     """
-    sample, trials, failed = _read(values)
+    sample, trials, failed = _read("values", values, level)
     centre = float(sample.mean()) if len(sample) else math.nan
     low, high = -math.inf, math.inf
     if not failed and math.isfinite(centre) and (extent := np.ptp(sample)) > 0:
@@ -122,17 +122,25 @@ def _least_chance(hits: int, trials: int, level: float) -> float:
     return float(special.betaincinv(hits, trials - hits + 1, level)) if hits > 0 else 0.0
 
 
-def _read(values: ArrayLike) -> tuple[NDArray[np.float64], int, int]:
+def _read(name: str, values: ArrayLike, level: float) -> tuple[NDArray[np.float64], int, int]:
     """The values that are not NaN, the count of all, and how many of all may have failed."""
-    numbers: NDArray[np.float64] = np.ma.filled(np.ma.asarray(values, dtype=float), np.nan)
+    require_between("level", level, 1e-100, 1)
+    try:
+        if np.asarray(values).dtype.kind not in "biufO":
+            raise TypeError
+        numbers: NDArray[np.float64] = np.ma.filled(np.ma.asarray(values, dtype=float), np.nan)
+    except (TypeError, ValueError, OverflowError):
+        raise ValueError(f"{name} must hold real numbers, not {shown(values)}") from None
     calls = ledger.current.get()
     if numbers.shape == (0,) and calls and calls.failures:  # all were dropped
         numbers = np.full(calls.failures, np.nan)
     if numbers.ndim != 1 or not len(numbers):
-        raise ValueError(f"an estimate needs one number a trial, not shape {numbers.shape}")
-    shown = np.isnan(numbers)
-    failed = int(shown.sum()) + (calls.hidden_in(numbers) if calls else 0)
-    return numbers[~shown], len(numbers), min(failed, len(numbers))
+        raise ValueError(
+            f"an estimate needs one number a trial, not {name} of shape {numbers.shape}"
+        )
+    lost = np.isnan(numbers)
+    failed = int(lost.sum()) + (calls.hidden_in(numbers) if calls else 0)
+    return numbers[~lost], len(numbers), min(failed, len(numbers))
 
 
 def _spare() -> float:

@@ -7,7 +7,7 @@ from hdverify.claims.planting import planted_error
 from hdverify.claims.statistics.bounds import fields, show
 from hdverify.claims.statistics.drift import at_one_size
 from hdverify.claims.statistics.estimates import Estimate
-from hdverify.errors import require_real
+from hdverify.errors import require_kind, require_number, require_real
 
 ALLOWANCE = 0.3  # of the tolerance, by default
 
@@ -31,17 +31,20 @@ def tends_to(
     """
     if not isinstance(estimate, Estimate):
         raise TypeError("tends_to takes an estimate, such as hv.median(values), and then its limit")
-    limit, tolerance = float(limit), require_real("tolerance", float(tolerance))
+    require_kind(str, label=label)
+    limit, tolerance = require_number("limit", limit), _positive("tolerance", tolerance)
     if not math.isfinite(limit):
         raise ValueError(f"tends_to needs a finite limit, not {limit}: for inf, test 1/x against 0")
-    allowance = ALLOWANCE * tolerance if allowance is None else float(allowance)
+    allowance = require_number(
+        "allowance", ALLOWANCE * tolerance if allowance is None else allowance
+    )
     if not 0 <= allowance < tolerance < (1 if limit else math.inf):
         raise ValueError("tends_to needs 0 <= allowance < tolerance, below 1 unless the limit is 0")
     limit += float(planted_error()) * abs(limit)
     ends = (estimate.value, estimate.low, estimate.high)
     value, *interval = ((end - limit) / (limit or 1) for end in ends)
     gap = Gap(
-        n=require_real("n", float(n)),
+        n=_positive("n", n),
         value=value,
         low=min(interval),
         high=max(interval),
@@ -49,7 +52,7 @@ def tends_to(
         relative=bool(limit),
         tolerance=tolerance,
         allowance=allowance,
-        rate=None if rate is None else require_real("rate", float(rate)),
+        rate=None if rate is None else _positive("rate", rate),
     )
     return Evidence(
         finding=at_one_size(gap),
@@ -60,3 +63,7 @@ def tends_to(
         values={**fields("estimate", estimate), "limit": limit, "n": n, "tolerance": tolerance},
         gap=gap,
     )
+
+
+def _positive(name: str, value: float) -> float:
+    return require_real(name, require_number(name, value))
