@@ -19,6 +19,8 @@ Record = TypeVar("Record", bound=Any)
 """A dataclass in which every tensor has the batch as its first axis."""
 
 CPU_GROUP_BYTES = 8 * 2**20
+SPARSE_GROUP_BYTES = 30 * 2**20
+"""Larger groups suit a method that works on a small part of each matrix."""
 GPU_GROUP_BYTES = 2**30
 _MATRIX_COPIES = 8
 _VECTOR_COPIES = 64
@@ -31,25 +33,28 @@ class PerInstance:
 def solve_in_groups(
     X: Array,
     y: Array,
-    solve: Callable[..., Record],
+    solve: Callable[[Samples], Record],
     *,
     intercept: bool = False,
     regression: bool = False,
     weights: Tensor | None = None,
+    autograd: bool = False,
     cpu_group_bytes: int = CPU_GROUP_BYTES,
     extra_outputs: int = 0,
 ) -> Record:
-    """Check X and y, call `solve(Z, scale)` on each group, and restore the batch axes.
+    """Check X and y, call `solve` on each group, and restore the batch axes.
 
-    See `Samples` for Z, which is the solver's to overwrite. A `target` and `weights`, if any, come
-    as keywords. `extra_outputs` counts the result's vectors of length p besides the weights.
+    The group's Z is the solver's to overwrite. Unless `solve` may need `autograd`, torch's
+    bookkeeping for it is skipped. `extra_outputs` counts the result's vectors of length p besides
+    the weights.
     """
     X, y = as_real_tensor(X, "X"), as_real_tensor(y, "y")
     check_shapes(X, y)
     *batch, n, p = X.shape
     total = math.prod(batch)
     budget = cpu_group_bytes if X.device.type == "cpu" else GPU_GROUP_BYTES
-    size = max(1, min(total, budget // (8 * (n * p + 8 * (n + p)))))
+    groups = math.ceil(total / max(1, budget // (8 * (n * p + 8 * (n + p)))))
+    size = math.ceil(total / groups) if total else 1
     working = size * (_MATRIX_COPIES * n * p + _VECTOR_COPIES * (n + p))
     outputs = total * (3 * n + 2 * (1 + extra_outputs) * p)
     flattening = 0 if X.ndim <= 3 or X.is_contiguous() else X.numel()
@@ -69,11 +74,15 @@ def solve_in_groups(
     results = []
     # Threads only pay on a large instance. Non-finite values are left to the certificates.
     threads = torch.get_num_threads() if n * p > 10**6 else 1
-    with _thread_pools().limit(limits=threads, user_api="blas"), np.errstate(all="ignore"):
+    with (
+        _thread_pools().limit(limits=threads, user_api="blas"),
+        np.errstate(all="ignore"),
+        torch.inference_mode(not autograd),
+    ):
         for part in (slice(start, start + size) for start in range(0, len(X), size)):
             costs = None if weights is None else weights[part]
             group = Samples(X[part], y[part], costs, intercept, regression)
-            results.append(group.restore(solve(group.Z, group.scale, **group.terms)))
+            results.append(group.restore(solve(group)))
     joined = {name: torch.cat([getattr(r, name) for r in results]) for name in _names(results[0])}
     return replace(
         results[0], **{k: v[:total].reshape((*batch, *v.shape[1:])) for k, v in joined.items()}

@@ -9,8 +9,6 @@ import torch
 from scipy.linalg import get_lapack_funcs
 from torch import Tensor
 
-from hdverify.solvers.core.batching import where_true
-
 EPS = torch.finfo(torch.float64).eps
 TINY = torch.finfo(torch.float64).tiny
 
@@ -37,13 +35,17 @@ def norm(v: Tensor) -> Tensor:
     return torch.linalg.vector_norm(v, dim=-1, keepdim=True)
 
 
+def column_squares(Z: Tensor) -> Tensor:
+    """The sum of squares of each column."""
+    if Z.is_cpu:
+        return torch.from_numpy(np.einsum("bij,bij->bj", Z.numpy(), Z.numpy()))
+    return (Z * Z).sum(1)
+
+
 def column_norms(Z: Tensor) -> Tensor:
     """The norm of each column, and 1 for a zero column."""
-    if Z.is_cpu:
-        norms = torch.from_numpy(np.einsum("bij,bij->bj", Z.numpy(), Z.numpy())).sqrt_()
-    else:
-        norms = (Z * Z).sum(1).sqrt()
-    return norms.masked_fill(norms == 0, 1)
+    squares = column_squares(Z)
+    return squares.masked_fill(squares == 0, 1).sqrt()
 
 
 def gather_rows(Z: Tensor, index: Tensor) -> Tensor:
@@ -51,6 +53,18 @@ def gather_rows(Z: Tensor, index: Tensor) -> Tensor:
     size, n, p = Z.shape
     flat = index + n * torch.arange(size, device=Z.device)[:, None]
     return Z.reshape(-1, p).index_select(0, flat.flatten()).view(size, -1, p)
+
+
+def top_indices(scores: Tensor, size: int) -> Tensor:
+    """Where the largest scores are, in increasing order, in which memory is read fastest."""
+    index = scores.topk(size, sorted=False).indices
+    chosen = torch.zeros_like(scores, dtype=torch.bool).scatter_(1, index, True)
+    return chosen.nonzero()[:, 1].view_as(index)
+
+
+def gather_columns(Z: Tensor, index: Tensor) -> Tensor:
+    """Z[b, :, index[b]] for each instance b."""
+    return Z.gather(2, index[:, None].expand(-1, Z.shape[1], -1))
 
 
 def gram(A: Tensor) -> Tensor:
@@ -92,7 +106,7 @@ def cholesky(H: Tensor) -> Tensor:
     entries = diagonal(H)
     entries.mul_(1 + shift).masked_fill_(entries == 0, 1)
     L, failures = try_cholesky(H)
-    while len(failed := where_true(failures)) and shift < 1:
+    while len(failed := failures.nonzero()[:, 0]) and shift < 1:
         shift *= 30
         raised = H[failed]
         diagonal(raised).mul_(1 + shift)

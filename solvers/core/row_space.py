@@ -40,8 +40,8 @@ class RowSpace:
         else:
             self.rows, self._span = _householder(span)
         if intercept:
-            first = torch.cat([self.rows, Z[:, :n, p:]], 2)
-            self.rows = torch.cat([first, self.restrict(Z[:, n])[:, None]], 1)
+            last = -Z[:, n, p:] * combine(Z[:, :n, p], self.rows)
+            self.rows = torch.cat([torch.cat([self.rows, last[:, None]], 1), Z[..., p:]], 2)
 
     def restrict(self, w: Tensor) -> Tensor:
         """From weights for Z to weights for `rows` with the same margins."""

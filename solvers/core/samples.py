@@ -6,42 +6,48 @@ from typing import Any
 import torch
 from torch import Tensor
 
+from hdverify.solvers.core.linalg import column_squares, combine
+
 
 class Samples:
     """Z has the rows y_i x_i / scale, or -x_i / scale in regression, where the target is y.
 
-    `scale`, of shape (group, 1), is a power of two that brings the largest entry near 1 without
-    rounding. For an intercept the features and the target are centred, and each x_i gains a last
-    entry equal to `scale`. Samples of weight zero give their place to copies of the heaviest,
-    which share its weight, so every weight that a solver sees is positive.
+    `scale`, of shape (group, 1), is a power of two that brings the largest column's entries near 1
+    without rounding. For an intercept the features and the target are centred, and each x_i gains
+    a last entry equal to `scale`. Samples of weight zero give their place to copies of the
+    heaviest, which share its weight, so every weight that a solver sees is positive.
     """
 
     def __init__(
         self, X: Tensor, y: Tensor, weights: Tensor | None, intercept: bool, regression: bool
     ) -> None:
         X, self._source, self._centre, self._offset = X.double(), None, None, y[:, :1] * 0
-        if weights is not None and not weights.all():
+        self.fewest = y.shape[1] if weights is None else int((weights > 0).sum(-1).min())
+        """The least number of samples that count in any instance."""
+        if weights is not None and self.fewest < y.shape[1]:
             own = torch.arange(y.shape[1], device=y.device)
             self._source = source = torch.where(weights > 0, own, weights.argmax(-1, keepdim=True))
             copies = torch.zeros_like(y).scatter_add_(1, source, torch.ones_like(y))
             X, y = X.take_along_dim(source[..., None], 1), y.gather(1, source)
             weights = (weights / copies).gather(1, source)
-        Z = X.new_empty(*y.shape, X.shape[2] + intercept)
+        self.intercept = intercept
+        self.Z = X.new_empty(*y.shape, X.shape[2] + intercept)
+        features, signs = self.Z[..., : X.shape[2]], -torch.ones_like(y) if regression else y
         if intercept:
-            self._centre, Z[..., -1] = _mean(X), 0
-            torch.sub(X, self._centre[:, None], out=Z[..., :-1])
+            self._centre = _mean(X)
             self._offset = _mean(y[..., None]) if regression else self._offset
-            X = Z
-        largest = torch.maximum(X.amax((1, 2)), -X.amin((1, 2)))
-        if not largest.isfinite().all():
-            raise ValueError("X holds NaN or infinite values")
-        self.scale = torch.frexp(largest).exponent.clamp(-1000, 1000).double().exp2()[:, None]
+            torch.sub(self._centre[:, None], X, out=features)
+            if not regression:
+                features.mul_(-signs[..., None])
+        else:
+            torch.mul(X, signs[..., None], out=features)
+        self.scale, squares = _rescale(features)
         if intercept:
-            Z[..., -1] = self.scale
-        self.Z = torch.mul(X, ((-1 if regression else y) / self.scale)[..., None], out=Z)
-        self.terms = {"target": y - self._offset} if regression else {}
-        if weights is not None:
-            self.terms["weights"] = weights
+            self.Z[..., -1] = signs
+            squares = torch.cat([squares, torch.full_like(self.scale, y.shape[1])], -1)
+        self.columns = squares.masked_fill(squares == 0, 1).sqrt()
+        """As `column_norms(Z)`."""
+        self.target, self.weights = y - self._offset if regression else None, weights
 
     def restore(self, result: Any) -> Any:
         """The result for the samples as they were given."""
@@ -51,11 +57,25 @@ class Samples:
             b = b - (w * self._centre).sum(-1, keepdim=True)
         if self._source is not None:
             dual = torch.zeros_like(dual).scatter_add_(1, self._source, dual)
-        dual = -dual if "target" in self.terms else dual
+        dual = dual if self.target is None else -dual
         return replace(result, weights=w, dual=dual, intercept=b[:, 0])
 
 
 def _mean(X: Tensor) -> Tensor:
     """Exact for a constant column, whose rounding would otherwise pass for a feature."""
-    mean = torch.bmm(torch.full_like(X[:, None, :, 0], 1 / X.shape[1]), X)[:, 0]
+    mean = combine(X.new_full(X.shape[:2], 1 / X.shape[1]), X)
     return torch.where((mean - X[:, 0]).abs() <= 1e-15 * X.shape[1] * mean.abs(), X[:, 0], mean)
+
+
+def _rescale(Z: Tensor) -> tuple[Tensor, Tensor]:
+    """Divide Z by a power of 16, which is usually 1. Return it and the columns' new squares."""
+    squares = column_squares(Z)
+    size = (squares.amax(-1, keepdim=True) / Z.shape[1]).sqrt()
+    if extreme := not ((size > 1e-30) & (size < 1e30)).all():
+        size = Z.abs().amax((1, 2))[:, None]
+        if not size.isfinite().all():
+            raise ValueError("X holds NaN or infinite values")
+    scale = (4 * (size.log2().nan_to_num(neginf=0) / 4).round().clamp(-250, 250)).exp2()
+    if (scale != 1).any():
+        Z.mul_(1 / scale[..., None])
+    return scale, column_squares(Z) if extreme else squares / scale.square()

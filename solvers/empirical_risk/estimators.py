@@ -4,13 +4,19 @@ from dataclasses import replace
 from typing import TYPE_CHECKING
 
 import torch
-from torch import Tensor
 
-from hdverify.solvers.core.batching import solve_in_groups
+from hdverify.solvers.core.batching import CPU_GROUP_BYTES, SPARSE_GROUP_BYTES, solve_in_groups
 from hdverify.solvers.core.inputs import Array, flag, non_negative, sample_costs, tolerance
 from hdverify.solvers.core.results import Fit
+from hdverify.solvers.core.samples import Samples
 from hdverify.solvers.empirical_risk.fitting import fit_constraint, fit_loss
-from hdverify.solvers.empirical_risk.losses import Constraint, LogisticLoss, Loss, read_loss
+from hdverify.solvers.empirical_risk.losses import (
+    Constraint,
+    LogisticLoss,
+    Loss,
+    generated,
+    read_loss,
+)
 from hdverify.solvers.empirical_risk.objective import Objective
 from hdverify.solvers.max_margin.svm import fit_margin
 
@@ -78,20 +84,25 @@ def minimize_loss(
     constrained = isinstance(code, Constraint)
     if constrained and not ridge + lasso:
         ridge = 1.0
-    fewest = None if costs is None or not costs.numel() else int((costs > 0).sum(-1).min())
 
-    def fit(Z: Tensor, scale: Tensor, **terms: Tensor) -> Fit:
-        n, p = Z.shape[1], Z.shape[2] - intercept
+    def fit(group: Samples) -> Fit:
+        Z, (n, p) = group.Z, group.Z.shape[1:]
         if constrained and not lasso and code.kinks[0][2] == 0:
-            found = fit_margin(Z, scale, tol, intercept)
+            found = fit_margin(Z, group.scale, tol, intercept)
             dual = torch.where(found.weights[:, :1].isnan(), found.dual, ridge * found.dual)
             return replace(found, objective=ridge * found.objective, dual=dual)
         count = 1 if constrained else n
-        terms |= {"ridge": count * ridge / scale / scale} if ridge else {}
-        terms |= {"lasso": count * lasso / p**0.5 / scale} if lasso else {}
-        f = Objective.of(Z, code, tol, intercept=intercept, **terms)
-        wide = (fewest or n) <= Z.shape[2]
-        found = fit_constraint(Z, f) if constrained else fit_loss(Z, f, wide=wide)
-        return replace(found, weights=found.weights / scale)
+        f = Objective.of(group, code, tol, count * ridge, count * lasso / (p - intercept) ** 0.5)
+        found = fit_constraint(Z, f) if constrained else fit_loss(Z, f, wide=group.fewest <= p)
+        return replace(found, weights=found.weights / group.scale)
 
-    return solve_in_groups(X, y, fit, intercept=intercept, regression=regression, weights=costs)
+    return solve_in_groups(
+        X,
+        y,
+        fit,
+        intercept=intercept,
+        regression=regression,
+        weights=costs,
+        autograd=not (constrained or generated(code)),
+        cpu_group_bytes=SPARSE_GROUP_BYTES if lasso and not code.kinks else CPU_GROUP_BYTES,
+    )

@@ -17,6 +17,7 @@ from hdverify.solvers.empirical_risk.interior_point import minimise_inside
 from hdverify.solvers.empirical_risk.losses import Constraint, outline
 from hdverify.solvers.empirical_risk.newton import minimise_carefully, minimise_quickly
 from hdverify.solvers.empirical_risk.objective import Objective
+from hdverify.solvers.empirical_risk.proximal_newton import minimise_sparse
 from hdverify.solvers.max_margin.separability import contradiction, decide, quasi_separation
 
 Method = Callable[[Tensor, Objective], tuple[Tensor, Tensor | None]]
@@ -26,8 +27,9 @@ Method = Callable[[Tensor, Objective], tuple[Tensor, Tensor | None]]
 def fit_loss(Z: Tensor, f: Objective, *, wide: bool) -> Fit:
     """If `wide`, an instance may have few enough samples for a perfect fit."""
     methods: list[Method] = [_inside]
-    if not f.loss.kinks and f.lasso is None:
-        methods = [minimise_quickly, minimise_carefully]
+    if not f.loss.kinks:
+        smooth = f.lasso is None
+        methods = [minimise_quickly, minimise_carefully] if smooth else [minimise_sparse, _inside]
     bottom = getattr(f.loss, "bottom", None)
     if wide and not f.penalised and bottom and bottom[0] == bottom[1]:
         methods.insert(0, _interpolant)

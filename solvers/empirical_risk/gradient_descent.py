@@ -11,6 +11,7 @@ from hdverify.solvers.core.certificates import margin_gap
 from hdverify.solvers.core.inputs import Array, count, positive, tolerance
 from hdverify.solvers.core.linalg import TINY, combine, gram, margins, norm
 from hdverify.solvers.core.results import DescentFit, Status
+from hdverify.solvers.core.samples import Samples
 from hdverify.solvers.empirical_risk.fitting import certified_fit
 from hdverify.solvers.empirical_risk.losses import LogisticLoss
 from hdverify.solvers.empirical_risk.objective import Objective
@@ -48,7 +49,8 @@ def gradient_descent(
         raise ValueError(f"record asks for iterate {max(numbers)}, but there are {steps} steps")
     tol, normalised = tolerance(tol), step == "normalised"
 
-    def descend(Z: Tensor, scale: Tensor) -> DescentFit:
+    def descend(group: Samples) -> DescentFit:
+        Z, scale = group.Z, group.scale
         rate = _safe_rate(Z, normalised) if step_size is None else step_size * scale * scale
         w = torch.zeros_like(Z[:, 0])
         kept = dict.fromkeys(numbers, w)
@@ -58,7 +60,7 @@ def gradient_descent(
                 kept[k] = w
         path = torch.stack([*(kept[k] for k in numbers), w], 1)[:, :-1]
 
-        fit = certified_fit(Z, Objective.of(Z, _LOSS, tol), w)
+        fit = certified_fit(Z, Objective.of(group, _LOSS, tol), w)
         as_svm = margin_gap(Z, w, _pull(margins(Z, w), True))
         gap = torch.where(fit.status == Status.SEPARABLE, as_svm, fit.gap)
         return DescentFit(

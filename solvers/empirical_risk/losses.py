@@ -79,13 +79,17 @@ class Outline:
         return self.highest_slope <= 0 and self.lowest_slope < 0 and self.minimum is None
 
 
+def generated(loss: Loss) -> type | None:
+    """The class of static methods that `hdverify derive` wrote, if the loss is just that."""
+    code = loss if isinstance(loss, type) else type(loss)
+    unchanged = hasattr(code, "joints") and (code is loss or not vars(loss))
+    return code if unchanged and code.__module__.startswith("hdverify.") else None
+
+
 def outline(loss: Loss) -> Outline:
     if isinstance(loss, Constraint):
         return Outline(0, *loss.kinks[0][1:], 0)
-    if type(loss) in losses.BY_NAME.values() and not vars(loss):
-        loss = cast(Loss, type(loss))
-    # Generated code is a class of static methods, whose outline cannot change.
-    return _remembered(loss) if isinstance(loss, type) else _probe(loss)
+    return _remembered(code) if (code := generated(loss)) else _probe(loss)
 
 
 def _probe(loss: Loss) -> Outline:

@@ -68,13 +68,13 @@ def _descend(Z: Tensor, f: Objective, w: Tensor, *, rough: bool) -> Tensor:
         f = s.f
         stale = age >= patience and (not factored or patience == 0 or rate > 0.3)
         if stale:
-            H = weighted_gram(Z.to(dtype), _damped_curvature(s))
+            H = weighted_gram(Z.to(dtype), damped_curvature(f, s.margins, s.slopes, s.error))
             diagonal(H).add_(f.ridge)
             s, age, factored = replace(s, factor=cholesky(H)), 0, True
         if factored:
             direction = -solve(s.factor, s.gradient)
         else:
-            curvature = _damped_curvature(s).mean(-1, keepdim=True)
+            curvature = damped_curvature(f, s.margins, s.slopes, s.error).mean(-1, keepdim=True)
             direction = -s.gradient / (curvature * f.columns.square() + f.ridge)
         if age:
             # Hestenes and Stiefel's conjugate direction.
@@ -113,10 +113,10 @@ def _descend(Z: Tensor, f: Objective, w: Tensor, *, rough: bool) -> Tensor:
     return iterate(Z, start, advance, limit=35 if rough else 100, keep=("w",))[0]
 
 
-def _damped_curvature(s: _State) -> Tensor:
+def damped_curvature(f: Objective, t: Tensor, slopes: Tensor, error: Tensor) -> Tensor:
     """The curvature, with a floor that fades with the error, for the linear pieces of a loss."""
-    floor = s.slopes.abs() / (s.f.reach + s.margins.abs()) * (0.1 * s.error.clamp(max=1))
-    return torch.maximum(s.f.curvature(s.margins), floor)
+    floor = slopes.abs() / (f.reach + t.abs()) * (0.1 * error.clamp(max=1))
+    return torch.maximum(f.curvature(t), floor)
 
 
 def _line_search(s: _State, direction: Tensor, moved: Tensor) -> tuple[Tensor, Tensor]:

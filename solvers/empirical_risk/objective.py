@@ -9,6 +9,7 @@ from torch import Tensor
 
 from hdverify.solvers.core.batching import PerInstance
 from hdverify.solvers.core.linalg import TINY, column_norms, combine, dot, margins, norm
+from hdverify.solvers.core.samples import Samples
 from hdverify.solvers.empirical_risk.losses import Constraint, Loss, Outline, outline
 
 OBJECTIVE_FLOOR = 1e-4
@@ -37,20 +38,12 @@ class Objective(PerInstance):
 
     @classmethod
     def of(
-        cls,
-        Z: Tensor,
-        loss: Loss,
-        tol: float,
-        *,
-        intercept: bool = False,
-        ridge: Tensor | None = None,
-        lasso: Tensor | None = None,
-        target: Tensor | None = None,
-        weights: Tensor | None = None,
+        cls, group: Samples, loss: Loss, tol: float, ridge: float = 0, lasso: float = 0
     ) -> "Objective":
-        n, shape = Z.shape[1], outline(loss)
-        penalised, reach = torch.ones_like(Z[:, 0]), torch.ones_like(Z[:, 0, :1])
-        if intercept:
+        """The penalties are those of the weights before they are scaled."""
+        n, shape, target, weights = group.Z.shape[1], outline(loss), group.target, group.weights
+        penalised, reach = torch.ones_like(group.columns), torch.ones_like(group.scale)
+        if group.intercept:
             penalised[:, -1] = 0
         value = slope = OBJECTIVE_FLOOR * shape.unit * reach
         if target is not None:
@@ -64,13 +57,13 @@ class Objective(PerInstance):
             loss,
             shape,
             tol,
-            intercept,
-            ridged=ridge is not None,
-            ridge=penalised * (0 if ridge is None else ridge),
-            lasso=None if lasso is None else penalised * lasso,
+            group.intercept,
+            ridged=ridge > 0,
+            ridge=penalised * (ridge / group.scale / group.scale),
+            lasso=penalised * (lasso / group.scale) if lasso else None,
             target=target,
             weights=weights,
-            columns=column_norms(Z),
+            columns=group.columns,
             reach=reach,
             value_floor=value * (typical * n) + TINY,
             slope_floor=slope + TINY,

@@ -5,7 +5,7 @@ An interior-point method heads for such a pair. Each of its full Newton steps me
 equations, so it can stop as soon as one leaves either Z w or z positive.
 """
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import partial
 
 import torch
@@ -27,6 +27,7 @@ from hdverify.solvers.core.linalg import (
 from hdverify.solvers.core.predictor_corrector import Margins, mehrotra
 from hdverify.solvers.core.results import Separability
 from hdverify.solvers.core.row_space import RowSpace
+from hdverify.solvers.core.samples import Samples
 
 
 def separability(
@@ -40,9 +41,9 @@ def separability(
     """
     tol = tolerance(tol)
 
-    def solve_group(Z: Tensor, scale: Tensor) -> Separability:
-        found = decide(Z, tol)
-        return Separability(found.separable, found.solved, found.weights / scale, found.dual)
+    def solve_group(group: Samples) -> Separability:
+        found = decide(group.Z, tol)
+        return replace(found, weights=found.weights / group.scale)
 
     return solve_in_groups(X, y, solve_group, intercept=flag(intercept, "intercept"))
 

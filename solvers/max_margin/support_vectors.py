@@ -12,6 +12,7 @@ from hdverify.solvers.core.linalg import (
     combine,
     diagonal,
     dot,
+    gather_columns,
     gather_rows,
     gram,
     margins,
@@ -94,7 +95,7 @@ def pivot(
     if K is None:
         H = gram(gather_rows(Z, index).mT)
     else:
-        H = gather_rows(K, index).gather(2, index[:, None].expand(-1, size, -1))
+        H = gather_columns(gather_rows(K, index), index)
     # A huge diagonal entry takes a padding row out of the system.
     diagonal(H).masked_fill_(~member, torch.finfo(H.dtype).max ** 0.5)
     factor = cholesky(H)

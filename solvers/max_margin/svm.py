@@ -24,9 +24,10 @@ def hard_margin_svm(X: Array, y: Array, *, intercept: bool = False, tol: float =
     `gap` is the relative duality gap, and `dual` >= 0 has w = sum of dual_i y_i x_i. Where the
     status is NOT_SEPARABLE, `dual` is the witness of `separability` and the weights are NaN.
     """
-    intercept = flag(intercept, "intercept")
-    fit = partial(fit_margin, tol=tolerance(tol), intercept=intercept)
-    return solve_in_groups(X, y, fit, intercept=intercept)
+    intercept, tol = flag(intercept, "intercept"), tolerance(tol)
+    return solve_in_groups(
+        X, y, lambda group: fit_margin(group.Z, group.scale, tol, intercept), intercept=intercept
+    )
 
 
 def fit_margin(Z: Tensor, scale: Tensor, tol: float, intercept: bool) -> Fit:

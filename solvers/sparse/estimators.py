@@ -6,10 +6,11 @@ from typing import Literal
 import torch
 from torch import Tensor
 
-from hdverify.solvers.core.batching import retry, rows_at, solve_in_groups, take
+from hdverify.solvers.core.batching import SPARSE_GROUP_BYTES, retry, rows_at, solve_in_groups, take
 from hdverify.solvers.core.inputs import Array, non_negative, tolerance
 from hdverify.solvers.core.linalg import TINY, dot
 from hdverify.solvers.core.results import Fit, status_of
+from hdverify.solvers.core.samples import Samples
 from hdverify.solvers.empirical_risk.estimators import minimize_loss
 from hdverify.solvers.empirical_risk.losses import HingeLoss
 from hdverify.solvers.sparse.feasible_sets import Ball, Solution
@@ -19,8 +20,6 @@ from hdverify.solvers.sparse.working_sets import solve_hinge
 
 Method = Literal["interior", "projected"]
 
-# The interior-point method works on a small part of each matrix, so larger groups suit it.
-_GROUP_BYTES = 30 * 2**20
 _LARGEST_MARGIN = 1e100
 
 
@@ -60,7 +59,8 @@ def _svm(X: Array, y: Array, ball: Ball, size: float, method: Method, tol: float
         raise ValueError(f"method must be 'interior' or 'projected', not {method!r}")
     solve, tol = solve_hinge if method == "interior" else projected, tolerance(tol)
 
-    def fit(Z: Tensor, scale: Tensor) -> Fit:
+    def fit(group: Samples) -> Fit:
+        Z, scale = group.Z, group.scale
         m, d = Z.shape[1:]
         if not (size * scale < _LARGEST_MARGIN).all():
             raise ValueError(f"the entries of X times the radius must be below {_LARGEST_MARGIN:g}")
@@ -76,7 +76,7 @@ def _svm(X: Array, y: Array, ball: Ball, size: float, method: Method, tol: float
             size * found.w, status_of(found.gap, tol), found.gap, found.loss / m, found.alpha
         )
 
-    return solve_in_groups(X, y, fit, cpu_group_bytes=_GROUP_BYTES)
+    return solve_in_groups(X, y, fit, cpu_group_bytes=SPARSE_GROUP_BYTES)
 
 
 def _unconstrained(Z: Tensor, found: Solution, ball: Ball, tol: float) -> Solution:
@@ -97,7 +97,8 @@ def one_bit_cs(X: Array, y: Array, *, radius: float, tol: float = 1e-9) -> Fit:
     """
     radius, tol = non_negative(radius, "radius"), tolerance(tol)
 
-    def fit(Z: Tensor, scale: Tensor) -> Fit:
+    def fit(group: Samples) -> Fit:
+        Z, scale = group.Z, group.scale
         mean = Z.mean(1)
         w, bound = maximise_on_l1l2(mean, radius)
         value = dot(mean, w)

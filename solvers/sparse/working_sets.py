@@ -8,7 +8,7 @@ import torch
 from torch import Tensor
 
 from hdverify.solvers.core.batching import put, retry, rows_at, take, where_true
-from hdverify.solvers.core.linalg import TINY, combine, gather_rows, margins, norm
+from hdverify.solvers.core.linalg import TINY, combine, gather_columns, gather_rows, margins, norm
 from hdverify.solvers.core.row_space import RowSpace
 from hdverify.solvers.sparse.feasible_sets import Ball, Solution, certify
 from hdverify.solvers.sparse.interior_point import first_point, interior_point
@@ -45,11 +45,10 @@ def _on_columns(Z: Tensor, score: Tensor, size: int, ball: Ball, tol: float) -> 
     A column is needed if its entry of Z^T alpha exceeds the price of the l1 constraint. A rough
     solution shows whether many are missing, so only the promising instances are solved in full.
     """
-    m, d = Z.shape[1:]
-    if d <= 1.25 * size:
+    if Z.shape[2] <= 1.25 * size:
         return _on_all(Z, ball, tol)
     index = score.topk(size, sorted=False).indices
-    part = Z.gather(2, index[:, None].expand(-1, m, -1))
+    part = gather_columns(Z, index)
     point = interior_point(part, ball, max(tol, _ROUGH_TOL))
     left_out = combine(point.alpha, Z).abs().scatter_(1, index, 0)
     missing = (left_out > point.l1_price).sum(-1)

@@ -52,9 +52,9 @@ def test_groups_are_joined_in_order(draw):
     X, y = draw(7, 5, 2)
     X *= 10.0 ** np.arange(7)[:, None, None]
 
-    def echo(Z, scale):
-        assert len(Z) <= 3
-        return solvers.Fit(Z * scale[..., None], *[scale] * 4)
+    def echo(group):
+        assert len(group.Z) <= 3
+        return solvers.Fit(group.Z * group.scale[..., None], *[group.scale] * 4)
 
     assert_array_equal(solve_in_groups(X, y, echo, cpu_group_bytes=1600).weights, X * y[..., None])
 

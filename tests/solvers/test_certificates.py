@@ -7,6 +7,7 @@ import torch
 from hdverify import solvers
 from hdverify.solvers.core.certificates import attains_minimum, balances, margin_gap, separates
 from hdverify.solvers.core.linalg import cholesky, column_norms, solve, try_cholesky
+from hdverify.solvers.core.samples import Samples
 from hdverify.solvers.empirical_risk.objective import Objective
 from hdverify.solvers.sparse.feasible_sets import Ball, certify
 
@@ -60,10 +61,13 @@ def test_the_gap_on_a_ball(rows):
 
 @pytest.mark.parametrize("loss", [solvers.LogisticLoss(), solvers.HingeLoss()])
 @pytest.mark.parametrize("ridge", [0, 0.1])
-def test_the_error_of_a_loss(rows, loss, ridge):
+@pytest.mark.parametrize("lasso", [0, 0.05])
+def test_the_error_of_a_loss(rows, loss, ridge, lasso):
     Z, y = rows(40, 6)
-    fit = solvers.minimize_loss(Z, y, loss, ridge=ridge)
-    objective = Objective.of(Z, loss, 1e-9, ridge=batch([40 * ridge]) if ridge else None)
+    fit = solvers.minimize_loss(Z, y, loss, ridge=ridge, lasso=lasso)
+    group = Samples(Z, torch.tensor(y), None, intercept=False, regression=False)
+    assert group.scale == 1
+    objective = Objective.of(group, loss, 1e-9, 40 * ridge, 40 * lasso / 6**0.5)
     alpha = fit.dual[:, None] if loss.kinks else None
     assert objective.certify(Z, fit.weights, alpha)[0] <= 1e-9
     assert objective.certify(Z, nudged(fit.weights), alpha)[0] > 1e-7
