@@ -48,7 +48,8 @@ def minimise_inside(Z: Tensor, f: Objective, w: Tensor) -> tuple[Tensor, Tensor]
         if f.lasso is not None:
             l1 = Hinges(-s.w[:, f.features], s.x[:, columns], s.z[:, columns])
             pull += pad((l1.alpha - l1.beta) / 2, free)
-            stiffness = stiffness + pad(l1.stiffness, free)
+            least = 1e-13 * curvature.mean(-1, keepdim=True) * f.columns.square()
+            stiffness = stiffness + pad(l1.stiffness, free) + least
         shortfall = (locations - t[:, None]).flatten(1)
         terms: Hinges | Walls | Pins
         if f.pinned:
@@ -71,7 +72,11 @@ def minimise_inside(Z: Tensor, f: Objective, w: Tensor) -> tuple[Tensor, Tensor]
             return Direction(dw, torch.cat(dx, -1), torch.cat(dz, -1))
 
         scale = f.gap_scale(s.w, t)
-        d, step = mehrotra(s.x, s.z, direction, f.tol / 10 * scale if f.lasso is None else 0)
+        floor = f.tol / 10 * scale
+        if f.lasso is not None:
+            # A face is guessed from slacks that still shrink, but they must wait for the slopes.
+            floor = torch.minimum(dot(pull.abs(), s.w.abs()) / 10, dot(s.x, s.z))
+        d, step = mehrotra(s.x, s.z, direction, floor)
         step = _shorten(f, t, moved, smooth, curvature, dot(s.x, s.z), step)
         w, x, z = (torch.addcmul(v, step, dv) for v, dv in zip((s.w, s.x, s.z), d, strict=True))
         if f.pinned:
@@ -136,7 +141,10 @@ def _start(Z: Tensor, f: Objective, w: Tensor) -> _Point:
         x, z = [-shortfall[:, 0]], [alpha[:, 0]]
     if f.lasso is not None:
         lasso = f.lasso[:, f.features]
-        x, z = [*x, _slacks(-w[:, f.features], share / lasso)], [*z, lasso, lasso]
+        # Under a very weak lasso, more room than this would leave the weights no stiffness.
+        most = 1e3 * t.shape[1] ** 0.5 * f.reach / f.columns[:, f.features]
+        room = torch.minimum(share / lasso, most)
+        x, z = [*x, _slacks(-w[:, f.features], room)], [*z, lasso, lasso]
     unknown = torch.full_like(t[:, 0], torch.inf)
     return _Point(f, w, alpha, torch.cat(x, -1), torch.cat(z, -1), w, alpha, unknown)
 

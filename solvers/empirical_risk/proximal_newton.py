@@ -57,7 +57,7 @@ def minimise_sparse(Z: Tensor, f: Objective) -> tuple[Tensor, None]:
 
 
 def _advance(Z: Tensor, s: _State) -> tuple[_State, Tensor]:
-    f, lasso = s.f, s.f.lasso
+    f, lasso, (n, p) = s.f, s.f.lasso, Z.shape[1:]
     assert lasso is not None
     curvature = damped_curvature(f, s.t, s.slopes, s.error)
     accuracy = s.error.maximum(f.tol / 30 / s.error).clamp(1e-4, 0.1)
@@ -72,7 +72,7 @@ def _advance(Z: Tensor, s: _State) -> tuple[_State, Tensor]:
     kink, low, high = (
         v.float() for v in (-w / per_step, (g - l1) * per_slope, (g + l1) * per_slope)
     )
-    d, easy = minimise_model(s.model, kink, low, high, accuracy)
+    d, easy = minimise_model(s.model, kink, low, high, accuracy, n)
     d = torch.where(d == kink, -w, d * per_step)
 
     moved = margins(s.part, d)
@@ -93,7 +93,10 @@ def _advance(Z: Tensor, s: _State) -> tuple[_State, Tensor]:
     if (done := error <= f.tol / 2).any():
         done &= f.gap(w, t, gradient) <= f.tol / 2
     s = replace(s, w=w, t=t, value=value, slopes=slopes, gradient=gradient, error=error, room=room)
-    return s, (done | ~good | ~easy)[:, 0]
+    # The interior-point method is better for a large support, if ill-conditioned or far above n.
+    support = (w != 0).sum(-1, keepdim=True)
+    hard = (~easy & (support > min(n, p) / 2)) | (support > 1.5 * (n * p) ** 0.5)
+    return s, (done | ~good | hard)[:, 0]
 
 
 def _scores(f: Objective, gradient: Tensor, lasso: Tensor) -> Tensor:

@@ -49,9 +49,12 @@ class _State:
 
 
 def minimise_model(
-    M: Tensor, kink: Tensor, low: Tensor, high: Tensor, accuracy: Tensor
+    M: Tensor, kink: Tensor, low: Tensor, high: Tensor, accuracy: Tensor, rank: int
 ) -> tuple[Tensor, Tensor]:
-    """d, for H = I - M, and whether its residual fell to about `accuracy` times that at d = 0."""
+    """d, for H = I - M, and whether its residual fell to about `accuracy` times that at d = 0.
+
+    Newton's step is not tried on a support larger than `rank`, where H is all but singular.
+    """
     taken = 0
 
     def advance(M: Tensor, s: _State) -> tuple[_State, Tensor]:
@@ -63,7 +66,7 @@ def minimise_model(
         taken += _STEPS_A_ROUND
         settled = ((d == s.kink) != (s.d == s.kink)).sum((1, 2)) <= 1
         s = replace(s, d=d, ahead=ahead, error=norm(d - start))
-        settled &= (s.error > s.goal).flatten()
+        settled &= (s.error > s.goal).flatten() & ((d != s.kink).sum((1, 2)) <= rank)
         s = retry(s, settled, lambda i: _on_support(rows_at(M, i), take(s, i)))
         return s, ~(s.error > s.goal).flatten()
 

@@ -1,6 +1,6 @@
 """The hard-margin SVM by way of its support vectors: guess them cheaply, then solve exactly."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import torch
 from torch import Tensor
@@ -35,6 +35,7 @@ class _Descent:
     dual: Tensor
     lookahead: Tensor
     step: Tensor
+    labels: Tensor | None
 
 
 def guess_dual(K: Tensor, rank: int, labels: Tensor | None) -> Tensor:
@@ -44,20 +45,13 @@ def guess_dual(K: Tensor, rank: int, labels: Tensor | None) -> Tensor:
     returns zeros where the support stays larger than `rank`, as it does near the threshold.
     With an intercept, each class of `labels` has a simplex of its own.
     """
-    classes = [] if labels is None else [(1 + sign * labels).to(K.dtype) / 2 for sign in (1, -1)]
-
-    def level(v: Tensor, support: Tensor, total: float) -> Tensor:
-        """Shift v, in each simplex, to have this sum on the support."""
-        for part in classes:
-            v = v - part * ((dot(v, support * part) - total) / dot(support, part))
-        return v if classes else v - (dot(v, support) - total) / support.sum(-1, keepdim=True)
-
+    labels = None if labels is None else labels.to(K.dtype)
     # The mean row gives K one large eigenvalue, which moves within the simplex do not feel.
     v, ones = K[:, 0], torch.ones_like(K[:, 0])
     for _ in range(5):
-        v = level(v, ones, 0)
+        v = _level(v, ones, labels, 0)
         v = combine(v / norm(v), K)
-    uniform = level(0 * ones, ones, 1)
+    uniform = _level(0 * ones, ones, labels, 1)
     taken = 0
 
     def advance(K: Tensor, state: _Descent) -> tuple[_Descent, Tensor]:
@@ -66,18 +60,28 @@ def guess_dual(K: Tensor, rank: int, labels: Tensor | None) -> Tensor:
         for k in range(taken, taken + _STEPS_A_ROUND):
             moved = torch.addcmul(ahead, state.step, combine(ahead, K), value=-1)
             # One Newton step on the projection's threshold, from the last support.
-            previous, a = a, level(moved, a.sign(), 1).clamp_(min=0)
+            previous, a = a, _level(moved, a.sign(), state.labels, 1).clamp_(min=0)
             ahead = torch.lerp(a, previous, -(k + 4) / (k + 11))
         taken += _STEPS_A_ROUND
         changes = (a.sign() - state.dual.sign()).abs().sum(-1)
         size = a.sign().sum(-1)
         settled = (changes <= 150 / taken - 1) if taken < 60 else (changes == 0)
         hopeless = size > rank * (1 + 6 / taken)
-        return _Descent(a, ahead, state.step), (settled & (size <= rank)) | hopeless | size.isnan()
+        done = (settled & (size <= rank)) | hopeless | size.isnan()
+        return replace(state, dual=a, lookahead=ahead), done
 
-    step = 1 / norm(level(v, ones, 0))
-    (dual,) = iterate(K, _Descent(uniform, uniform, step), advance, limit=20, keep=("dual",))
+    step = 1 / norm(_level(v, ones, labels, 0))
+    start = _Descent(uniform, uniform, step, labels)
+    (dual,) = iterate(K, start, advance, limit=20, keep=("dual",))
     return dual.nan_to_num(0, 0, 0) * ((dual > 0).sum(-1, keepdim=True) <= rank)
+
+
+def _level(v: Tensor, support: Tensor, labels: Tensor | None, total: float) -> Tensor:
+    """Shift v, within each class if there are labels, to have this sum on the support."""
+    if labels is None:
+        return v - (dot(v, support) - total) / support.sum(-1, keepdim=True)
+    plus, minus = (_level(v, support * (labels == c), None, total) for c in (1, -1))
+    return torch.where(labels > 0, plus, minus)
 
 
 def pivot(
