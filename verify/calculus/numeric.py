@@ -9,7 +9,7 @@ import numpy as np
 import sympy as sp
 
 from hdverify import special
-from hdverify.calculus.generation import sources
+from hdverify.calculus.generation import definitions
 from hdverify.errors import require_real, require_text
 from hdverify.generated import families, features, links, losses, regression_losses
 from hdverify.models.data import Model, read, require_model
@@ -85,10 +85,10 @@ def signal(model: Model, ratio: float) -> float:
 
 
 _KINDS: dict[str, tuple[dict[str, type], dict[str, sp.Expr], sp.Symbol, Callable[..., str]]] = {
-    "loss": (losses.BY_NAME, LOSSES, t, sources.loss),
-    "regression loss": (regression_losses.BY_NAME, REGRESSION_LOSSES, t, sources.loss),
-    "link": (links.BY_NAME, LINKS, t, sources.link),
-    "feature rule": ({}, {}, kappa, sources.feature_rule),
+    "loss": (losses.BY_NAME, LOSSES, t, definitions.loss),
+    "regression loss": (regression_losses.BY_NAME, REGRESSION_LOSSES, t, definitions.loss),
+    "link": (links.BY_NAME, LINKS, t, definitions.link),
+    "feature rule": ({}, {}, kappa, definitions.feature_rule),
 }
 
 

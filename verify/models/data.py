@@ -1,8 +1,8 @@
 """Data models, in coordinates that make the features white and put the signal along the first.
 
-A model is two expressions. The first feature is `feature`, and all others are independent standard
-normals. The label Y is +1 with probability link(offset + `index`). In a regression the response
-is offset + `index` + noise.
+The first feature is `feature`, and all others are independent standard normals. The label Y is +1
+with probability link(offset + `index`). A loss is taken at `target` + `sign` (<x, w> + b): the
+margin, or in a regression, whose target is the response, the residual.
 """
 
 from dataclasses import KW_ONLY, dataclass, field, fields
@@ -11,10 +11,11 @@ from typing import ClassVar
 import sympy as sp
 
 from hdverify.errors import require_between, require_real, require_text, shown
+from hdverify.models import symbols
 from hdverify.models.coordinates import ISOTROPIC, Coordinates
 from hdverify.models.features import ALL_FEATURES, FeatureRule
 from hdverify.models.links import LINKS
-from hdverify.models.symbols import G, Y, Z, kappa, r, s, t
+from hdverify.models.symbols import G, N, Y, Z, kappa, r, s, t
 from hdverify.symbolic.conversion import parse_expression
 
 _DERIVABLE = {"exp", "log", "Abs", "sign", "erf", "erfc", "phi", "Q", "sigmoid", "softplus"}
@@ -34,8 +35,12 @@ class Model:
 
     family: ClassVar[str]
     feature: ClassVar[sp.Expr]
-    index: ClassVar[sp.Expr]
+    index: ClassVar[sp.Expr] = sp.S.Zero
+    target: ClassVar[sp.Expr] = sp.S.Zero
+    sign: ClassVar[sp.Expr] = Y
     regression: ClassVar[bool] = False
+    # In white coordinates, an entry of the signal is multiplied by its variance to this power.
+    whitening: ClassVar[float] = 0.5
 
     def __post_init__(self) -> None:
         require_between("r", self.r, *STRENGTHS)
@@ -96,7 +101,7 @@ class GaussianMixture(Model):
 
     family = "gaussian-mixture"
     feature = Y * s + G
-    index = sp.Integer(0)
+    whitening = -0.5
 
     def __post_init__(self) -> None:
         super().__post_init__()
@@ -121,7 +126,8 @@ class LinearRegression(Model):
 
     family = "linear-regression"
     feature = G
-    index = _INDEX
+    target = symbols.offset + _INDEX + symbols.noise * N
+    sign = sp.S.NegativeOne
     regression = True
 
     def __post_init__(self) -> None:
@@ -129,7 +135,7 @@ class LinearRegression(Model):
         require_between("noise", self.noise, 0, STRENGTHS[1])
 
 
-FAMILIES = (GaussianMixture, SingleIndex)
+FAMILIES = (GaussianMixture, SingleIndex, LinearRegression)
 
 
 def require_model(model: object) -> Model:

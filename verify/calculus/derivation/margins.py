@@ -1,50 +1,17 @@
-"""The law of V, (14), and the Gaussian means of Propositions 3.1 and 3.3 given W."""
-
-from dataclasses import dataclass
+"""The Gaussian means of Deng et al., Propositions 3.1 and 3.3, given W."""
 
 import sympy as sp
 
+from hdverify.calculus.derivation.laws import law
+from hdverify.calculus.derivation.stationarity import hard_margin
 from hdverify.calculus.gaussian import Derivation, E, Step, close
 from hdverify.models.data import Model
-from hdverify.models.symbols import G, H, R, V, W, Y, Z, kappa, q, rho, t
+from hdverify.models.symbols import H, R, V, kappa, rho
 from hdverify.symbolic.special_functions import neg
 
-SHORTFALL = neg(H + t * V) ** 2  # (15)
-MARGIN = rho * V + sp.sqrt(1 - rho**2) * H
-ETA = neg(MARGIN - 1 / q) ** 2 - (1 - rho**2) * kappa  # (19)
-MISTAKE = sp.Heaviside(-MARGIN)  # (91)
-
-
-@dataclass(frozen=True)
-class Law:
-    """V = shift + slope W + spread R, where W = Y U and the index is gain U, U standard normal."""
-
-    shift: sp.Expr
-    slope: sp.Expr
-    spread: sp.Expr
-    gain: sp.Expr
-    derivation: Derivation
-
-
-def law(model: type[Model]) -> Law:
-    """The change of law behind Deng et al. (113), for any model."""
-    U = sp.Symbol("U", real=True)
-    gain = sp.sqrt(sp.expand(model.index.diff(G) ** 2 + model.index.diff(Z) ** 2))
-    correlation = model.index.diff(G) / gain if gain != 0 else sp.S.Zero
-    if sp.expand(model.index - model.index.diff(G) * G - model.index.diff(Z) * Z) != 0:
-        raise ValueError(f"the index of {model.__name__} must be linear in G and Z")
-    defined = Y * model.feature
-    projected = defined.subs(G, correlation * U + sp.sqrt(1 - correlation**2) * R)
-    reduced = sp.expand(projected).subs(Y**2, 1).subs(Y * U, W).subs(Y * R, R)
-    shift, slope, spread = reduced.subs({W: 0, R: 0}), reduced.diff(W), reduced.diff(R)
-    if sp.Tuple(shift, slope, spread).has(Y, U, W, R, Z):
-        raise ValueError(f"the feature of {model.__name__} must be linear in Y and G")
-    steps = (
-        Step("V is the label times the feature along the signal", defined),
-        Step("Split G into its parts along the standardised index U, and across it", projected),
-        Step("Y squared is 1. Y U is W. Y is independent of R, so Y R is normal too", reduced),
-    )
-    return Law(shift, slope, spread, gain, Derivation(reduced, steps))
+ETA = hard_margin()[-2].lines[0]  # (19)
+SHORTFALL = hard_margin()[-1].lines[0] + kappa  # (15)
+MISTAKE = sp.Heaviside(-rho * V - sp.sqrt(1 - rho**2) * H)  # (91)
 
 
 def mean_given_w(integrand: sp.Expr, model: type[Model]) -> Derivation:

@@ -12,7 +12,7 @@ from sympy.printing.str import StrPrinter
 from hdverify import special
 from hdverify.calculus.derivation.pieces import Pieces
 
-_NAMES = {"lambda": "lam", "delta": "ridge"}
+_NAMES = {"lambda": "lam", "delta": "ridge", "tau": "lasso", "o": "offset", "epsilon": "noise"}
 _SHORT = 2  # operations in a repeated part that is clearer written out than named
 
 

@@ -1,4 +1,4 @@
-"""The numeric code of each definition, and the modules of `hdverify.generated`."""
+"""The modules of `hdverify.generated`."""
 
 import dataclasses
 from collections.abc import Callable, Mapping
@@ -6,88 +6,108 @@ from typing import Any
 
 import sympy as sp
 
-from hdverify.calculus.derivation import hinge, margins, shapes, stationarity
-from hdverify.calculus.derivation.losses import derive_loss
-from hdverify.calculus.derivation.pieces import split
+from hdverify.calculus.derivation import hinge, laws, margins, saddle
+from hdverify.calculus.derivation.envelopes import force, weight
+from hdverify.calculus.derivation.weights import centre, derive_penalty
 from hdverify.calculus.generation import python
+from hdverify.calculus.generation.definitions import feature_rule, link, loss
 from hdverify.models.data import FAMILIES, Model
 from hdverify.models.features import RULES
 from hdverify.models.links import LINKS
 from hdverify.models.losses import LOSSES, REGRESSION_LOSSES
+from hdverify.models.penalties import PENALTIES
 from hdverify.models.sparse import c, c_perp
-from hdverify.models.symbols import G, H, V, W, Y, Z, alpha, kappa, lam, mu, q, r, rho, ridge, s, t
+from hdverify.models.symbols import (
+    A,
+    G,
+    H,
+    M,
+    N,
+    T,
+    W,
+    Y,
+    Z,
+    alpha,
+    b,
+    h,
+    kappa,
+    lasso,
+    mu,
+    noise,
+    offset,
+    q,
+    r,
+    rho,
+    ridge,
+    s,
+    sigma,
+    t,
+    theta,
+    v,
+)
 
-
-def loss(name: str, definition: sp.Expr) -> str:
-    derived = derive_loss(definition)
-    attributes = {
-        "joints": python.floats(derived.value.joints),
-        "kinks": repr(tuple(tuple(map(float, kink)) for kink in derived.kinks)),
-        "tail": f'"{derived.tail}"',
-        "bottom": python.floats(derived.bottom) if derived.bottom else "None",
-    }
-    parts = ("value", "derivative", "curvature")
-    functions = [python.function(part, [t], getattr(derived, part)) for part in parts]
-    return python.namespace(name, str(definition), attributes, functions)
-
-
-def link(name: str, definition: sp.Expr) -> str:
-    pieces = split(definition, t)
-    shapes.require_probability(pieces)
-    attributes = {"joints": python.floats(pieces.joints)}
-    return python.namespace(
-        name, str(definition), attributes, [python.function("probability", [t], pieces)]
-    )
-
-
-def feature_rule(name: str, share: sp.Expr, parameters: tuple[str, ...] = ()) -> str:
-    symbols = [sp.Symbol(parameter, positive=True) for parameter in parameters]
-    function = python.function("share", [kappa, *symbols], split(share, kappa))
-    return python.namespace(name, f"s^2 / r^2 = {share}", {}, [function])
+g, dg = sp.symbols("g dg", real=True)
 
 
 def family(name: str, model: type[Model]) -> str:
-    law = margins.law(model)
-    shortfall, shortfall_dt, eta, eta_drho, risk = (
-        margins.mean_given_w(integrand, model).result
-        for integrand in (
-            margins.SHORTFALL,
-            margins.slope(margins.SHORTFALL, t, model),
-            margins.ETA,
-            margins.slope(margins.ETA, rho, model),
-            margins.MISTAKE,
-        )
-    )
+    law, given = laws.law(model), [s, r, offset, noise]
+    half = sp.Tuple(*saddle.samples_half(model).values())
     functions = [
         python.function("index", [G, Z, s, r], model.index, "What the label depends on."),
         python.function("feature", [Y, G, s, r], model.feature, "The feature along the signal."),
+        python.function("target", [G, Z, N, *given], model.target, "The response, if any."),
         python.function(
             "law", [s, r], sp.Tuple(law.shift, law.slope, law.spread, law.gain),
             "(shift, slope, spread, gain): V = shift + slope W + spread R.",
         ),
-        python.function("shortfall", [t, W, s, r], shortfall, "The objective of (15), given W."),
-        python.function("shortfall_dt", [t, W, s, r], shortfall_dt),
-        python.function("eta", [q, rho, kappa, W, s, r], eta, "(19), given W."),
-        python.function("eta_drho", [q, rho, kappa, W, s, r], eta_drho),
-        python.function("risk", [rho, W, s, r], risk, "P(rho V + sqrt(1 - rho^2) H < 0), given W."),
+        python.function(
+            "argument", [Y, b, mu, alpha, *given], sp.Tuple(*laws.argument(model)),
+            "The loss's argument t: its constant, and its coefficients of W, H, R, Z and N.",
+        ),
+        python.function(
+            "samples", [g, dg, Y, W, mu, kappa, s, r], half.replace(force, lambda k, _: (g, dg)[k]),
+            "The integrands of A, sigma^2, M and the intercept's zero. Linear in W and dg.",
+        ),
     ]  # fmt: skip
+    if not model.regression:
+        functions += _classification(model)
     return python.namespace(name, f"V = {law.derivation.result}", {}, functions)
 
 
-def equations() -> list[str]:
-    g = sp.Symbol("g", real=True)
-    gradient = [f.replace(stationarity.ell, lambda *_: g) for f in stationarity.gradient()]
-    fixed, random = zip(*(f.as_independent(g, as_Add=True) for f in gradient), strict=True)
+def _classification(model: type[Model]) -> list[str]:
+    shortfall = margins.SHORTFALL.subs(H, H + Y * b)
+    mistake = sp.Heaviside(-laws.ARGUMENT.subs(T, 0))
+
+    def closed(name: str, arguments: list[sp.Symbol], integrand: sp.Expr, doc: str = "") -> str:
+        result = margins.mean_given_w(integrand, model).result
+        return python.function(name, [*arguments, W, s, r], result, doc)
+
     return [
+        closed("shortfall", [t, b, Y], shortfall, "The objective of (15), with an intercept."),
+        closed("shortfall_dt", [t, b, Y], margins.slope(shortfall, t, model)),
+        closed("shortfall_db", [t, b, Y], margins.slope(shortfall, b, model)),
+        closed("eta", [q, rho, kappa], margins.ETA, "(19), given W."),
+        closed("eta_drho", [q, rho, kappa], margins.slope(margins.ETA, rho, model)),
+        closed("mistake", [mu, alpha, b, Y], mistake, "P(t < 0), given Y and W."),
+    ]
+
+
+def penalty(name: str, definition: sp.Expr) -> str:
+    derived, half = derive_penalty(definition), saddle.weights_half()
+
+    def mean(integrand: sp.Expr) -> sp.Expr:
+        return derived.mean(lambda form: integrand.replace(weight, lambda k, _: form.diff(h, k)))
+
+    given = [centre, sigma, A, v, ridge, lasso]
+    nonzero = derived.mean(lambda form: sp.S(int(form != 0)))
+    functions = [
         python.function(
-            "random_terms", [g, V, H], sp.Tuple(*random),
-            "With g = loss'(prox(alpha H + mu V; lam)). Linear in V and H.",
+            "means", [theta, kappa, *given], sp.Tuple(mean(half[M]), mean(half[sigma]), nonzero),
+            "One kind's terms of mu, of lam and of the share of weights that are not zero.",
         ),
-        python.function(
-            "fixed_terms", [mu, alpha, lam, kappa, ridge], sp.Tuple(*fixed),
-            "At the solution, each of these plus the mean of its random term is zero.",
-        ),
+        python.function("scatter", [mu, theta, *given], mean(half[A]), "Its term of alpha^2."),
     ]  # fmt: skip
+    return python.namespace(name, str(definition), {}, functions)
 
 
 def modules() -> dict[str, str]:
@@ -107,11 +127,15 @@ def modules() -> dict[str, str]:
         "links.py": _catalogue("The probability of the label +1.", LINKS, link),
         "features.py": _catalogue("Feature rules.", {cls.__name__: cls for cls in RULES}, rule),
         "families.py": _catalogue(
-            "Data models, and the Gaussian means of Deng et al., Propositions 3.1 and 3.3.",
+            "Data models, the samples' half, and the means of Deng et al., Propositions 3.1 and 3.3.",
             {model.family: model for model in FAMILIES},
             family,
         ),
-        "equations.py": python.module("The gradient of Deng et al. (133).", equations()),
+        "penalties.py": _catalogue(
+            "The weights' half: means over a field h ~ N(centre, sigma^2), at the variance v.",
+            PENALTIES,
+            penalty,
+        ),
         "hinge.py": python.module("Kolleck and Vybíral, Lemma III.11, in closed form.", hinges),
     }
 

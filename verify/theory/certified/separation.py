@@ -3,7 +3,7 @@
 import sympy as sp
 from flint import arb, ctx
 
-from hdverify.calculus.derivation import margins
+from hdverify.calculus.derivation import laws, margins
 from hdverify.calculus.numeric import family_code, signal
 from hdverify.errors import Refusal
 from hdverify.models.data import Model
@@ -67,7 +67,7 @@ class Shortfall:
         if given_w.conditions:
             raise Refusal(f"the closed form of (15) needs {given_w.conditions[0]}")
         self.given_w = given_w.result
-        gain = margins.law(family).gain
+        gain = laws.law(family).gain
         # Folding at zero takes the jump of the sign link out of the integrand.
         self.folded = phi(_w) * sum(
             self.given_w.subs(W, side) * tilt(model, gain * side) for side in (_w, -_w)
