@@ -7,6 +7,7 @@ from typing import Any, Protocol
 
 import numpy as np
 import sympy as sp
+from scipy import optimize
 
 from hdverify import special
 from hdverify.calculus.generation import definitions
@@ -58,6 +59,31 @@ def label_probability(model: Model, index: Array) -> Array:
     """P(Y = +1), given the index without its offset."""
     link, floor, scale = model.labels
     return floor + scale * link_code(link).probability(model.offset + index)
+
+
+@lru_cache(maxsize=128)
+def boundaries(model: Model, intercept: bool) -> tuple[float, ...]:
+    """The values of the index, within 12 standard deviations, at which the likelier label changes.
+
+    Without an intercept, it is the likelier at x against that at -x, which changes at least at 0.
+    """
+
+    def lead(index: Array) -> Array:
+        rival = 0.5 if intercept else label_probability(model, -index)
+        return label_probability(model, index) - rival
+
+    near = np.linspace(-40, 40, 801) - model.offset
+    grid = np.concatenate([model.r * np.linspace(-12, 12, 2401), near, -near])
+    grid = np.unique(grid[np.abs(grid) <= 12 * model.r])
+    with np.errstate(all="ignore"):
+        grid = grid[np.abs(lead(grid)) > 1e-14]
+        changes = np.flatnonzero(np.diff(lead(grid) > 0)).tolist()
+        if len(changes) == 1 and not intercept:
+            return (0.0,)
+        return tuple(
+            optimize.brentq(lambda x: lead(np.array(x)), *grid[i : i + 2], xtol=1e-15 * model.r)
+            for i in changes
+        )
 
 
 def share(model: Model, ratio: float) -> float:

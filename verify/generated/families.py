@@ -38,31 +38,30 @@ class GaussianMixture:
         return (-dg, g**2*kappa, g*s, Y*g)
 
     @staticmethod
-    def shortfall(t: Array, b: Array, Y: Array, W: Array, s: Array, r: Array) -> Array:
-        """The objective of (15), with an intercept."""
-        x1 = Y*b + s*t
+    def shortfall(t: Array, b: Array, W: Array, s: Array, r: Array) -> Array:
+        """E (H + t V + b)_-^2 of (15), given W."""
+        x1 = b + s*t
         x2 = t**2 + 1
         x3 = sqrt(x2)
         return -x1*x3*phi(x1/x3) + (x1**2 + x2)*Q(x1/x3)
 
     @staticmethod
-    def shortfall_dt(t: Array, b: Array, Y: Array, W: Array, s: Array, r: Array) -> Array:
+    def shortfall_dt(t: Array, b: Array, W: Array, s: Array, r: Array) -> Array:
         x1 = sqrt(t**2 + 1)
-        x2 = Y*b + s*t
-        x3 = -x2/x1
-        return 2*s*x1*phi(x3) - 4*s*x1*phi(x2/x1) + (-2*s*x2 - 2*t)*Q(-x3) + (4*s*x2 + 4*t)*Q(x2/x1)
+        x2 = b + s*t
+        return -2*s*x1*phi(x2/x1) + (2*s*x2 + 2*t)*Q(x2/x1)
 
     @staticmethod
-    def shortfall_db(t: Array, b: Array, Y: Array, W: Array, s: Array, r: Array) -> Array:
-        x1 = sqrt(t**2 + 1)
-        x2 = Y*b + s*t
-        return -2*Y*x1*phi(x2/x1) + 2*Y*x2*Q(x2/x1)
+    def shortfall_db(t: Array, b: Array, W: Array, s: Array, r: Array) -> Array:
+        x1 = b + s*t
+        x2 = sqrt(t**2 + 1)
+        return 2*x1*Q(x1/x2) - 2*x2*phi(x1/x2)
 
     @staticmethod
     def eta(q: Array, rho: Array, kappa: Array, W: Array, s: Array, r: Array) -> Array:
         """(19), given W."""
         x1 = rho*s - 1/q
-        return -kappa*(1 - rho**2) - x1*phi(x1) + (x1**2 + 1)*Q(x1)
+        return kappa*(rho**2 - 1) - x1*phi(x1) + (x1**2 + 1)*Q(x1)
 
     @staticmethod
     def eta_drho(q: Array, rho: Array, kappa: Array, W: Array, s: Array, r: Array) -> Array:
@@ -70,9 +69,9 @@ class GaussianMixture:
         return 2*kappa*rho + 2*s*x1*Q(x1) - 2*s*phi(x1)
 
     @staticmethod
-    def mistake(mu: Array, alpha: Array, b: Array, Y: Array, W: Array, s: Array, r: Array) -> Array:
-        """P(t < 0), given Y and W."""
-        return Q((Y*b + mu*s)/sqrt(alpha**2 + mu**2))
+    def mistake(mu: Array, alpha: Array, b: Array, W: Array, s: Array, r: Array) -> Array:
+        """P(b + mu V + alpha H < 0), given W."""
+        return Q((b + mu*s)/sqrt(alpha**2 + mu**2))
 
 
 class SingleIndex:
@@ -109,27 +108,27 @@ class SingleIndex:
         return (-dg, g**2*kappa, W*g*s/r - dg*mu*s**2/r**2, Y*g)
 
     @staticmethod
-    def shortfall(t: Array, b: Array, Y: Array, W: Array, s: Array, r: Array) -> Array:
-        """The objective of (15), with an intercept."""
-        x1 = W*s*t/r + Y*b
+    def shortfall(t: Array, b: Array, W: Array, s: Array, r: Array) -> Array:
+        """E (H + t V + b)_-^2 of (15), given W."""
+        x1 = W*s*t/r + b
         x2 = t**2*(1 - s**2/r**2) + 1
         x3 = sqrt(x2)
         return -x1*x3*phi(x1/x3) + (x1**2 + x2)*Q(x1/x3)
 
     @staticmethod
-    def shortfall_dt(t: Array, b: Array, Y: Array, W: Array, s: Array, r: Array) -> Array:
+    def shortfall_dt(t: Array, b: Array, W: Array, s: Array, r: Array) -> Array:
         x1 = s**2/r**2
         x2 = sqrt(t**2*(1 - x1) + 1)
         x3 = W*s/r
-        x4 = Y*b + t*x3
-        x5 = -x4/x2
-        return 2*x2*x3*phi(x5) - 4*x2*x3*phi(x4/x2) + (-4*t*x1 + 4*t + 4*x3*x4)*Q(x4/x2) + (2*t*x1 - 2*t - 2*x3*x4)*Q(-x5)
+        x4 = b + t*x3
+        return -2*x2*x3*phi(x4/x2) + (-2*t*x1 + 2*t + 2*x3*x4)*Q(x4/x2)
 
     @staticmethod
-    def shortfall_db(t: Array, b: Array, Y: Array, W: Array, s: Array, r: Array) -> Array:
-        x1 = W*s*t/r + Y*b
+    def shortfall_db(t: Array, b: Array, W: Array, s: Array, r: Array) -> Array:
+        x1 = W*s*t/r
         x2 = sqrt(t**2*(1 - s**2/r**2) + 1)
-        return 2*Y*x1*Q(x1/x2) - 2*Y*x2*phi(x1/x2)
+        x3 = (b + x1)/x2
+        return -2*x2*phi(x3) + (2*b + 2*x1)*Q(x3)
 
     @staticmethod
     def eta(q: Array, rho: Array, kappa: Array, W: Array, s: Array, r: Array) -> Array:
@@ -137,19 +136,20 @@ class SingleIndex:
         x1 = W*rho*s/r - 1/q
         x2 = 1 - rho**2*s**2/r**2
         x3 = sqrt(x2)
-        return -kappa*(1 - rho**2) - x1*x3*phi(x1/x3) + (x1**2 + x2)*Q(x1/x3)
+        return kappa*(rho**2 - 1) - x1*x3*phi(x1/x3) + (x1**2 + x2)*Q(x1/x3)
 
     @staticmethod
     def eta_drho(q: Array, rho: Array, kappa: Array, W: Array, s: Array, r: Array) -> Array:
         x1 = r**(-2)
         x2 = sqrt(-rho**2*s**2*x1 + 1)
         x3 = (W*rho*s/r - 1/q)/x2
-        return -2*W*s*x2*phi(x3)/r + 2*kappa*rho + 2*s*x1*(W**2*q*rho*s - W*r - q*rho*s)*Q(x3)/q
+        x4 = q*rho*s
+        return -2*W*s*x2*phi(x3)/r + 2*kappa*rho - 2*s*x1*(-W**2*x4 + W*r + x4)*Q(x3)/q
 
     @staticmethod
-    def mistake(mu: Array, alpha: Array, b: Array, Y: Array, W: Array, s: Array, r: Array) -> Array:
-        """P(t < 0), given Y and W."""
-        return Q((W*mu*s/r + Y*b)/sqrt(alpha**2 + mu**2*(1 - s**2/r**2)))
+    def mistake(mu: Array, alpha: Array, b: Array, W: Array, s: Array, r: Array) -> Array:
+        """P(b + mu V + alpha H < 0), given W."""
+        return Q((W*mu*s/r + b)/sqrt(alpha**2 + mu**2*(1 - s**2/r**2)))
 
 
 class LinearRegression:

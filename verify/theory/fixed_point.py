@@ -1,22 +1,20 @@
-"""Empirical risk minimisation: Deng et al., Proposition 3.2, for any convex loss and a ridge."""
+"""The fixed point of the two halves, and the check of its accuracy."""
 
 import itertools
-from collections.abc import Callable
-from dataclasses import dataclass, field, replace
+import math
+from dataclasses import dataclass, field
 from functools import partial
 
 import numpy as np
 
-from hdverify.calculus.numeric import Loss, loss_code
 from hdverify.errors import Refusal
-from hdverify.generated import equations
-from hdverify.theory.margins import MarginLaw
-from hdverify.theory.proximal import graph, prox_and_slope
-from hdverify.theory.quadrature import ACCURACY, GRADED, ORDERS, Floats, around
+from hdverify.theory.newton import newton
+from hdverify.theory.quadrature import ACCURACY, ORDERS, Floats
+from hdverify.theory.samples import Samples
+from hdverify.theory.weights import Weights
 
-_LOSS_SCALES = np.array([1.5, 3, 5, 7.5, 10, 13, 17, 22, 28, 36, 64, 128, 256, 1024, 4096])
-_FINE_SCALES = np.concatenate([GRADED, np.arange(0.125, 5, 0.125), _LOSS_SCALES])
-_NUDGE = 1e-6
+NEGLIGIBLE = 1e-18  # share of nonzero weights, below which w = 0 at any p that can be fitted
+_LIMITS = np.array([60, 300, 300, 60])  # of the unknowns
 
 
 @dataclass(frozen=True)
@@ -24,123 +22,92 @@ class FixedPoint:
     mu: float
     alpha: float
     lam: float
-    residual: float = np.nan
-    inverse_jacobian: Floats | None = field(default=None, repr=False)
+    intercept: float
+    nonzero: float
+    q: float
+    residual: float
+    unknowns: Floats = field(repr=False)
+    inverse_jacobian: Floats = field(repr=False)
 
 
 @dataclass(frozen=True)
 class System:
-    """The stationarity conditions of (133), which for a smooth loss and no ridge are (17).
+    """Both halves, with what Newton's method must know of the solution's place and size.
 
-    mu, alpha and lambda diverge at the threshold, so the unknowns are their logarithms:
-    u = (arsinh(mu / alpha), log alpha, log lambda).
+    `origin` is a (mu, b) that the solution may come very close to, and `unit` the size of t.
+    With D the curvature of the softest weight, the unknowns are
+
+        arsinh((M - origin A) / sigma),   log D,   log sigma,   arsinh((b - origin) D / sigma).
+
+    They stay finite when a lasso takes the weights to 0, and are nearly linear in one another
+    where mu, alpha, lam and b diverge together, at a threshold.
     """
 
-    law: MarginLaw
-    loss: Loss
-    kappa: float
-    ridge: float
+    samples: Samples
+    weights: Weights
+    intercept: bool = False
+    origin: tuple[float, float] = (0.0, 0.0)
+    unit: float = 1.0
+    constrained: bool = False
+    accuracy: float = ACCURACY
 
-    def imbalance(self, u: Floats, order: int = ORDERS[0]) -> Floats:
-        """The first equation over the size of its terms, and the others as log(left / right)."""
-        mu, alpha, lam = _from_logarithms(np.clip(u, -60, 60))
-        scales = _LOSS_SCALES if order < ORDERS[2] else _FINE_SCALES
-        _, breaks = graph(self.loss, lam, around({0.0, *self.loss.joints}, scales))
-        x, weights, v, h = replace(self.law, order=order).projected(mu, alpha, breaks)
-        _, slope = prox_and_slope(self.loss, x, lam)
-        random = np.array(equations.random_terms(slope, v, h)) @ weights
-        fixed = np.array(equations.fixed_terms(mu, alpha, lam, self.kappa, 0))
-        penalty = np.array(equations.fixed_terms(mu, alpha, lam, 0, self.ridge))
-        size = np.abs(slope) @ weights + self.ridge * np.hypot(mu, alpha)
-        first = (random + penalty + fixed)[0] / size
-        return np.array([first, *np.log((random + penalty)[1:] / -fixed[1:])])
+    def field(self, x: Floats) -> tuple[float, float, float, float]:
+        """(M, A, sigma, b)."""
+        x = x.clip(-_LIMITS[: len(x)], _LIMITS[: len(x)])
+        D, sigma = math.exp(x[1]), math.exp(x[2])
+        A = D - self.weights.floor
+        b = self.origin[1] + sigma / D * math.sinh(x[3]) if self.intercept else 0.0
+        return self.origin[0] * A + sigma * math.sinh(x[0]), A, sigma, b
 
-    def root_from(self, start: FixedPoint) -> FixedPoint | None:
-        """The solution that Newton's method reaches from `start`, if it is good to ACCURACY."""
-        u = np.array([np.arcsinh(start.mu / start.alpha), np.log(start.alpha), np.log(start.lam)])
-        inverse = start.inverse_jacobian
+    @np.errstate(all="ignore")
+    def unknowns(self, M: float, A: float, sigma: float, b: float) -> Floats:
+        D, (mu, origin) = A + self.weights.floor, self.origin
+        drive, lift = np.arcsinh(np.divide([M - mu * A, (b - origin) * D], sigma))
+        return np.array([drive, np.log(D), np.log(sigma), lift][: 3 + self.intercept])
+
+    def state(self, x: Floats) -> Floats:
+        """(mu, alpha, lam, b, nonzero)."""
+        *given, b = self.field(x)
+        mu, alpha, lam, nonzero = self.weights.respond(*given)
+        return np.array([mu, alpha, lam, b, nonzero])
+
+    def imbalance(self, x: Floats, order: int = ORDERS[0]) -> Floats:
+        """What one turn through both halves adds to the unknowns, and the intercept's equation."""
+        try:
+            M, A, sigma, balance = self.samples.respond(*self.state(x)[:4], order)
+        except (Refusal, ValueError):  # far from the root, a prox or a rule may be out of reach
+            return np.full_like(x, np.nan)
+        change = self.unknowns(M, A, sigma, 0) - x
+        change[3:] = balance * math.sqrt(self.samples.kappa) / sigma
+        return change
+
+    @np.errstate(all="ignore")
+    def root_from(self, x: Floats, inverse: Floats | None = None) -> FixedPoint | None:
+        """The solution that Newton's method reaches from x, if a finer rule confirms it."""
         for order, finer in itertools.pairwise(ORDERS):
-            with np.errstate(all="ignore"):
-                found = _newton(partial(self.imbalance, order=order), u, inverse)
-            if found is None:
+            tolerance = self.accuracy / 100 * np.clip(abs(x[0]), 1e-2, 1)
+            if not (found := newton(partial(self.imbalance, order=order), x, inverse, tolerance)):
                 return None
-            u, inverse = found
-            residual = self.imbalance(u, finer)
-            error = np.abs(inverse @ residual) + 1e-15 * np.abs(inverse).sum(axis=1)
-            error[0] /= np.clip(abs(u[0]), 1e-4, 1)
-            if error.max() < ACCURACY / 10:
-                return FixedPoint(*_from_logarithms(u), float(np.abs(residual).max()), inverse)
+            x, inverse = found
+            residual = self.imbalance(x, finer)
+            step = -inverse @ residual
+            if self._error(x, np.abs(step) + 1e-15 * np.abs(inverse).sum(axis=1)) < self.accuracy / 10:
+                mu, alpha, lam, b, nonzero = self.state(x + step).tolist()
+                q = self.weights.norm(*self.field(x + step)[:3])
+                if nonzero < NEGLIGIBLE:
+                    mu = alpha = lam = nonzero = q = 0.0
+                worst = float(np.abs(residual).max())
+                return FixedPoint(mu, alpha, lam, b, nonzero, q, worst, x + step, inverse)
         return None
 
-    def solve(self, start: FixedPoint | None = None) -> FixedPoint:
-        """The solution: from a neighbour's if given, or else by continuation in the ridge."""
-        for guess in filter(None, (start, FixedPoint(1, 1, 1))):
-            if found := self.root_from(guess):
-                return found
-        added, ratio = 1.0, 10.0
-        found = replace(self, ridge=self.ridge + added).root_from(FixedPoint(0.3, 0.3, self.kappa))
-        while found and added > 1e-70 and ratio > 1.1:
-            if solution := self.root_from(found):
-                return solution
-            if nearer := replace(self, ridge=self.ridge + added / ratio).root_from(found):
-                found, added = nearer, added / ratio
-            else:
-                ratio = np.sqrt(ratio)
-        raise Refusal(f"(17) cannot be solved to {ACCURACY:g} at kappa = {self.kappa:g}")
-
-
-def fixed_point_from(
-    law: MarginLaw, kappa: float, start: tuple[float, float, float], *, loss: str = "logistic"
-) -> FixedPoint:
-    """The root of (17) that Newton's method reaches from (mu, alpha, lambda) = `start`.
-
-    Far out the equations are flat. If it stalls there, it starts again nearer to (0, 0, 0).
-    """
-    system = System(law, loss_code(loss), kappa, 0.0)
-    mu, alpha, lam = map(float, start)
-    for shrink in 3.0 ** np.arange(8):
-        if found := system.root_from(FixedPoint(mu / shrink**2, alpha / shrink, lam / shrink)):
-            return found
-    raise Refusal(f"Newton's method reaches no root of (17) from {(mu, alpha, lam)}")
-
-
-def _from_logarithms(u: Floats) -> tuple[float, float, float]:
-    alpha, lam = np.exp(u[1:])
-    return float(alpha * np.sinh(u[0])), float(alpha), float(lam)
-
-
-def _newton(
-    f: Callable[[Floats], Floats], u: Floats, inverse: Floats | None
-) -> tuple[Floats, Floats] | None:
-    """A root of f and the inverse Jacobian near it, by damped Newton steps.
-
-    Broyden's update stands in for a new Jacobian for as long as each step gains a factor of 3,
-    so that along a curve one Jacobian serves many kappas.
-    """
-    value = f(u)
-    for _ in range(60):
-        fresh = inverse is None
-        if inverse is None:
-            jacobian = np.array([f(u + step) - value for step in _NUDGE * np.eye(3)]).T / _NUDGE
-            if not np.isfinite(jacobian).all() or np.linalg.cond(jacobian) > 1e14:
-                return None
-            inverse = np.linalg.inv(jacobian)
-        step = -inverse @ value
-        size = np.abs(step).max()
-        if size < 1e-11 * np.clip(abs(u[0]), 1e-3, 1) or np.abs(value).max() < 2e-15:
-            return u + step, inverse
-        for damping in min(1, 2 / size) / 2.0 ** np.arange(8 if fresh else 1):
-            trial = f(u + damping * step)
-            if (gain := size / np.abs(inverse @ trial).max()) > 1:
-                break
-        else:
-            if fresh:
-                return (u, inverse) if np.abs(value).max() < 1e-12 else None
-            inverse = None
-            continue
-        step, change = damping * step, inverse @ (trial - value)
-        u, value = u + step, trial
-        inverse = inverse + np.outer(step - change, step @ inverse) / (step @ change)
-        if gain < 3:
-            inverse = None
-    return None
+    def _error(self, x: Floats, doubt: Floats) -> float:
+        """The largest relative error in the state, if each unknown is off by its doubt."""
+        mu, alpha, lam, b, nonzero = state = self.state(x)
+        if not doubt.max() < 1e-3:
+            return math.inf
+        error = sum(np.abs(self.state(x + e) - state) for e in np.diag(doubt))
+        if nonzero < NEGLIGIBLE:
+            return float(error[3] / (abs(b) + self.unit))
+        spread = math.hypot(mu - self.origin[0], alpha)
+        sizes = [min(abs(mu) + 1e-4 * alpha, spread), alpha, lam, abs(b) + spread, nonzero]
+        return float((error / sizes).max())

@@ -1,16 +1,17 @@
 """The law of V, Deng et al. (14), and means over it."""
 
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property, lru_cache
+from typing import Any
 
 import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
 from numpy.typing import ArrayLike
 
 from hdverify.calculus.numeric import family_code, label_probability, link_code
-from hdverify.errors import require_real
-from hdverify.models.data import Model
+from hdverify.errors import Refusal, require_real
+from hdverify.models.data import Model, require_model
 from hdverify.special import phi
 from hdverify.theory.quadrature import (
     GRADED,
@@ -21,91 +22,149 @@ from hdverify.theory.quadrature import (
     panel_rule,
     panels,
 )
+from hdverify.theory.weights import white_signal
 
 _LINK_SCALES = np.array([2.0, 5, 11, 22, 40])  # a link turns within this distance of its centre
 _REACH = 9  # standard deviations: the mass beyond is 1e-19
+RAREST = 1e-7  # class that depends on the index, if what lies beyond that reach is not to count
 
 
 @dataclass(frozen=True)
 class MarginLaw:
-    """V = shift + slope W + spread R, for a model whose features hold the strength `s`."""
+    """V = shift + slope W + spread R, for a model whose features hold the strength `s`.
+
+    With a `label` of +1 or -1, means are over that class alone, and not divided by its probability.
+    """
 
     model: Model
     s: float
     order: int = ORDERS[1]
+    label: int = 0
 
     def __post_init__(self) -> None:
-        family_code(self.model)
-        if require_real("s", self.s, least=0) > self.model.r:
+        if require_real("s", self.s, least=0) > require_model(self.model).r:
             raise ValueError(f"s = {self.s:g} is above r = {self.model.r:g}")
+
+    @cached_property
+    def strengths(self) -> tuple[float, float]:
+        """s and r, in coordinates that make the features white."""
+        _, stretch = white_signal(self.model)
+        return stretch * self.s, stretch * self.model.r
 
     @cached_property
     def coefficients(self) -> tuple[float, ...]:
         """(shift, slope, spread, gain), where gain is the standard deviation of the index."""
-        return tuple(map(float, family_code(self.model).law(self.s, self.model.r)))
+        return tuple(map(float, family_code(self.model).law(*self.strengths)))
 
     @cached_property
     def w(self) -> tuple[Floats, Floats]:
         """Nodes and weights for W."""
-        return _w_rule(self.model, self.coefficients[3], self.order)
+        return w_rule(self.model, self.coefficients[3], self.order, self.label)
 
-    def shortfall(self, t: float) -> float:
-        """E (H + t V)_-^2, the objective of (15)."""
-        return float(self._mean(family_code(self.model).shortfall, t))
+    @cached_property
+    def classes(self) -> tuple["MarginLaw", "MarginLaw"]:
+        """The parts of this law with the labels +1 and -1."""
+        return replace(self, label=1), replace(self, label=-1)
 
-    def shortfall_dt(self, t: float) -> float:
-        return float(self._mean(family_code(self.model).shortfall_dt, t))
+    @property
+    def mass(self) -> float:
+        return float(self.w[1].sum())
+
+    @property
+    def symmetric(self) -> bool:
+        """Whether changing the sign of both the label and the features leaves their law alone."""
+        index = self.coefficients[3] * self.w[0]
+        return bool(np.abs(_tilt(self.model, index, 1) - _tilt(self.model, index, -1)).max() < 1e-15)
+
+    def require_classes(self) -> None:
+        rarer = min(part.mass for part in self.classes)
+        if rarer <= (RAREST if self.coefficients[3] else 0):
+            raise Refusal(f"one class has the probability {rarer:.2g}, too small to treat apart")
+
+    def shortfall(self, t: float, b: float = 0) -> float:
+        """E (H + t V + b)_-^2, which at b = 0 is the objective of (15)."""
+        return float(self.mean(self._code.shortfall, t, b))
+
+    def shortfall_dt(self, t: float, b: float = 0) -> float:
+        return float(self.mean(self._code.shortfall_dt, t, b))
+
+    def shortfall_db(self, t: float, b: float = 0) -> float:
+        return float(self.mean(self._code.shortfall_db, t, b))
 
     def eta(self, q: float, rho: float, kappa: float) -> float:
         """(19), for |rho| < 1."""
-        return float(self._mean(family_code(self.model).eta, q, rho, kappa))
+        return float(self.mean(self._code.eta, q, rho, kappa))
 
     def eta_drho(self, q: float, rho: float, kappa: float) -> float:
-        return float(self._mean(family_code(self.model).eta_drho, q, rho, kappa))
+        return float(self.mean(self._code.eta_drho, q, rho, kappa))
 
     def risk(self, rho: ArrayLike) -> Floats:
         """P(rho V + sqrt(1 - rho^2) H < 0): the risk at cosine rho to the signal."""
         column = np.asarray(rho, dtype=float).reshape(-1, 1)
         blocks = np.array_split(column, 1 + len(column) // 256)
         with np.errstate(divide="ignore"):  # at rho = s/r = 1 the margin given W is certain
-            risks = [self._mean(family_code(self.model).risk, block) for block in blocks]
+            risks = [self.mean(self._code.mistake, mu, np.sqrt(1 - mu**2), 0) for mu in blocks]
         return np.concatenate(risks).reshape(np.shape(rho))
 
-    def _mean(self, formula: Callable[..., Floats], *arguments: ArrayLike) -> Floats:
+    def mistakes(self, mu: float, alpha: float, b: float) -> float:
+        """P(mu V + alpha H + b < 0), where a tie counts half."""
+        if mu == alpha == 0:
+            return self.mass * float(np.heaviside(-b, 0.5))
+        _, slope, _, gain = self.coefficients
+        turn = -b / (mu * slope) if mu * slope else 0.0
+        nodes, weights = w_rule(self.model, gain, self.order, self.label, turn)
+        with np.errstate(all="ignore"):  # the margin given W may be certain
+            chance = self._code.mistake(mu, alpha, b, nodes, *self.strengths)
+        return float((weights * np.nan_to_num(chance, nan=0.5)).sum())
+
+    @property
+    def _code(self) -> Any:
+        if self.model.regression:
+            raise ValueError("a regression has no margins, and no separability threshold")
+        return family_code(self.model)
+
+    def mean(self, formula: Callable[..., Floats], *arguments: ArrayLike) -> Floats:
         nodes, weights = self.w
-        return (weights * formula(*arguments, nodes, self.s, self.model.r)).sum(axis=-1)
+        return (weights * formula(*arguments, nodes, *self.strengths)).sum(axis=-1)
 
     def projected(
         self, mu: float, alpha: float, breaks: ArrayLike = ()
     ) -> tuple[Floats, Floats, Floats, Floats]:
-        """A rule for X = alpha H + mu V, split at `breaks`: (x, weights, E[V | x], E[H | x]).
+        """A rule for X = alpha H + mu V, split at `breaks`: (x, weights, E[V | x], E[H | x])."""
+        shift, slope, spread, _ = self.coefficients
+        sigma = np.hypot(alpha, mu * spread)
+        x, weights, w, normal = self.rule(mu * shift, mu * slope, sigma, breaks, self.order)
+        v = shift + slope * w + mu * spread**2 * normal / sigma
+        return x, weights, v, alpha * normal / sigma
 
-        X is mu shift + c W + sigma N. Were W standard normal, X would be normal too, and so
-        would W given X. The true law weights that one by the tilt of W.
+    def rule(
+        self, centre: float, c: float, sigma: float, breaks: ArrayLike, order: int
+    ) -> tuple[Floats, Floats, Floats, Floats]:
+        """A rule for t = centre + c W + sigma N: (t, weights, E[W | t], E[N | t]).
+
+        Were W standard normal, t would be normal too, and so would W given t. The true law
+        weights that one by the tilt of W. A higher order also reaches further into the tails.
         """
-        shift, slope, spread, gain = self.coefficients
-        c, sigma = mu * slope, np.hypot(alpha, mu * spread)
-        centre, sd = mu * shift, np.hypot(c, sigma)
+        gain, sd = self.coefficients[3], np.hypot(c, sigma)
         along, across = c / sd, sigma / sd
         extra = (np.ravel(breaks) - centre) / sd
-        if gain and c:
-            turns = around(_link_centres(self.model), _LINK_SCALES * max(1, gain * across / 4))
+        if tilted := gain and c:
+            scales = _LINK_SCALES * max(1, gain * across / 4)
+            turns = around(_link_centres(self.model, self.label), scales)
             extra = np.concatenate([extra, turns / (gain * along)])
-        reach = _REACH + min(abs(centre) / sd, 25)
-        z, weights = normal_rule(panels(reach, 2.25, extra), self.order)
-        tilt, zeta = self._tilt_given(along * z, across) if gain and c else self._tilt_alone(z)
-        w, normal = along * z + across * zeta, across * z - along * zeta
-        v = shift + slope * w + mu * spread**2 * normal / sigma
-        return centre + sd * z, weights * tilt, v, alpha * normal / sigma
+        reach = min(_REACH + max(order - ORDERS[0], 0) / 3 + abs(centre) / sd, 34)
+        z, weights = normal_rule(panels(reach, 2.25, extra), order)
+        tilt, zeta = self._tilt_given(along * z, across, order) if tilted else self._tilt_alone()
+        return centre + sd * z, weights * tilt, along * z + across * zeta, across * z - along * zeta
 
-    def _tilt_given(self, centres: Floats, sd: float) -> tuple[Floats, Floats]:
+    def _tilt_given(self, centres: Floats, sd: float, order: int) -> tuple[Floats, Floats]:
         """For W = centre + sd zeta: the mean tilt, and the tilted mean of zeta."""
         gain, reach = self.coefficients[3], 8.4 * sd
         # All centres share one set of panels, and each reads the stretch within its reach.
-        cells = np.floor(centres / (reach / 3))[:, None] + np.arange(-3, 5)
-        turns = around(_link_centres(self.model), _LINK_SCALES) / gain
-        w, weights = panel_rule(np.union1d(cells * (reach / 3), turns), self.order)
-        weights *= _tilt(self.model, gain * w) / sd
+        cells = np.unique(np.floor(centres / (reach / 3)))[:, None] + np.arange(-3, 5)
+        turns = around(_link_centres(self.model, self.label), _LINK_SCALES) / gain
+        w, weights = panel_rule(np.union1d(cells * (reach / 3), turns), order)
+        weights *= _tilt(self.model, gain * w, self.label) / sd
         first = np.searchsorted(w, centres - reach)
         length = (np.searchsorted(w, centres + reach) - first).max()
         first = first.clip(max=len(w) - length)
@@ -114,26 +173,34 @@ class MarginLaw:
         mass = terms.sum(axis=1)
         return mass, np.einsum("ij,ij->i", terms, zeta) / np.maximum(mass, 1e-300)
 
-    def _tilt_alone(self, z: Floats) -> tuple[Floats, Floats]:
-        """The same where X does not involve W."""
+    def _tilt_alone(self) -> tuple[Any, Any]:
+        """The same where t does not involve W."""
         nodes, weights = self.w
-        return np.ones_like(z), np.full_like(z, nodes @ weights)
+        return self.mass, nodes @ weights / max(self.mass, 1e-300)
 
 
-def _tilt(model: Model, index: Floats) -> Floats:
-    """The density of W over the standard normal one, where the index is gain W."""
-    return label_probability(model, index) + (1 - label_probability(model, -index))
+def _tilt(model: Model, index: Floats, label: int) -> Floats:
+    """The density of W over the standard normal one, where the index is gain W times the label."""
+    if model.regression:
+        return np.ones_like(index)
+    plus = label_probability(model, index) if label >= 0 else 0
+    return plus + (1 - label_probability(model, -index) if label <= 0 else 0)
 
 
-def _link_centres(model: Model) -> set[float]:
-    joints = link_code(model.labels[0]).joints
-    return {0.0, *joints, *(-joint for joint in joints)}
+def _link_centres(model: Model, label: int) -> set[float]:
+    """The values of gain W near which the tilt may turn sharply."""
+    places = (0.0, *link_code(model.labels[0]).joints)
+    return {y * (place - model.offset) for place in places for y in ([label] if label else (1, -1))}
 
 
-@lru_cache(maxsize=128)
-def _w_rule(model: Model, gain: float, order: int) -> tuple[Floats, Floats]:
-    if gain == 0:  # no formula involves W, so any one node will do
-        return np.zeros(1), np.ones(1)
-    turns = around(_link_centres(model), _LINK_SCALES) / gain
-    nodes, weights = normal_rule(panels(_REACH, 1.5, [*turns, *around([0], GRADED)]), order)
-    return nodes, weights * _tilt(model, gain * nodes)
+@lru_cache(maxsize=256)
+def w_rule(
+    model: Model, gain: float, order: int, label: int, turn: float = 0.0
+) -> tuple[Floats, Floats]:
+    """Nodes and weights for W, which close in on `turn` and on the link's own turns."""
+    nodes, weights = np.zeros(1), np.ones(1)  # if no formula involves W, any one node will do
+    if gain:
+        centres = np.array(list(_link_centres(model, label)))
+        breaks = [*around(centres, _LINK_SCALES) / gain, *around({turn, *centres / gain}, GRADED)]
+        nodes, weights = normal_rule(panels(_REACH, 1.5, breaks), order)
+    return nodes, weights * _tilt(model, gain * nodes, label)

@@ -2,32 +2,32 @@
 
 import math
 from dataclasses import dataclass, fields
-from typing import Any
+from typing import Any, Unpack
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
-from scipy import optimize
 
-from hdverify.calculus.numeric import Loss, signal
-from hdverify.errors import Refusal, require_real
+from hdverify.calculus.numeric import signal
+from hdverify.errors import Refusal
 from hdverify.models.data import Model
-from hdverify.theory.fixed_point import FixedPoint, System
+from hdverify.models.problem import Options, Problem, pose
 from hdverify.theory.margins import MarginLaw
-from hdverify.theory.max_margin import solve_svm
 from hdverify.theory.quadrature import ACCURACY, Floats
-from hdverify.theory.regimes import quality, read_kappas, read_loss, require_estimate
-from hdverify.theory.separation import threshold_function
+from hdverify.theory.quality import quality
+from hdverify.theory.regimes import read_kappas, regime
+from hdverify.theory.solving import Curve, system_of
 
-NEAREST = 1e-5  # relative distance from the threshold, within which the equations are refused
+Row = dict[str, Any]
 
 
 @dataclass(frozen=True)
 class Prediction:
     """One entry for each kappa.
 
-    `mu` is the estimate's component along the signal, `alpha` the norm of the rest, `q` its whole
-    norm and `rho` = mu / q. `lam` is the lambda of (17), and NaN for the SVM. `regime` is "ml",
-    "svm" or "ridge". `residual` is how far the equations are from holding, relative to their terms.
+    In the geometry of the covariance, `mu` is the estimate's component along the signal, `alpha`
+    the norm of the rest, and `rho` the cosine between the two. `q` is the Euclidean norm. `lam` is
+    the parameter of the prox, and NaN under a constraint. `residual` is how far the equations are
+    from holding, relative to their terms.
     """
 
     kappa: Floats
@@ -42,81 +42,56 @@ class Prediction:
     q: Floats
     rho: Floats
     residual: Floats
+    intercept: Floats
+    nonzero: Floats
+    risk_plus: Floats
+    risk_minus: Floats
+    ridge: Floats
+    lasso: Floats
 
 
-def predict(
-    model: Model, kappa: ArrayLike, *, loss: str = "logistic", ridge: float = 0.0
-) -> Prediction:
-    """Deng et al., Propositions 3.2 and 3.3, for the objective mean loss + ridge/2 |beta|^2.
+def predict(model: Model | Problem, kappa: ArrayLike, **options: Unpack[Options]) -> Prediction:
+    """The limits for a `Problem`, or for a model with that class's fields as `options`.
 
     Every number is good to 1e-8 relative. Where that cannot be had, `Refusal` is raised.
     """
-    kappas, code = read_kappas(kappa), read_loss(loss)
-    require_real("ridge", ridge, least=0)
-    laws = {k: MarginLaw(model, signal(model, k)) for k in kappas.ravel().tolist()}
-    rows, neighbour = {}, None
-    for k in sorted(laws):
-        rows[k], neighbour = _predict(laws[k], code, k, ridge, neighbour)
-    columns = {
-        field.name: np.array([rows[k][field.name] for k in kappas.flat]).reshape(kappas.shape)[()]
-        for field in fields(Prediction)
-    }
-    return Prediction(**columns)
+    kappas, problem, curve = read_kappas(kappa), pose(model, **options), Curve()
+    for k in kappas.flat:
+        signal(problem.model, float(k))
+    rows = {k: limits(problem, k, curve, k) for k in np.unique(kappas).tolist()}
+    return tabulate([rows[k] for k in kappas.flat], kappas.shape)
 
 
-def optimum(
-    model: Model, low: float, high: float, *, loss: str = "logistic", ridge: float = 0.0
-) -> Prediction:
-    """The prediction at the kappa in [low, high] with the least risk.
-
-    Each local minimum on a grid of 60 is refined. Kappas with no prediction are passed over.
-    """
-    for end in (low, high):
-        signal(model, end)
-    if not low < high:
-        raise ValueError(f"the range of kappa must be in order, not {low:g} to {high:g}")
-
-    def risk(kappa: float) -> float:
+def survey(problem: Problem, kappa: ArrayLike) -> tuple[Prediction, dict[float, str]]:
+    """The same with NaN where there is no prediction, and the reason for each such kappa."""
+    kappas, curve, rows, reasons = read_kappas(kappa), Curve(), {}, {}
+    for k in np.unique(kappas).tolist():
         try:
-            return float(predict(model, kappa, loss=loss, ridge=ridge).risk)
-        except Refusal:
-            return 1.0
-
-    grid = np.geomspace(low, high, 60)
-    risks = np.array([1.0, *map(risk, grid), 1.0])
-    candidates = [low]
-    for i in np.flatnonzero((risks[1:-1] < risks[:-2]) & (risks[1:-1] <= risks[2:])).tolist():
-        bounds = grid[max(i - 1, 0)], grid[min(i + 1, len(grid) - 1)]
-        inner = optimize.minimize_scalar(risk, bounds=bounds, options={"xatol": 1e-6 * grid[i]})
-        candidates += [grid[i], inner.x]
-    return predict(model, min(candidates, key=risk), loss=loss, ridge=ridge)
+            rows[k] = limits(problem, k, curve, k)
+        except Refusal as refusal:
+            rows[k], reasons[k] = {"kappa": k, "regime": ""}, str(refusal)
+    return tabulate([rows[k] for k in kappas.flat], kappas.shape), reasons
 
 
-def _predict(
-    law: MarginLaw, loss: Loss, kappa: float, ridge: float, neighbour: FixedPoint | None
-) -> tuple[dict[str, Any], FixedPoint | None]:
-    regime = "ridge" if ridge else _regime(law, loss, kappa)
-    if regime == "svm":
-        q, rho, residual = solve_svm(law, kappa)
-        mu, alpha, lam = q * rho, q * math.sqrt(1 - rho**2), math.nan
-    else:
-        neighbour = System(law, loss, kappa, ridge).solve(neighbour)
-        mu, alpha, lam, residual = neighbour.mu, neighbour.alpha, neighbour.lam, neighbour.residual
-        q = math.hypot(mu, alpha)
-        rho = mu / q
-    measures = quality(law.model, law.s, rho)
-    if abs(measures["excess_risk"]) * ACCURACY < 1e-15 * measures["risk"]:
-        raise Refusal(f"the excess risk at kappa = {kappa:g} is lost in the rounding of the risk")
-    row = {"kappa": kappa, "mu": mu, "alpha": alpha, "regime": regime, "s": law.s, "lam": lam}
-    return row | measures | {"q": q, "rho": rho, "residual": residual}, neighbour
+def tabulate(rows: list[Row], shape: tuple[int, ...]) -> Prediction:
+    names = (field.name for field in fields(Prediction))
+    columns = {name: np.array([row.get(name, math.nan) for row in rows]) for name in names}
+    return Prediction(**{name: column.reshape(shape)[()] for name, column in columns.items()})
 
 
-def _regime(law: MarginLaw, loss: Loss, kappa: float) -> str:
-    if loss.tail in ("rising", "useless"):
-        require_estimate(loss, kappa, separable=False)
-        return "ml"
-    critical = threshold_function(law)
-    if abs(kappa - critical) < NEAREST * critical:
-        raise Refusal(f"kappa = {kappa:g} is at the threshold, where the estimate's norm diverges")
-    require_estimate(loss, kappa, separable=kappa > critical)
-    return "svm" if kappa > critical else "ml"
+def limits(problem: Problem, kappa: float, curve: Curve, parameter: float) -> Row:
+    """The prediction at one point of a curve, along which `parameter` varies."""
+    law = MarginLaw(problem.model, signal(problem.model, kappa))
+    case = regime(problem, law, kappa)
+    system = system_of(problem, law, kappa, case)
+    root = curve.solve(system, case.name, parameter)
+    # Without weights a classifier's sign is that of b, which must not be left to rounding.
+    b = root.intercept if root.q or problem.model.regression else system.origin[1]
+    row = vars(root) | quality(law, root.mu, root.alpha, b, problem.intercept)
+    # Only through the origin is the best classifier sure to differ from this one.
+    if not problem.intercept and row["excess_risk"] * ACCURACY < 1e-15 * row["risk"] and root.q:
+        if not problem.model.regression:
+            raise Refusal(f"the excess risk at kappa = {kappa:g} is lost in the rounding of the risk")
+    row |= {"kappa": kappa, "s": law.s, "regime": case.name, "intercept": b}
+    row |= {"ridge": problem.ridge, "lasso": problem.lasso}
+    return row | {"lam": math.nan} if case.bounds else row

@@ -1,30 +1,40 @@
-"""The phase transition: Deng et al., Proposition 3.1."""
+"""The phase transition: Deng et al., Proposition 3.1, with an intercept if there is one."""
 
 import math
 from dataclasses import replace
+from functools import lru_cache
 
 import numpy as np
 from scipy import optimize
 
-from hdverify.calculus.numeric import family_code, share
+from hdverify.calculus.numeric import share
 from hdverify.errors import Refusal
 from hdverify.models.data import Model
+from hdverify.models.problem import Problem, pose
 from hdverify.theory.margins import MarginLaw
-from hdverify.theory.quadrature import ORDERS
+from hdverify.theory.newton import newton
+from hdverify.theory.quadrature import ORDERS, Floats
+from hdverify.theory.quality import least_risk
 
 SMALLEST = 1e-50  # threshold: below it the closed form (16) cancels too much
 _STEEPEST = 2.0**18  # t: beyond it the integrand is narrower than the finest panel
 ROOT = {"xtol": 1e-300, "rtol": 1e-14, "maxiter": 500}
 
 
-def threshold_function(law: MarginLaw) -> float:
-    """g of (15): the least value of a convex function of t."""
-    shift, _, spread, _ = law.coefficients
-    nodes, weights = law.w
-    if spread == 0 and shift >= 0 and not weights[nodes < 0].any():
-        return 0.0  # V is never negative
-    t = minimiser(law, xtol=1e-9, rtol=1e-9)
-    value, finer = law.shortfall(t), replace(law, order=ORDERS[3]).shortfall(t)
+@lru_cache(maxsize=256)
+def threshold_function(law: MarginLaw, *, intercept: bool = False) -> float:
+    """g of (15): the least value of E (H + t V + Y b)_-^2, which is convex in t and b."""
+    if law.coefficients[2] == 0 and least_risk(law.model, intercept) < 1e-14:
+        return 0.0  # a linear rule gives every label
+    t, b, parts = minimiser(law, xtol=1e-9, rtol=1e-9), 0.0, (law,)
+    if intercept and not law.symmetric:
+        law.require_classes()
+        parts = law.classes  # type: ignore[assignment]
+        t, b = _with_intercept(law, t)
+    value, finer = (
+        sum(replace(part, order=order).shortfall(t, part.label * b) for part in parts)
+        for order in (law.order, ORDERS[3])
+    )
     if abs(value - finer) > 1e-11 * abs(finer):
         raise Refusal("the link turns too sharply, away from zero, to be integrated accurately")
     return max(finer, 0.0)
@@ -41,24 +51,45 @@ def minimiser(law: MarginLaw, **tolerances: float) -> float:
     return float(optimize.brentq(law.shortfall_dt, -far, far, **tolerances))
 
 
-def threshold(model: Model) -> float:
+@np.errstate(all="ignore")
+def _with_intercept(law: MarginLaw, t: float) -> tuple[float, float]:
+    """(t, b), as (sinh x0, x1 cosh x0). The classes' pulls on b balance in their logarithms."""
+
+    def point(x: Floats) -> tuple[float, float]:
+        return np.sinh(x[0]), x[1] * np.cosh(x[0])
+
+    def slopes(x: Floats) -> Floats:
+        t, b = point(x)
+        plus, minus = (part.shortfall_db(t, part.label * b) for part in law.classes)
+        along = sum(part.shortfall_dt(t, part.label * b) for part in law.classes)
+        return np.array([along * np.cosh(x[0]) / (plus + minus), np.log(np.divide(plus, minus))])
+
+    found = newton(slopes, np.array([np.arcsinh(t), 0]), None, 1e-8)
+    if found is None or abs(np.sinh(found[0][0])) > _STEEPEST:
+        raise Refusal("the labels are too nearly noiseless for the threshold to be computed")
+    return point(found[0])
+
+
+def threshold(model: Model | Problem, *, intercept: bool | None = None) -> float:
     """kappa_star: data are separable, for large n, when p / n is above it, and not below it."""
-    family_code(model)
-    shares = np.array([share(model, kappa) for kappa in np.linspace(1e-9, 0.5, 200)])
+    problem = pose(model) if intercept is None else pose(model, intercept=intercept)
+    data = problem.model
+    rank = data.coordinates.rank
+    high = 0.5 / rank
+    shares = np.array([share(data, kappa) for kappa in np.linspace(1e-9, 0.5, 200)])
     if not (shares[0] >= 0 and shares[-1] <= 1 + 1e-12 and (np.diff(shares) >= -1e-15).all()):
         raise ValueError("a threshold needs s^2/r^2 in [0, 1], not decreasing, up to kappa = 1/2")
 
     def excess(kappa: float) -> float:
-        s = model.r * math.sqrt(min(share(model, kappa), 1))
-        return threshold_function(MarginLaw(model, s)) - kappa
+        law = MarginLaw(data, data.r * math.sqrt(min(share(data, kappa), 1)))
+        return threshold_function(law, intercept=problem.intercept) / rank - kappa
 
-    high = 0.5
     if excess(high) >= 0:
         return high
     while (gap := excess(high / 4)) < 0:
         high /= 4
         if high < SMALLEST:
-            if gap == -high and MarginLaw(model, model.r).coefficients[2] == 0:
+            if gap == -high and MarginLaw(data, data.r).coefficients[2] == 0:
                 return 0.0
             raise Refusal(f"the threshold is below {SMALLEST:g}, too small to compute accurately")
     return float(optimize.brentq(excess, high / 4, high, **ROOT))

@@ -9,6 +9,7 @@ import sympy as sp
 from hdverify.calculus.derivation import hinge, laws, margins, saddle
 from hdverify.calculus.derivation.envelopes import force, weight
 from hdverify.calculus.derivation.weights import centre, derive_penalty
+from hdverify.calculus.gaussian import tidy
 from hdverify.calculus.generation import python
 from hdverify.calculus.generation.definitions import feature_rule, link, loss
 from hdverify.models.data import FAMILIES, Model
@@ -75,20 +76,20 @@ def family(name: str, model: type[Model]) -> str:
 
 
 def _classification(model: type[Model]) -> list[str]:
-    shortfall = margins.SHORTFALL.subs(H, H + Y * b)
-    mistake = sp.Heaviside(-laws.ARGUMENT.subs(T, 0))
+    shortfall = margins.SHORTFALL.subs(H, H + b)
+    mistake = sp.Heaviside(-laws.ARGUMENT.subs({T: 0, Y: 1}))
 
     def closed(name: str, arguments: list[sp.Symbol], integrand: sp.Expr, doc: str = "") -> str:
-        result = margins.mean_given_w(integrand, model).result
+        result = tidy(sp.signsimp(margins.mean_given_w(integrand, model).result))
         return python.function(name, [*arguments, W, s, r], result, doc)
 
     return [
-        closed("shortfall", [t, b, Y], shortfall, "The objective of (15), with an intercept."),
-        closed("shortfall_dt", [t, b, Y], margins.slope(shortfall, t, model)),
-        closed("shortfall_db", [t, b, Y], margins.slope(shortfall, b, model)),
+        closed("shortfall", [t, b], shortfall, "E (H + t V + b)_-^2 of (15), given W."),
+        closed("shortfall_dt", [t, b], margins.slope(shortfall, t, model)),
+        closed("shortfall_db", [t, b], margins.slope(shortfall, b, model)),
         closed("eta", [q, rho, kappa], margins.ETA, "(19), given W."),
         closed("eta_drho", [q, rho, kappa], margins.slope(margins.ETA, rho, model)),
-        closed("mistake", [mu, alpha, b, Y], mistake, "P(t < 0), given Y and W."),
+        closed("mistake", [mu, alpha, b], mistake, "P(b + mu V + alpha H < 0), given W."),
     ]
 
 

@@ -19,8 +19,7 @@ from hdverify.theory.certified.enclosures import (
     evaluate,
     outward,
 )
-from hdverify.theory.margins import MarginLaw
-from hdverify.theory.max_margin import solve_svm
+from hdverify.theory.prediction import predict
 
 BITS = 384
 NEWTON_STEPS = 4  # from 8 digits to all
@@ -41,11 +40,12 @@ def certify_svm(model: Model, kappa: float) -> CertifiedSvm:
     the slope of eta changes sign between the ends of rho. That is a proof because eta is convex
     in rho and does not increase in q. The logistic model's is not convex, and is refused.
     """
-    law = MarginLaw(model, signal(model, kappa))
+    signal(model, kappa)
     eta, slope = _eta(type(model))
     with ctx.workprec(BITS):
         values = strengths(model, float(kappa))
-        q_near, rho_near = _polished(eta, slope, values, *solve_svm(law, kappa)[:2])
+        guess = predict(model, kappa, loss="hard-margin")
+        q_near, rho_near = _polished(eta, slope, values, float(guess.q), float(guess.rho))
         q_low, q_high = q_near - Q_MARGIN * q_near, q_near + Q_MARGIN * q_near
         step = RHO_MARGIN * rho_near
         rho_low, rho_high = rho_near - step, rho_near + step
