@@ -2,16 +2,20 @@
 
 from __future__ import annotations
 
+import contextlib
 from collections.abc import Callable, Iterable
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, Unpack
 
 import numpy as np
 from numpy.typing import ArrayLike
 
 from hdverify.claims.statistics.estimates import Estimate, mean
-from hdverify.errors import Refusal
+from hdverify.errors import Refusal, require_between, require_real, require_whole
 from hdverify.models.data import Model
-from hdverify.theory.prediction import Prediction, predict
+from hdverify.models.problem import Options, Problem, pose
+from hdverify.theory.prediction import Prediction, survey
+from hdverify.theory.quadrature import Floats
+from hdverify.theory.regimes import MAX_KAPPAS, read_loss
 from hdverify.theory.separation import threshold
 
 if TYPE_CHECKING:
@@ -48,29 +52,38 @@ def error_bars(
     return sum(int(np.isnan(row).sum()) for row in rows)
 
 
-def curve(model: Model, low: float, high: float, *, points: int = 80, **options: Any) -> Prediction:
-    """The prediction from kappa = `low` to `high`, on a grid that closes in on the threshold."""
-    star = threshold(model)
-    near = star * (1 + np.outer([-1, 1], np.geomspace(0.001, 0.3, 10)))
-    even = np.linspace(low**0.5, high**0.5, points) ** 2
-    grid = np.union1d(near, even[np.abs(even - star) > 0.001 * star].clip(low, high))
-    grid = grid[(low <= grid) & (grid <= high)]
-    try:
-        return predict(model, grid, **options)
-    except Refusal:
-        return predict(
-            model, [k for k in grid if _predictable(model, k, options)] or low, **options
-        )
+def curve(
+    model: Model | Problem, low: float, high: float, *, points: int = 80, **options: Unpack[Options]
+) -> Prediction:
+    """The prediction from kappa = `low` to `high` on `grid`, wherever there is one."""
+    problem = pose(model, **options)
+    found, reasons = survey(problem, grid(problem, low, high, points=points))
+    if len(reasons) == len(found.kappa):
+        raise Refusal(next(iter(reasons.values())))
+    return Prediction(**{name: x[found.regime != ""] for name, x in vars(found).items()})
+
+
+def grid(problem: Problem, low: float, high: float, *, points: int = 80) -> Floats:
+    """Kappas from `low` to `high` that close in on each of the problem's `thresholds`."""
+    ends = np.sqrt([require_real("low", low), require_real("high", high)])
+    require_between("points", require_whole("points", points), 1, MAX_KAPPAS)
+    kappas = (np.linspace(*ends, points) ** 2).clip(low, high)
+    for star in thresholds(problem).values():
+        near = star * (1 + np.outer([-1, 1], np.geomspace(0.001, 0.3, 10)))
+        kappas = np.union1d(near, kappas[np.abs(kappas - star) > 0.001 * star])
+    return np.unique(kappas[(low <= kappas) & (kappas <= high)])
+
+
+def thresholds(problem: Problem) -> dict[str, float]:
+    """The kappas at which this problem's risk may peak, by name."""
+    found, bottom = {}, read_loss(problem).bottom
+    with contextlib.suppress(ValueError):  # a regression has none, and nor have some feature rules
+        found["separability"] = threshold(problem)
+    if bottom and bottom[0] == bottom[1]:
+        found["interpolation"] = 1 / problem.model.coordinates.rank
+    return found
 
 
 def mark_threshold(axes: Axes, kappa: float, **style: Any) -> None:
     style = {"linestyle": "--", "linewidth": 0.8, "color": "0.4", **style}
     axes.axvline(kappa, **style)
-
-
-def _predictable(model: Model, kappa: float, options: dict[str, Any]) -> bool:
-    try:
-        predict(model, kappa, **options)
-    except Refusal:
-        return False
-    return True

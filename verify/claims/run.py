@@ -9,6 +9,7 @@ from numpy.typing import ArrayLike
 
 from hdverify.errors import require_between, require_choice, require_kind, require_whole, shown
 from hdverify.models.data import Model
+from hdverify.models.problem import Problem, pose
 from hdverify.trials.dense import Simulation, sweep
 from hdverify.trials.ledger import Ledger
 from hdverify.trials.runner import MAX_TRIALS, Runner, Sampler
@@ -70,7 +71,7 @@ class Run:
 
     def simulate(
         self,
-        model: Model,
+        model: Model | Problem,
         kappa: ArrayLike,
         *,
         n: int,
@@ -79,7 +80,7 @@ class Run:
         **options: Any,
     ) -> Simulation:
         """`hv.simulate`, with this run's seed and device."""
-        return sweep(self._sampler(trials, pairing), model, kappa, n=n, **options)
+        return sweep(self._sampler(trials, pairing), pose(model, **options), kappa, n=n)
 
     def simulate_sparse(
         self, a: ArrayLike, *, trials: int, pairing: Any = None, **options: Any

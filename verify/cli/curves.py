@@ -1,8 +1,7 @@
 """`hdverify predict` and `simulate`."""
 
-from __future__ import annotations
-
 import math
+import sys
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
 
@@ -10,51 +9,38 @@ import typer
 
 import hdverify as hv
 from hdverify.cli import options, tables
-from hdverify.errors import unknown
+from hdverify.cli.problems import ProblemOptions, with_problem
 
 if TYPE_CHECKING:
-    from hdverify.models.features import FeatureRule
+    from matplotlib.axes import Axes
 
-Family = Annotated[str, typer.Option("--model", help="logistic, gm or single-index.")]
-Strength = Annotated[float, typer.Option("--r", "-r", help="The norm of the whole signal.")]
-Features = Annotated[
-    str | None, typer.Option(help="all, linear, polynomial, or s^2/r^2 as a formula in kappa.")
-]
-Zeta = Annotated[float | None, typer.Option(help="d/n, for linear features.")]
-Gamma = Annotated[float | None, typer.Option(help="The exponent, for polynomial features.")]
-Link = Annotated[str | None, typer.Option(help="logistic, probit, sign, or a formula in t.")]
-Flip = Annotated[float, typer.Option(help="The probability that a label is flipped.")]
 Kappas = Annotated[
     list[str] | None,
     typer.Option(help="p/n: a number, a list 0.1,0.8 or a grid LOW:HIGH:COUNT. May be repeated."),
 ]
-Loss = Annotated[
-    str, typer.Option(help="logistic, exponential, square, hinge, squared-hinge or a formula in t.")
-]
-Ridge = Annotated[float, typer.Option(help="Adds ridge/2 |beta|^2 to the mean loss.")]
 Csv = Annotated[bool, typer.Option("--csv", help="Print CSV.")]
 Plot = Annotated[Path | None, typer.Option(metavar="FILE", help="Also draw the risk.")]
 
 _PREDICTED = "kappa regime s mu alpha lam q rho risk excess_risk cosine residual"
-_COMPARED = ("mu", "alpha", "risk", "excess_risk", "cosine")
+_COMPARED = "mu alpha risk excess_risk cosine"
 _DEFAULT_KAPPAS = [0.05, 0.1, 0.2, 0.3, 0.6, 0.8, 1, 1.5, 2, 3]
+_PENALTIES = (1e-4, 100.0)  # the range that is searched by default
 
 
+@with_problem
 def predict(
-    r: Strength,
-    family: Family = "logistic",
-    features: Features = None,
-    zeta: Zeta = None,
-    gamma: Gamma = None,
-    link: Link = None,
-    flip: Flip = 0.0,
+    asked: ProblemOptions,
     kappa: Kappas = None,
-    loss: Loss = "logistic",
-    ridge: Ridge = 0.0,
     optimal: Annotated[
         bool,
         typer.Option("--optimal", help="The kappa of least risk, within the range of --kappa."),
     ] = False,
+    over: Annotated[
+        str, typer.Option(help="With ridge or lasso, --optimal searches that at each kappa.")
+    ] = "kappa",
+    between: Annotated[
+        str | None, typer.Option(metavar="LOW:HIGH", help="Its range. Default: 0.0001:100.")
+    ] = None,
     certify: Annotated[
         bool, typer.Option("--certify", help="Also prove an interval that holds the threshold.")
     ] = False,
@@ -63,37 +49,54 @@ def predict(
     plot: Plot = None,
 ) -> None:
     """The limits of the estimate and of its risk, as n and p grow with p/n = kappa."""
-    model = _model(family, r, _rule(features, zeta, gamma), link, flip)
-    output, kappas = tables.Output(as_json, as_csv, plot), _kappas(kappa, zeta)
-    about = _about(model, loss, ridge)
+    from hdverify.theory.optimum import search
+    from hdverify.theory.prediction import survey, tabulate
+
+    problem, output = asked.problem(), tables.Output(as_json, as_csv, plot)
+    kappas, about, names = _kappas(kappa, asked.zeta), _about(problem), _PREDICTED.split()
+    tuned = over != "kappa"
+    if (tuned and not optimal) or (between and not tuned):
+        raise ValueError("--between goes with --over ridge or lasso, and that with --optimal")
     if certify:
-        about["certified_threshold"] = list(hv.certify_threshold(model))
+        about["certified_threshold"] = list(hv.certify_threshold(problem))
     if optimal:
-        low, high = (min(kappas), max(kappas)) if kappa else (0.001, zeta or 20)
-        kappas = [float(hv.optimum(model, low, high, loss=loss, ridge=ridge).kappa)]
-        about["optimal_among"] = [low, high]
-    prediction = hv.predict(model, kappas, loss=loss, ridge=ridge)
-    columns = {name: getattr(prediction, name) for name in _PREDICTED.split()}
+        if tuned and getattr(problem, over, 0):
+            raise ValueError(f"--over {over} searches it, so --{over} takes no value")
+        span = (min(kappas), max(kappas)) if kappa else (0.001, asked.zeta or 20)
+        low, high = _range(between) if tuned else span
+        best = [search(problem, low, high, over, k) for k in (kappas if tuned else [None])]
+        prediction, refused = tabulate([vars(b) for b in best], (len(best),)), {}
+        about |= {"optimal_among": [low, high]} | ({over: "optimal"} if tuned else {})
+        notes = [f"the optimum leaves out {stretch}" for b in best for stretch in b.skipped]
+        about |= {"skipped": notes} if notes else {}
+        names[1:1] = [over] if tuned else []
+    else:
+        prediction, refused = survey(problem, kappas)
+        if len(refused) == len(set(kappas)):
+            raise hv.Refusal(next(iter(refused.values())))
+        span, notes = (min(kappas), max(kappas)), list(refused.values())
+    names += _extras(asked, as_json, sparse=over == "lasso")
+    columns = {name: getattr(prediction, name) for name in names}
     if certify and as_csv:  # which has no place for a heading
-        low, high = about["certified_threshold"]
-        columns |= {"threshold_low": [low] * len(kappas), "threshold_high": [high] * len(kappas)}
+        ends = zip(("threshold_low", "threshold_high"), about["certified_threshold"], strict=True)
+        columns |= {name: [end] * len(prediction.kappa) for name, end in ends}
     output.print(about, columns)
-    with output.axes(about) as axes:
-        if axes:
-            axes.plot(kappas, prediction.risk, marker=".", label="theory")
+    with output.axes(problem) as axes:
+        if axes and tuned:
+            axes.plot(prediction.kappa, prediction.risk, ".-", label=f"theory, optimal {over}")
+        elif axes:
+            _draw_theory(axes, problem, *span)
+            axes.plot(prediction.kappa, prediction.risk, ".", color="C0")
+    for note in notes:
+        print(f"hdverify: {note}", file=sys.stderr)
+    if kappa and refused:
+        raise typer.Exit(2)
 
 
+@with_problem
 def simulate(
-    r: Strength,
-    family: Family = "logistic",
-    features: Features = None,
-    zeta: Zeta = None,
-    gamma: Gamma = None,
-    link: Link = None,
-    flip: Flip = 0.0,
+    asked: ProblemOptions,
     kappa: Kappas = None,
-    loss: Loss = "logistic",
-    ridge: Ridge = 0.0,
     n: Annotated[int, typer.Option("--n", "-n", help="Samples in each data set.")] = 200,
     trials: Annotated[int, typer.Option(help="Data sets at each kappa.")] = 100,
     seed: options.Seed = 0,
@@ -111,69 +114,81 @@ def simulate(
 
     folder = options.store_folder(cache, no_cache)
     session = Session(Plan(seed=seed, device=device, cache=folder, jobs=jobs, scheduler=scheduler))
-    model = _model(family, r, _rule(features, zeta, gamma), link, flip)
-    output, objective = tables.Output(as_json, as_csv, plot), {"loss": loss, "ridge": ridge}
-    about = _about(model, loss, ridge) | {"n": n, "trials": trials, "seed": seed}
+    from hdverify.theory.prediction import survey
+
+    problem, output = asked.problem(), tables.Output(as_json, as_csv, plot)
+    about = _about(problem) | {"n": n, "trials": trials, "seed": seed}
+    kappas = _kappas(kappa, asked.zeta)
+    if not kappa:
+        kappas = _with_estimates(problem, kappas)
     with session:
-        fits = session.run.simulate(model, _kappas(kappa, zeta), n=n, trials=trials, **objective)
-    theory = [_limits(model, k, objective) for k in fits.kappa]
+        fits = session.run.simulate(problem, kappas, n=n, trials=trials)
+    theory, _ = survey(problem, fits.kappa)
     columns: dict[str, Any] = {
         "kappa": fits.kappa,
         "p": fits.p,
         "separable": fits.separable.mean(axis=1),
         "unsolved": (~fits.solved).sum(axis=1),
     }
-    for name in _COMPARED:
+    for name in _COMPARED.split() + _extras(asked, as_json):
         columns[name] = [hv.median(row).value for row in getattr(fits, name)]
-        columns[f"{name}_theory"] = [limits[name] for limits in theory]
+        columns[f"{name}_theory"] = getattr(theory, name)
     output.print(about, columns)
-    with output.axes(about) as axes:
+    with output.axes(problem) as axes:
         if axes:
-            axes.plot(fits.kappa, columns["risk_theory"], label="theory")
+            _draw_theory(axes, problem, fits.kappa.min(), fits.kappa.max())
             hv.plots.error_bars(axes, fits.kappa, fits.risk, estimate=hv.median, label="simulation")
 
 
-def _limits(model: hv.Model, kappa: float, objective: dict[str, Any]) -> dict[str, float]:
-    """The prediction, or NaN where there is none, as at the threshold."""
-    try:
-        return vars(hv.predict(model, kappa, **objective))
-    except hv.Refusal:
-        return dict.fromkeys(_COMPARED, math.nan)
+def _with_estimates(problem: "hv.Problem", kappas: list[float]) -> list[float]:
+    """Those of the default kappas at which the problem has an estimate. The rest are named."""
+    from hdverify.theory.margins import MarginLaw
+    from hdverify.theory.regimes import regime
+
+    kept = []
+    for kappa in kappas:
+        try:
+            regime(problem, MarginLaw(problem.model, hv.signal(problem.model, kappa)), kappa, 0)
+            kept.append(kappa)
+        except hv.Refusal as refusal:
+            print(f"hdverify: {refusal}", file=sys.stderr)
+    return kept or kappas
 
 
-def _about(model: hv.Model, loss: str, ridge: float) -> dict[str, Any]:
+def _draw_theory(axes: "Axes", problem: "hv.Problem", low: float, high: float) -> None:
+    """A smooth curve, with a gap wherever there is no prediction."""
+    from hdverify.theory.prediction import survey
+
+    curve, _ = survey(problem, [low, *hv.plots.grid(problem, low, high), high])
+    axes.plot(curve.kappa, curve.risk, color="C0", label="theory")
+    axes.set_prop_cycle(color=["C1"])
+
+
+def _extras(asked: ProblemOptions, everything: bool, *, sparse: bool = False) -> list[str]:
+    """The further columns that these options make worth showing."""
+    unequal = asked.intercept or asked.class_weights or asked.offset or asked.prior is not None
+    unequal = unequal and "regression" not in (asked.model or "")
+    shown = {"intercept": asked.intercept, "nonzero": asked.lasso or sparse}
+    shown |= {"risk_plus": unequal, "risk_minus": unequal}
+    return [name for name, wanted in shown.items() if wanted or everything]
+
+
+def _about(problem: "hv.Problem") -> dict[str, Any]:
+    about = {"model": repr(problem.model), "loss": problem.loss, "ridge": problem.ridge}
+    plain = vars(hv.Problem(problem.model))
+    about |= {name: x for name, x in vars(problem).items() if x != plain[name]}
     try:
-        threshold = hv.threshold(model)
+        return about | {"threshold": hv.threshold(problem)}
     except ValueError:  # a prediction needs none, and names its own faults
-        threshold = None
-    return {"model": repr(model), "loss": loss, "ridge": ridge, "threshold": threshold}
+        return about | {"threshold": None}
 
 
-def _rule(features: str | None, zeta: float | None, gamma: float | None) -> FeatureRule | str:
-    implied = "linear" if zeta is not None else "polynomial" if gamma is not None else "all"
-    name = features or implied
-    for rule, option, value in (("linear", "zeta", zeta), ("polynomial", "gamma", gamma)):
-        if (name == rule) != (value is not None):
-            raise ValueError(f"--{option} goes with --features {rule}, and that needs it")
-    if zeta is not None:
-        return hv.Linear(zeta)
-    if gamma is not None:
-        return hv.Polynomial(gamma)
-    return hv.AllFeatures() if name == "all" else name
-
-
-def _model(
-    family: str, r: float, features: FeatureRule | str, link: str | None, flip: float
-) -> hv.Model:
-    if family in ("gm", "gaussian-mixture"):
-        if link or flip:
-            raise ValueError("--link and --flip do not apply to the Gaussian mixture")
-        return hv.GaussianMixture(r, features=features)
-    if family not in ("logistic", "single-index"):
-        raise unknown("model", family, ["logistic", "gm", "gaussian-mixture", "single-index"])
-    if link:
-        return hv.SingleIndex(r, features=features, link=link, flip=flip)
-    return hv.Logistic(r, features=features, flip=flip)
+def _range(typed: str | None) -> tuple[float, float]:
+    try:
+        low, high = _PENALTIES if typed is None else map(float, typed.split(":"))
+    except ValueError:
+        raise ValueError(f"--between takes LOW:HIGH, not {typed!r}") from None
+    return low, high
 
 
 def _kappas(typed: list[str] | None, zeta: float | None) -> list[float]:

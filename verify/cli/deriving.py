@@ -1,14 +1,18 @@
 """`hdverify derive`."""
 
+from dataclasses import replace
 from pathlib import Path
 from typing import Annotated
 
 import typer
 
 from hdverify.cli import options
+from hdverify.cli.problems import ProblemOptions, with_problem
 
 
+@with_problem
 def derive(
+    asked: ProblemOptions,
     check: Annotated[bool, typer.Option("--check", help="Exit 1 with a diff if stale.")] = False,
     out: Annotated[Path | None, typer.Option(metavar="DIR", help="Where to write.")] = None,
     formula: Annotated[str | None, typer.Option(help="Print this formula's closed form.")] = None,
@@ -16,44 +20,42 @@ def derive(
     positive: Annotated[
         list[str] | None, typer.Option(metavar="NAME", help="A variable known to be positive.")
     ] = None,
-    loss: Annotated[str | None, typer.Option(help="Print this loss's equations.")] = None,
-    latex: Annotated[bool, typer.Option("--latex", help="Print LaTeX.")] = False,
+    latex: Annotated[bool, typer.Option("--latex", help="Print LaTeX, for a draft.")] = False,
 ) -> None:
-    """Regenerate the derived formulas, or derive one formula or one loss's equations."""
-    if sum([formula is not None, loss is not None, check or out is not None]) > 1:
-        raise ValueError("--formula and --loss each stand alone, without --check or --out")
+    """Print a problem's equations or a formula's closed form. With neither, regenerate the code."""
+    posed = asked != ProblemOptions()
+    if sum([formula is not None, posed, check or out is not None]) > 1:
+        raise ValueError("--formula, a problem's options, and --check or --out do not go together")
     if formula is None and (normal or positive):
         raise ValueError("--normal and --positive go with --formula")
-    if formula is None and loss is None:
+    if formula is None and not posed:
+        if latex:
+            raise ValueError("--latex goes with --formula, or with a problem such as --model gm")
         _regenerate(out, check)
         return
 
-    import sympy as sp
-
-    from hdverify.calculus.derivation.stationarity import Stage
-    from hdverify.calculus.generation.page import stages
+    from hdverify.calculus.derivation.envelopes import Stage
     from hdverify.symbolic import printing
 
-    if formula is not None:
+    if formula is None:
+        from hdverify.calculus.derivation.problems import equations
+
+        steps = equations(replace(asked, r=asked.r or 1).problem())
+    else:
         from hdverify.claims.formulas import derive_formula
 
         derivation = derive_formula(formula, normal or [], positive or [])
-        steps = [*stages(derivation), Stage("Result", (derivation.result,))]
+        steps = [Stage(step.rule, (step.expression,)) for step in derivation.steps]
+        steps += [Stage("Result", (derivation.result,))]
         steps += [Stage("Provided that", derivation.conditions)] if derivation.conditions else []
-    else:
-        from hdverify.calculus.derivation.losses import derive_loss, loss_equations
-        from hdverify.calculus.numeric import loss_code
-        from hdverify.models.data import read
-        from hdverify.models.losses import LOSSES
-        from hdverify.models.symbols import t
-
-        loss_code(str(loss))  # refuses a loss that is not convex, with a witness
-        steps = loss_equations(derive_loss(read("loss", str(loss), LOSSES, t)))
-    show = printing.latex if latex else printing.text
+    show = printing.for_draft if latex else printing.text
     for step in steps:
-        print(f"{step.rule}:")
-        for line in step.lines:
-            print("   ", " = ".join(map(show, line.args if isinstance(line, sp.Eq) else [line])))
+        lines = [" = ".join(map(show, x.args if x.is_Equality else [x])) for x in step.lines]
+        if latex and formula is None:
+            body = " \\\\\n".join(f"  {line}" for line in lines)
+            print(f"{step.rule}:", r"\begin{gather*}", body, r"\end{gather*}", sep="\n")
+        else:
+            print(f"{step.rule.replace('$', '')}:", *lines, sep="\n    ")
 
 
 def _regenerate(out: Path | None, check: bool) -> None:

@@ -6,6 +6,7 @@ import contextlib
 import csv
 import math
 import sys
+import textwrap
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 from pathlib import Path
@@ -13,6 +14,8 @@ from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
+
+    from hdverify.models.problem import Problem
 
 
 @dataclass(frozen=True)
@@ -52,7 +55,7 @@ class Output:
                 print("  ".join(map(str.rjust, line, widths)))
 
     @contextlib.contextmanager
-    def axes(self, about: Mapping[str, Any]) -> Iterator[Axes | None]:
+    def axes(self, problem: Problem) -> Iterator[Axes | None]:
         """Axes for the risk against kappa, saved on leaving. None without --plot."""
         if self.plot is None:
             yield None
@@ -60,17 +63,22 @@ class Output:
         import matplotlib as mpl
         from matplotlib.figure import Figure
 
-        from hdverify.plots import mark_threshold
+        from hdverify.plots import mark_threshold, thresholds
         from hdverify.reporting.pictures import STYLE
 
         with mpl.rc_context(STYLE):
             figure = Figure(figsize=(7, 4.2))
             axes = figure.subplots()
             yield axes
-            if about["threshold"] is not None:
-                mark_threshold(axes, about["threshold"], label="separability threshold")
-            axes.set(xlabel=r"$\kappa = p/n$", ylabel="risk")
-            axes.set_title(f"{about['model']}, loss {about['loss']}", parse_math=False, size=9)
+            limits = axes.get_xlim()
+            for (name, kappa), line in zip(thresholds(problem).items(), ("--", ":"), strict=False):
+                if limits[0] <= kappa <= limits[1]:
+                    mark_threshold(axes, kappa, label=f"{name} threshold", linestyle=line)
+            least, most = axes.dataLim.intervaly
+            scale = "log" if problem.model.regression and 0 < 20 * least < most else "linear"
+            axes.set(xlabel=r"$\kappa = p/n$", ylabel="risk", yscale=scale)
+            title = textwrap.fill(f"{problem.model}, loss {problem.loss}", 100)
+            axes.set_title(title, parse_math=False, size=9)
             axes.legend()
             figure.savefig(self.plot)
 

@@ -33,9 +33,9 @@ class GaussianMixture:
         return (Y*b + mu*s, 0, alpha, mu, 0, 0)
 
     @staticmethod
-    def samples(g: Array, dg: Array, Y: Array, W: Array, mu: Array, kappa: Array, s: Array, r: Array) -> tuple[Array, ...]:
-        """The integrands of A, sigma^2, M and the intercept's zero. Linear in W and dg."""
-        return (-dg, g**2*kappa, g*s, Y*g)
+    def samples(g: Array, g2: Array, dg: Array, Y: Array, W: Array, mu: Array, kappa: Array, s: Array, r: Array) -> tuple[Array, ...]:
+        """The integrands of A, sigma^2, M and the intercept's zero, from g, g^2 and g'."""
+        return (-dg, g2*kappa, g*s, Y*g)
 
     @staticmethod
     def shortfall(t: Array, b: Array, W: Array, s: Array, r: Array) -> Array:
@@ -103,9 +103,9 @@ class SingleIndex:
         return (Y*b, mu*s/r, alpha, mu*sqrt(1 - s**2/r**2), 0, 0)
 
     @staticmethod
-    def samples(g: Array, dg: Array, Y: Array, W: Array, mu: Array, kappa: Array, s: Array, r: Array) -> tuple[Array, ...]:
-        """The integrands of A, sigma^2, M and the intercept's zero. Linear in W and dg."""
-        return (-dg, g**2*kappa, W*g*s/r - dg*mu*s**2/r**2, Y*g)
+    def samples(g: Array, g2: Array, dg: Array, Y: Array, W: Array, mu: Array, kappa: Array, s: Array, r: Array) -> tuple[Array, ...]:
+        """The integrands of A, sigma^2, M and the intercept's zero, from g, g^2 and g'."""
+        return (-dg, g2*kappa, W*g*s/r - dg*mu*s**2/r**2, Y*g)
 
     @staticmethod
     def shortfall(t: Array, b: Array, W: Array, s: Array, r: Array) -> Array:
@@ -181,9 +181,9 @@ class LinearRegression:
         return (-b + offset, 0, alpha, -mu + s, sqrt(r**2 - s**2), noise)
 
     @staticmethod
-    def samples(g: Array, dg: Array, Y: Array, W: Array, mu: Array, kappa: Array, s: Array, r: Array) -> tuple[Array, ...]:
-        """The integrands of A, sigma^2, M and the intercept's zero. Linear in W and dg."""
-        return (-dg, g**2*kappa, -dg*s, -g)
+    def samples(g: Array, g2: Array, dg: Array, Y: Array, W: Array, mu: Array, kappa: Array, s: Array, r: Array) -> tuple[Array, ...]:
+        """The integrands of A, sigma^2, M and the intercept's zero, from g, g^2 and g'."""
+        return (-dg, g2*kappa, -dg*s, -g)
 
 
 BY_NAME: dict[str, type] = {

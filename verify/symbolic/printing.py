@@ -71,7 +71,12 @@ def text(expression: sp.Basic) -> str:
 
 def latex(expression: sp.Basic) -> str:
     """The LaTeX of an expression or relation, without dollar signs."""
-    return for_github(_Printer().doprint(expression))
+    return for_github(for_draft(expression))
+
+
+def for_draft(expression: sp.Basic) -> str:
+    """The same for LaTeX itself, with amsmath and amssymb."""
+    return str(_Printer().doprint(expression))
 
 
 def for_github(tex: str) -> str:

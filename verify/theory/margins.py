@@ -1,5 +1,6 @@
 """The law of V, Deng et al. (14), and means over it."""
 
+import math
 from collections.abc import Callable
 from dataclasses import dataclass, replace
 from functools import cached_property, lru_cache
@@ -161,9 +162,16 @@ class MarginLaw:
         """For W = centre + sd zeta: the mean tilt, and the tilted mean of zeta."""
         gain, reach = self.coefficients[3], 8.4 * sd
         # All centres share one set of panels, and each reads the stretch within its reach.
-        cells = np.unique(np.floor(centres / (reach / 3)))[:, None] + np.arange(-3, 5)
-        turns = around(_link_centres(self.model, self.label), _LINK_SCALES) / gain
-        w, weights = panel_rule(np.union1d(cells * (reach / 3), turns), order)
+        width = reach / 3
+        cells = np.unique(np.unique(np.floor(centres / width))[:, None] + np.arange(-3, 4))
+        if order < ORDERS[2] and gain * sd < 4 and not link_code(self.model.labels[0]).joints:
+            # Even steps are best for a function that is analytic and dies away at both ends.
+            steps = math.ceil(order / 2 * math.hypot(1, gain * sd))
+            w = width * (cells[:, None] + np.arange(steps) / steps).ravel()
+            weights = np.full_like(w, width / steps)
+        else:
+            turns = around(_link_centres(self.model, self.label), _LINK_SCALES) / gain
+            w, weights = panel_rule(np.union1d(width * np.append(cells, cells + 1), turns), order)
         weights *= _tilt(self.model, gain * w, self.label) / sd
         first = np.searchsorted(w, centres - reach)
         length = (np.searchsorted(w, centres + reach) - first).max()

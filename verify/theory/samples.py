@@ -11,8 +11,6 @@ from hdverify.theory.forces import Force
 from hdverify.theory.margins import MarginLaw
 from hdverify.theory.quadrature import ORDERS
 
-_WIDE = 1e-3  # a standard deviation of t above which g varies by much more than its rounding
-
 
 class Part(NamedTuple):
     """A class, or all samples where the classes need not be told apart."""
@@ -36,18 +34,14 @@ class Samples:
         """(M, A, sigma, and E[Y g], which an intercept makes zero)."""
         total = np.zeros(4)
         for law, weight, force in self.parts:
-            model, step = law.model, weight * (lam + self.smoothing)
-            code, noise = family_code(model), getattr(model, "noise", 0)
-            centre, c, *normal = code.argument(
-                law.label, b, mu, alpha, *law.strengths, model.offset, noise
+            model, code = law.model, family_code(law.model)
+            given = *law.strengths, model.offset, getattr(model, "noise", 0)
+            centre, c, *normal = code.argument(law.label, b, mu, alpha, *given)
+            step = weight * (lam + self.smoothing)  # c loss has the prox of the loss at c lam
+            nodes, w, g, square, slope = force.rule(law, centre, c, math.hypot(*normal), step, order)
+            terms = code.samples(
+                weight * g, weight**2 * square, weight * slope, law.label, w, mu, self.kappa, *law.strengths
             )
-            breaks, sd = force.breaks(step, fine=order >= ORDERS[2]), math.hypot(*normal)
-            t, weights, w, n = law.rule(centre, c, sd, breaks, order)
-            g, dg = force(t, step)
-            if sd > _WIDE:
-                # The same mean, by parts. It sees a sharp turn of the loss between two nodes.
-                dg = (g - g[weights.argmax()]) * n / sd
-            terms = code.samples(weight * g, weight * dg, law.label, w, mu, self.kappa, *law.strengths)
-            total += np.array(terms) @ weights
+            total += np.array(terms) @ nodes
         A, variance, M, balance = total
         return M, A, np.sqrt(variance), balance

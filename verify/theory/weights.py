@@ -86,4 +86,4 @@ class Weights:
         return penalties.ElasticNet if np.any(self.lasso) else penalties.Ridge
 
     def _mean(self, terms: Any) -> float:
-        return float((self.shares * terms).sum())
+        return float(self.shares @ terms if np.ndim(terms) else self.shares.sum() * terms)

@@ -1,22 +1,23 @@
-"""The experiment of Deng et al.: draw n samples with p features, and fit the limit of descent."""
+"""The experiment behind `predict`: draw n samples with p features, fit them, and measure the fit."""
 
 from __future__ import annotations
 
-from dataclasses import dataclass
-from typing import TYPE_CHECKING, Any
+from dataclasses import dataclass, replace
+from typing import TYPE_CHECKING, Any, Unpack
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from hdverify.calculus.numeric import family_code, label_probability, loss_code, signal
-from hdverify.errors import require_real, require_whole
+from hdverify.calculus.numeric import signal
+from hdverify.errors import require_whole
 from hdverify.models.data import Model
+from hdverify.models.problem import Options, Problem, pose
 from hdverify.theory.margins import MarginLaw
 from hdverify.theory.quadrature import Floats
-from hdverify.theory.regimes import quality, read_kappas, read_loss, require_estimate
-from hdverify.theory.separation import threshold_function
+from hdverify.theory.regimes import read_kappas, read_loss, regime
 from hdverify.trials.chunks import batched
 from hdverify.trials.draws import Draws
+from hdverify.trials.population import Population
 from hdverify.trials.runner import Runner, Sampler
 
 if TYPE_CHECKING:
@@ -28,7 +29,7 @@ class Simulation:
     """`kappa`, which is p / n after rounding, and `p` have one entry for each kappa.
 
     The rest have one more axis, for the trials. Where `solved` is false they hold NaN.
-    `separable` says that the data are, which without a ridge makes the estimate the SVM's.
+    `separable` says that the data are, which without a penalty makes the estimate the SVM's.
     """
 
     kappa: Floats
@@ -41,65 +42,49 @@ class Simulation:
     training_error: Floats
     separable: NDArray[np.bool_]
     solved: NDArray[np.bool_]
+    q: Floats
+    intercept: Floats
+    nonzero: Floats
+    risk_plus: Floats
+    risk_minus: Floats
 
 
 def simulate(
-    model: Model,
+    model: Model | Problem,
     kappa: ArrayLike,
     *,
     n: int = 200,
     trials: int = 500,
     seed: int = 0,
     device: str = "cpu",
-    loss: str = "logistic",
-    ridge: float = 0.0,
+    **options: Unpack[Options],
 ) -> Simulation:
     """Fit `trials` data sets of `n` samples at each kappa, as `predict` describes them."""
     sampler = Sampler(Runner(device=device), seed=seed, trials=trials)
-    return sweep(sampler, model, kappa, n=n, loss=loss, ridge=ridge)
+    return sweep(sampler, pose(model, **options), kappa, n=n)
 
 
-def sweep(
-    sampler: Sampler,
-    model: Model,
-    kappa: ArrayLike,
-    *,
-    n: int,
-    loss: str = "logistic",
-    ridge: float = 0.0,
-) -> Simulation:
+def sweep(sampler: Sampler, problem: Problem, kappa: ArrayLike, *, n: int) -> Simulation:
     kappas = read_kappas(kappa)
-    sizes = [_features(model, k, require_whole("n", n)) for k in kappas.ravel().tolist()]
-    code = read_loss(loss)
-    if not require_real("ridge", ridge, least=0):
-        for p in sizes:
-            require_estimate(code, p / n, separable=_likely_separable(model, p, n))
-    settings = [{"model": model, "n": n, "p": p, "loss": loss, "ridge": ridge} for p in sizes]
-    rows = []
-    for p, fits in zip(sizes, sampler.each(_fit, settings), strict=True):
-        with np.errstate(invalid="ignore"):
-            rho = fits["mu"] / np.hypot(fits["mu"], fits["alpha"])
-        rho[(fits["mu"] == 0) & (fits["alpha"] == 0)] = 0  # no better than a guess
-        sampler.ledger.record(derived := quality(model, signal(model, p / n), rho))
-        rows.append({"kappa": p / n, "p": p, **fits, **derived})
-    columns = {name: np.array([row[name] for row in rows]) for name in rows[0]}
+    sizes = [_features(problem.model, k, require_whole("n", n)) for k in kappas.ravel().tolist()]
+    for p in sizes:
+        Population(problem.model, n=n, p=p)
+        _expected(problem, n, p)
+    settings = [{**vars(problem), "n": n, "p": p} for p in sizes]
+    rows = [
+        {"kappa": p / n, "p": p, **fits}
+        for p, fits in zip(sizes, sampler.each(_trial, settings), strict=True)
+    ]
+    blank = np.full(sampler.trials, np.nan)
+    names = Simulation.__dataclass_fields__
+    columns = {name: np.array([row.get(name, blank) for row in rows]) for name in names}
     return Simulation(**{name: c if kappas.ndim else c[0] for name, c in columns.items()})
-
-
-def draw_data(draws: Draws, model: Model, *, n: int, p: int) -> tuple[Tensor, Tensor]:
-    """Features (trials, n, p), with the signal along the first, and labels (trials, n)."""
-    family, s = family_code(model), signal(model, p / n)
-    X, Z, chance = draws.normal(n, p), draws.normal(n), draws.uniform(n)
-    index = family.index(X[..., 0], Z, s, model.r) + 0 * Z
-    y = 2 * (chance < label_probability(model, index)).to(X.dtype) - 1
-    X[..., 0] = family.feature(y, X[..., 0], s, model.r)
-    return X, y
 
 
 def _features(model: Model, kappa: float, n: int) -> int:
     """The whole number nearest to kappa n that the feature rule allows."""
     signal(model, kappa)
-    p = round(kappa * n)
+    p = round(min(kappa * n, 1e18))
     if not isinstance(model.features, str) and p / n > model.features.largest_kappa:
         p -= 1
     if p < 1:
@@ -107,48 +92,75 @@ def _features(model: Model, kappa: float, n: int) -> int:
     return p
 
 
-def _likely_separable(model: Model, p: int, n: int) -> bool:
-    return p / n > threshold_function(MarginLaw(model, signal(model, p / n)))
+def _expected(problem: Problem, n: int, p: int) -> str:
+    """The regime of most trials. It refuses a problem whose estimate is not defined."""
+    law = MarginLaw(problem.model, signal(problem.model, p / n))
+    return regime(problem, law, p / n, nearest=0).name
 
 
-@batched(floats=lambda n, p, **_: n * p, paired=("loss", "ridge"))
-def _fit(draws: Draws, *, model: Model, n: int, p: int, loss: str, ridge: float) -> dict[str, Any]:
+@batched(floats=lambda n, p, **_: n * p, paired=tuple(Options.__annotations__))
+def _trial(
+    draws: Draws, *, model: Model, n: int, p: int, **options: Unpack[Options]
+) -> dict[str, Any]:
     import torch
 
-    from hdverify import solvers
-
-    X, y = draw_data(draws, model, n=n, p=p)
-    code = loss_code(loss)
-    if not ridge and code.tail == "light":
-        weights, separable, solved = _limit_of_descent(X, y, code, _likely_separable(model, p, n))
-    else:
-        fit = solvers.minimize_loss(X, y, code, ridge=ridge)
-        split = solvers.separability(X, y)
-        weights, separable, solved = fit.weights, split.separable, fit.solved & split.solved
-        if not ridge and code.tail != "rising":  # then separable data have no single estimate
-            solved = solved & ~separable
-    weights = torch.where(solved[:, None], weights, torch.nan)
-    margins = y * (X @ weights[..., None])[..., 0]
-    return {
-        "mu": weights[:, 0],
-        "alpha": torch.where(solved, weights[:, 1:].norm(dim=1), torch.nan),
-        "training_error": torch.where(solved, (margins <= 0).double().mean(dim=1), torch.nan),
+    problem, population = Problem(model, **options), Population(model, n=n, p=p)
+    X, y = population.draw(draws)
+    w, b, separable, solved = _estimate(problem, X, y, int((population.variances > 0).sum()))
+    w, b = torch.where(solved[:, None], w, torch.nan), torch.where(solved, b, torch.nan)
+    t = _arguments(problem, X, y, w, b)
+    errors = t.square() if model.regression else (t <= 0).double()
+    found = population.measure(w.cpu().numpy(), b.cpu().numpy() if problem.intercept else None)
+    # A NaN marks a failed trial, so what this model does not define is left out.
+    defined = population.measure(np.ones(p), 0 if problem.intercept else None)
+    return {name: column for name, column in found.items() if not np.isnan(defined[name])} | {
+        "training_error": torch.where(solved, errors.mean(dim=1), torch.nan),
         "separable": separable,
         "solved": solved,
     }
 
 
-def _limit_of_descent(X: Tensor, y: Tensor, loss: Any, svm_first: bool) -> tuple[Tensor, ...]:
-    """(weights, separable, solved): the SVM (9) on separable data, and else the minimiser (10)."""
+def _arguments(problem: Problem, X: Tensor, y: Tensor, w: Tensor, b: Tensor) -> Tensor:
+    fitted = (X @ w[..., None])[..., 0] + b[:, None]
+    return y - fitted if problem.model.regression else y * fitted
+
+
+def _estimate(problem: Problem, X: Tensor, y: Tensor, rank: int) -> tuple[Tensor, ...]:
+    """(weights, intercept, separable, solved)."""
     from hdverify import solvers
 
-    def minimiser(X: Tensor, y: Tensor) -> solvers.Fit:
-        return solvers.minimize_loss(X, y, loss)
+    loss, regression = read_loss(problem), problem.model.regression
+    free = not (problem.penalised or problem.constrained)
+    if free and loss.tail == "light" and not regression:
+        return _limit_of_descent(problem, X, y)
+    low, high = loss.bottom or (0, 0)
+    if free and loss.bottom and low == high and rank + problem.intercept >= X.shape[1]:
+        fit = solvers.solve(replace(problem, loss="interpolate"), X, y - low * regression)
+        scale = 1 if regression else low
+    else:
+        fit, scale = solvers.solve(problem, X, y), 1
+    w, b, solved = scale * fit.weights, scale * fit.intercept, fit.solved
+    if free and low < high:  # with every sample on the flat bottom, other weights do as well
+        t = _arguments(problem, X, y, w, b)
+        start = y if regression else 0 * y
+        least = float(loss.value(np.array(low)))
+        left, whole = ((loss.value(x) - least).mean(dim=1) for x in (t, start))
+        solved = solved & (left > 1e-9 * whole)
+    if regression:
+        return w, b, solved & False, solved
+    split = solvers.separability(X, y, intercept=problem.intercept)
+    return w, b, split.separable, solved & split.solved
 
-    first, second = (minimiser, solvers.hard_margin_svm)[:: -1 if svm_first else 1]
-    fit = first(X, y)
-    weights, solved, other = fit.weights.clone(), fit.solved.clone(), ~fit.solved
+
+def _limit_of_descent(problem: Problem, X: Tensor, y: Tensor) -> tuple[Tensor, ...]:
+    """The SVM (9) on separable data, and else the minimiser (10). The likelier is tried first."""
+    from hdverify import solvers
+
+    svm_first = _expected(problem, *X.shape[1:]) == "svm"
+    first, second = (problem, replace(problem, loss="hard-margin"))[:: -1 if svm_first else 1]
+    fit = solvers.solve(first, X, y)
+    w, b, solved, other = fit.weights.clone(), fit.intercept.clone(), fit.solved.clone(), ~fit.solved
     if other.any():
-        refit = second(X[other], y[other])
-        weights[other], solved[other] = refit.weights, refit.solved
-    return weights, solved & (other != svm_first), solved
+        refit = solvers.solve(second, X[other], y[other])
+        w[other], b[other], solved[other] = refit.weights, refit.intercept, refit.solved
+    return w, b, solved & (other != svm_first), solved

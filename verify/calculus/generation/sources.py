@@ -9,7 +9,7 @@ import sympy as sp
 from hdverify.calculus.derivation import hinge, laws, margins, saddle
 from hdverify.calculus.derivation.envelopes import force, weight
 from hdverify.calculus.derivation.weights import centre, derive_penalty
-from hdverify.calculus.gaussian import tidy
+from hdverify.calculus.gaussian import expectation, tidy
 from hdverify.calculus.generation import python
 from hdverify.calculus.generation.definitions import feature_rule, link, loss
 from hdverify.models.data import FAMILIES, Model
@@ -46,13 +46,15 @@ from hdverify.models.symbols import (
     theta,
     v,
 )
+from hdverify.symbolic.special_functions import neg
 
-g, dg = sp.symbols("g dg", real=True)
+g, g2, dg = sp.symbols("g g2 dg", real=True)
 
 
 def family(name: str, model: type[Model]) -> str:
     law, given = laws.law(model), [s, r, offset, noise]
     half = sp.Tuple(*saddle.samples_half(model).values())
+    half = half.xreplace({force(0, t) ** 2: g2, force(0, t): g, force(1, t): dg})
     functions = [
         python.function("index", [G, Z, s, r], model.index, "What the label depends on."),
         python.function("feature", [Y, G, s, r], model.feature, "The feature along the signal."),
@@ -66,8 +68,8 @@ def family(name: str, model: type[Model]) -> str:
             "The loss's argument t: its constant, and its coefficients of W, H, R, Z and N.",
         ),
         python.function(
-            "samples", [g, dg, Y, W, mu, kappa, s, r], half.replace(force, lambda k, _: (g, dg)[k]),
-            "The integrands of A, sigma^2, M and the intercept's zero. Linear in W and dg.",
+            "samples", [g, g2, dg, Y, W, mu, kappa, s, r], half,
+            "The integrands of A, sigma^2, M and the intercept's zero, from g, g^2 and g'.",
         ),
     ]  # fmt: skip
     if not model.regression:
@@ -121,6 +123,11 @@ def modules() -> dict[str, str]:
         python.function("expected_hinge", [c, c_perp, r], hinge.off_signal().result, "Part 2."),
         python.function("expected_hinge_at_signal", [r], hinge.at_signal().result, "Part 1."),
     ]
+    x = mu + sigma * G
+    below = (expectation(f, [G]).result for f in (sp.Heaviside(-x), neg(x), neg(x) ** 2))
+    shortfalls = python.function(
+        "shortfalls", [mu, sigma], sp.Tuple(*below), "P(x < 0), E x_- and E x_-^2."
+    )
     return {
         "__init__.py": '"""Numeric code written by `hdverify derive`. Do not edit."""\n',
         "losses.py": _catalogue("Losses and their derivatives.", LOSSES, loss),
@@ -137,6 +144,7 @@ def modules() -> dict[str, str]:
             PENALTIES,
             penalty,
         ),
+        "constraints.py": python.module("How far x ~ N(mu, sigma^2) is below 0.", [shortfalls]),
         "hinge.py": python.module("Kolleck and Vybíral, Lemma III.11, in closed form.", hinges),
     }
 

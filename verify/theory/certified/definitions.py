@@ -26,6 +26,12 @@ def strengths(model: Model, ratio: float) -> Values:
 
 
 def feature_rule(model: Model) -> FeatureRule:
+    """The rule of a model whose V has the law of Deng et al. (14), as the certificates assume."""
+    variances = set(model.coordinates.variances)
+    if model.regression or 0 in variances or (model.whitening < 0 and variances != {1}):
+        raise Refusal("a regression, a zero variance or a mixture's covariance cannot be certified")
+    if model.offset:
+        raise Refusal("a model with an offset cannot be certified")
     if isinstance(model.features, str):
         raise Refusal("a feature rule given as a formula cannot be certified")
     if not model.features.share.diff(kappa).is_nonnegative:

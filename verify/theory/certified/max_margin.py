@@ -11,7 +11,7 @@ from hdverify.calculus.numeric import signal
 from hdverify.errors import Refusal
 from hdverify.models.data import Model
 from hdverify.models.symbols import H, V, W, q, rho
-from hdverify.theory.certified.definitions import clipped, strengths
+from hdverify.theory.certified.definitions import clipped, feature_rule, strengths
 from hdverify.theory.certified.enclosures import (
     Enclosure,
     Values,
@@ -41,6 +41,7 @@ def certify_svm(model: Model, kappa: float) -> CertifiedSvm:
     in rho and does not increase in q. The logistic model's is not convex, and is refused.
     """
     signal(model, kappa)
+    feature_rule(model)
     eta, slope = _eta(type(model))
     with ctx.workprec(BITS):
         values = strengths(model, float(kappa))

@@ -4,9 +4,10 @@ import sympy as sp
 from flint import arb, ctx
 
 from hdverify.calculus.derivation import laws, margins
-from hdverify.calculus.numeric import family_code, signal
+from hdverify.calculus.numeric import signal
 from hdverify.errors import Refusal
 from hdverify.models.data import Model
+from hdverify.models.problem import Problem, pose
 from hdverify.models.symbols import W, t
 from hdverify.symbolic.special_functions import Q, phi
 from hdverify.theory.certified.definitions import clipped, feature_rule, strengths, tilt
@@ -30,13 +31,16 @@ REACH = 14  # in W: beyond it the integral is bounded, not computed
 _w = sp.Symbol("w", positive=True)
 
 
-def certify_threshold(model: Model) -> Enclosure:
+def certify_threshold(model: Model | Problem) -> Enclosure:
     """Floats (low, high), about 2e-13 apart relatively, that provably hold kappa_star.
 
     Ball arithmetic shows g(low) > low and g(high) < high, and g does not increase in kappa.
     `Refusal` is raised for a link or feature rule given as a formula, and for a threshold of zero.
     """
-    family_code(model)
+    problem = pose(model)
+    if problem.intercept:
+        raise Refusal("the threshold is certified only without an intercept")
+    model = problem.model
     feature_rule(model)
     shortfall = Shortfall(model)
     guess = threshold(model)
