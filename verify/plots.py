@@ -65,9 +65,9 @@ def curve(
 
 def grid(problem: Problem, low: float, high: float, *, points: int = 80) -> Floats:
     """Kappas from `low` to `high` that close in on each of the problem's `thresholds`."""
-    ends = np.sqrt([require_real("low", low), require_real("high", high)])
+    start, end = require_real("low", low) ** 0.5, require_real("high", high) ** 0.5
     require_between("points", require_whole("points", points), 1, MAX_KAPPAS)
-    kappas = (np.linspace(*ends, points) ** 2).clip(low, high)
+    kappas = (np.linspace(start, end, points) ** 2).clip(low, high)
     for star in thresholds(problem).values():
         near = star * (1 + np.outer([-1, 1], np.geomspace(0.001, 0.3, 10)))
         kappas = np.union1d(near, kappas[np.abs(kappas - star) > 0.001 * star])

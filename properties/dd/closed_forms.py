@@ -5,17 +5,16 @@ from collections.abc import Sequence
 import sympy as sp
 
 import hdverify as hv
-from hdverify.calculus import E, Q, expectation, margins, neg, phi, stationarity
+from hdverify.calculus import E, Q, expectation, neg, phi
 from hdverify.calculus import symbols as sym
 from hdverify.properties.dd.paper import PAPER, Findings
 
 G, H, V, t, s, q, rho = sym.G, sym.H, sym.V, sym.t, sym.s, sym.q, sym.rho
 kappa, mu, alpha, lam = sym.kappa, sym.mu, sym.alpha, sym.lam
-ell, prox = stationarity.ell, stationarity.prox
 
 
 def for_mixture(integrand: sp.Expr) -> sp.Expr:
-    return margins.mean_given_w(integrand, hv.GaussianMixture).result
+    return hv.calculus.margins.mean_given_w(integrand, hv.GaussianMixture).result
 
 
 def same_equations(derived: Sequence[sp.Eq], printed: Sequence[sp.Expr]) -> Findings:
@@ -36,7 +35,7 @@ def same_equations(derived: Sequence[sp.Eq], printed: Sequence[sp.Expr]) -> Find
     source="(16)",
 )
 def eq_16(run: hv.Run) -> Findings:
-    derived, root = for_mixture(margins.SHORTFALL), sp.sqrt(1 + t**2)
+    derived, root = for_mixture(hv.calculus.margins.SHORTFALL), sp.sqrt(1 + t**2)
     z = t * s / root
     yield hv.identical(derived, expectation(neg(G * root + t * s) ** 2, [G]).result, "First line")
     printed = (1 + t**2 + t**2 * s**2) * Q(z) - t * s * root * phi(-z)
@@ -51,7 +50,8 @@ def eq_16(run: hv.Run) -> Findings:
     note=r"The $\lambda$ of (17) is $\alpha/\lambda$ in the notation of (133).",
 )
 def eq_17(run: hv.Run) -> Findings:
-    v = prox(alpha * H + mu * V, lam)
+    stationarity = hv.calculus.stationarity
+    ell, v = stationarity.ell, stationarity.prox(alpha * H + mu * V, lam)
     printed = [
         E(V * ell(1, v), H, V),
         alpha**2 * kappa - lam**2 * E(ell(1, v) ** 2, H, V),
@@ -69,7 +69,8 @@ def eq_17(run: hv.Run) -> Findings:
     note="The first equation of (18) uses the third of (17) as well as the first.",
 )
 def eq_18(run: hv.Run) -> Findings:
-    v = prox(mu * s + sp.sqrt(alpha**2 + mu**2) * G, lam)
+    stationarity = hv.calculus.stationarity
+    ell, v = stationarity.ell, stationarity.prox(mu * s + sp.sqrt(alpha**2 + mu**2) * G, lam)
     printed = [
         mu * kappa + s * lam * E(ell(1, v), G),
         alpha**2 * kappa - lam**2 * E(ell(1, v) ** 2, G),
@@ -87,8 +88,8 @@ def eq_18(run: hv.Run) -> Findings:
 )
 def eq_20(run: hv.Run) -> Findings:
     printed = expectation(neg(G + rho * s - 1 / q) ** 2, [G]).result - (1 - rho**2) * kappa
-    yield hv.identical(for_mixture(margins.ETA), printed, "eta")
-    yield hv.identical(for_mixture(margins.MISTAKE), Q(rho * s), "The risk")
+    yield hv.identical(for_mixture(hv.calculus.margins.ETA), printed, "eta")
+    yield hv.identical(for_mixture(hv.calculus.margins.MISTAKE), Q(rho * s), "The risk")
 
 
 @hv.claim(

@@ -59,13 +59,14 @@ def predict(
         raise ValueError("--between goes with --over ridge or lasso, and that with --optimal")
     if certify:
         about["certified_threshold"] = list(hv.certify_threshold(problem))
+    refused: dict[float, str] = {}
     if optimal:
-        if tuned and getattr(problem, over, 0):
+        if vars(problem).get(over):
             raise ValueError(f"--over {over} searches it, so --{over} takes no value")
         span = (min(kappas), max(kappas)) if kappa else (0.001, asked.zeta or 20)
         low, high = _range(between) if tuned else span
         best = [search(problem, low, high, over, k) for k in (kappas if tuned else [None])]
-        prediction, refused = tabulate([vars(b) for b in best], (len(best),)), {}
+        prediction = tabulate([vars(b) for b in best], (len(best),))
         about |= {"optimal_among": [low, high]} | ({over: "optimal"} if tuned else {})
         notes = [f"the optimum leaves out {stretch}" for b in best for stretch in b.skipped]
         about |= {"skipped": notes} if notes else {}
@@ -137,7 +138,9 @@ def simulate(
     with output.axes(problem) as axes:
         if axes:
             _draw_theory(axes, problem, fits.kappa.min(), fits.kappa.max())
-            hv.plots.error_bars(axes, fits.kappa, fits.risk, estimate=hv.median, label="simulation")
+            hv.plots.error_bars(
+                axes, fits.kappa, fits.risk, estimate=hv.median, color="C1", label="simulation"
+            )
 
 
 def _with_estimates(problem: "hv.Problem", kappas: list[float]) -> list[float]:
@@ -161,7 +164,6 @@ def _draw_theory(axes: "Axes", problem: "hv.Problem", low: float, high: float) -
 
     curve, _ = survey(problem, [low, *hv.plots.grid(problem, low, high), high])
     axes.plot(curve.kappa, curve.risk, color="C0", label="theory")
-    axes.set_prop_cycle(color=["C1"])
 
 
 def _extras(asked: ProblemOptions, everything: bool, *, sparse: bool = False) -> list[str]:

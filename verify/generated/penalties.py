@@ -9,9 +9,9 @@ class Ridge:
 
     @staticmethod
     def means(theta: Array, kappa: Array, centre: Array, sigma: Array, A: Array, v: Array, ridge: Array, lasso: Array) -> tuple[Array, ...]:
-        """One kind's terms of mu, of lam and of the share of weights that are not zero."""
+        """One kind's terms of mu, lam, the share of weights that are not zero, and M - mu A."""
         x1 = 1/(A + ridge/v)
-        return (centre*theta*x1, kappa*x1, 1)
+        return (centre*theta*x1, kappa*x1, 1, centre*ridge*theta/(A*v + ridge))
 
     @staticmethod
     def scatter(mu: Array, theta: Array, centre: Array, sigma: Array, A: Array, v: Array, ridge: Array, lasso: Array) -> Array:
@@ -25,14 +25,19 @@ class ElasticNet:
 
     @staticmethod
     def means(theta: Array, kappa: Array, centre: Array, sigma: Array, A: Array, v: Array, ridge: Array, lasso: Array) -> tuple[Array, ...]:
-        """One kind's terms of mu, of lam and of the share of weights that are not zero."""
-        x1 = lasso/sqrt(v)
-        x2 = -(centre - x1)/sigma
-        x3 = 1/(A + ridge/v)
-        x4 = sigma*theta*x3
-        x5 = -(centre + x1)/sigma
-        x6 = Q(-x5)
-        return (theta*x3*x6*(centre + x1) + theta*x3*(centre - x1)*Q(x2) + x4*phi(x2) - x4*phi(x5), kappa*x3*x6 + kappa*x3*Q(x2), x6 + Q(x2))
+        """One kind's terms of mu, lam, the share of weights that are not zero, and M - mu A."""
+        x1 = sqrt(v)
+        x2 = centre - lasso/x1
+        x3 = -x2/sigma
+        x4 = 1/(A + ridge/v)
+        x5 = sigma*theta*x4
+        x6 = centre + lasso/x1
+        x7 = -x6/sigma
+        x8 = Q(-x7)
+        x9 = 1/(A*v + ridge)
+        x10 = ridge*sigma*theta*x9
+        x11 = A*lasso*x1
+        return (theta*x2*x4*Q(x3) + theta*x4*x6*x8 + x5*phi(x3) - x5*phi(x7), kappa*x4*x8 + kappa*x4*Q(x3), x8 + Q(x3), centre*theta*(-x8 + Q(-x3)) + sigma*theta*(-phi(x3) + phi(x7)) + theta*x8*x9*(centre*ridge - x11) + theta*x9*(centre*ridge + x11)*Q(x3) + x10*phi(x3) - x10*phi(x7))
 
     @staticmethod
     def scatter(mu: Array, theta: Array, centre: Array, sigma: Array, A: Array, v: Array, ridge: Array, lasso: Array) -> Array:

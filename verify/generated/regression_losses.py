@@ -49,22 +49,22 @@ class Absolute:
 class Huber:
     """t**2/2 - Max(0, Abs(t) - 1)**2/2"""
 
-    joints = (-1.0, 0.0, 1.0)
+    joints = (-1.0, 1.0)
     kinks = ()
     tail = "useless"
     bottom = (0.0, 0.0)
 
     @staticmethod
     def value(t: Array) -> Array:
-        return where(t < -1, t**2/2 - (-t - 1)**2/2, where(t < 0, t**2/2, where(t < 1, t**2/2, t**2/2 - (t - 1)**2/2)))
+        return where(t < -1, t**2/2 - (-t - 1)**2/2, where(t < 1, t**2/2, t**2/2 - (t - 1)**2/2))
 
     @staticmethod
     def derivative(t: Array) -> Array:
-        return where(t < -1, constant(-1, t), where(t < 0, t, where(t < 1, t, constant(1, t))))
+        return where(t < -1, constant(-1, t), where(t < 1, t, constant(1, t)))
 
     @staticmethod
     def curvature(t: Array) -> Array:
-        return where(t < -1, constant(0, t), where(t < 0, constant(1, t), where(t < 1, constant(1, t), constant(0, t))))
+        return where(t < -1, constant(0, t), where(t < 1, constant(1, t), constant(0, t)))
 
 
 BY_NAME: dict[str, type] = {

@@ -1,4 +1,4 @@
-"""The way to a fixed point from nothing: through easier problems, with a ridge and a smooth loss."""
+"""The way to a fixed point from nothing: through problems with a ridge and a smoother loss."""
 
 import math
 from collections.abc import Iterator
@@ -43,10 +43,14 @@ def attempts(system: System) -> Iterator[FixedPoint | None]:
 
 
 @np.errstate(all="ignore")
-def _field(system: System, size: float, mu: float | None = None) -> tuple[float, float, float, float]:
+def _field(
+    system: System, size: float, mu: float | None = None
+) -> tuple[float, float, float, float]:
     """(M, A, sigma, b), as the samples give them for weights of this size."""
     lam, b = size / (1 if system.constrained else system.unit), system.origin[1]
-    M, A, sigma, _ = system.samples.respond(system.origin[0] or size if mu is None else mu, size, lam, b)
+    M, A, sigma, *_ = system.samples.respond(
+        system.origin[0] or size if mu is None else mu, size, lam, b
+    )
     return M, A, sigma, b
 
 
@@ -60,7 +64,7 @@ def _null(system: System, stiffness: float) -> FixedPoint | None:
     stiff = _eased(system, stiffness)
     field = _field(system, TINY, mu=0)
     with np.errstate(all="ignore"):
-        if not stiff.weights.respond(*field[:3])[3] < NEGLIGIBLE:
+        if not stiff.weights.respond(*field[:3]).nonzero < NEGLIGIBLE:
             return None
     root = stiff.root_from(stiff.unknowns(*field))
     return root if root and root.nonzero == 0 else None
@@ -77,7 +81,7 @@ def _relaxed(system: System) -> Floats:
 
 def _balanced(system: System, mu: float, alpha: float, lam: float) -> Floats:
     def balance(b: float) -> float:
-        return system.samples.respond(mu, alpha, lam, b)[3]
+        return system.samples.respond(mu, alpha, lam, b).balance
 
     b = system.origin[1]
     for reach in system.unit * 8.0 ** np.arange(8):

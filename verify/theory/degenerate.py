@@ -84,5 +84,5 @@ def at_origin(system: System, root: FixedPoint) -> FixedPoint:
     """The answer that this root of the tangent system has shown to be right."""
     (mu, b), w = system.origin, system.weights
     point = mu * w.theta
-    nonzero, q = w.shares @ (point != 0), np.sqrt(w.shares @ (point**2 / w.variances))
+    nonzero, q = w.shares @ (point != 0), math.sqrt(w.shares @ (point**2 / w.variances))
     return replace(root, mu=mu, alpha=0.0, lam=0.0, intercept=b, nonzero=nonzero, q=q)

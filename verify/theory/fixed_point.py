@@ -14,6 +14,7 @@ from hdverify.theory.samples import Samples
 from hdverify.theory.weights import Weights
 
 NEGLIGIBLE = 1e-18  # share of nonzero weights, below which w = 0 at any p that can be fitted
+_ROUNDING = 1e-15  # in each equation
 _LIMITS = np.array([60, 300, 300, 60])  # of the unknowns
 
 
@@ -68,18 +69,24 @@ class System:
     def state(self, x: Floats) -> Floats:
         """(mu, alpha, lam, b, nonzero)."""
         *given, b = self.field(x)
-        mu, alpha, lam, nonzero = self.weights.respond(*given)
+        mu, alpha, lam, nonzero, _ = self.weights.respond(*given)
         return np.array([mu, alpha, lam, b, nonzero])
 
     def imbalance(self, x: Floats, order: int = ORDERS[0]) -> Floats:
-        """What one turn through both halves adds to the unknowns, and the intercept's equation."""
+        """How far the samples' field is from the weights', and the intercept's equation."""
+        M, A, sigma, b = self.field(x)
+        mu, alpha, lam, _, drag = self.weights.respond(M, A, sigma)
         try:
-            M, A, sigma, balance = self.samples.respond(*self.state(x)[:4], order)
+            found = self.samples.respond(mu, alpha, lam, b, order)
         except (Refusal, ValueError):  # far from the root, a prox or a rule may be out of reach
             return np.full_like(x, np.nan)
-        change = self.unknowns(M, A, sigma, 0) - x
-        change[3:] = balance * math.sqrt(self.samples.kappa) / sigma
-        return change
+        equations = [
+            np.arcsinh(found.drive / found.size) - np.arcsinh(drag / found.size),
+            np.log(found.A + self.weights.floor) - x[1],
+            np.log(found.sigma) - x[2],
+            found.balance / found.size,
+        ]
+        return np.array(equations[: len(x)])
 
     @np.errstate(all="ignore")
     def root_from(self, x: Floats, inverse: Floats | None = None) -> FixedPoint | None:
@@ -91,7 +98,7 @@ class System:
             x, inverse = found
             residual = self.imbalance(x, finer)
             step = -inverse @ residual
-            if self._error(x, np.abs(step) + 1e-15 * np.abs(inverse).sum(axis=1)) < self.accuracy / 10:
+            if self._error(x, np.vstack([step, _ROUNDING * inverse.T])) < self.accuracy / 10:
                 mu, alpha, lam, b, nonzero = self.state(x + step).tolist()
                 q = self.weights.norm(*self.field(x + step)[:3])
                 if nonzero < NEGLIGIBLE:
@@ -100,14 +107,15 @@ class System:
                 return FixedPoint(mu, alpha, lam, b, nonzero, q, worst, x + step, inverse)
         return None
 
-    def _error(self, x: Floats, doubt: Floats) -> float:
-        """The largest relative error in the state, if each unknown is off by its doubt."""
+    def _error(self, x: Floats, doubts: Floats) -> float:
+        """The largest relative error in the state, if the unknowns are off by all of these rows."""
         mu, alpha, lam, b, nonzero = state = self.state(x)
-        if not doubt.max() < 1e-3:
+        if not np.abs(doubts).max() < 1e-3:
             return math.inf
-        error = sum(np.abs(self.state(x + e) - state) for e in np.diag(doubt))
+        error = np.abs([self.state(x + doubt) - state for doubt in doubts]).sum(axis=0)
         if nonzero < NEGLIGIBLE:
             return float(error[3] / (abs(b) + self.unit))
         spread = math.hypot(mu - self.origin[0], alpha)
+        lam = math.inf if self.constrained else lam  # a multiplier then, and not reported
         sizes = [min(abs(mu) + 1e-4 * alpha, spread), alpha, lam, abs(b) + spread, nonzero]
         return float((error / sizes).max())

@@ -75,7 +75,9 @@ class MarginLaw:
     def symmetric(self) -> bool:
         """Whether changing the sign of both the label and the features leaves their law alone."""
         index = self.coefficients[3] * self.w[0]
-        return bool(np.abs(_tilt(self.model, index, 1) - _tilt(self.model, index, -1)).max() < 1e-15)
+        return bool(
+            np.abs(_tilt(self.model, index, 1) - _tilt(self.model, index, -1)).max() < 1e-15
+        )
 
     def require_classes(self) -> None:
         rarer = min(part.mass for part in self.classes)
@@ -192,7 +194,7 @@ def _tilt(model: Model, index: Floats, label: int) -> Floats:
     if model.regression:
         return np.ones_like(index)
     plus = label_probability(model, index) if label >= 0 else 0
-    return plus + (1 - label_probability(model, -index) if label <= 0 else 0)
+    return np.asarray(plus + (1 - label_probability(model, -index) if label <= 0 else 0))
 
 
 def _link_centres(model: Model, label: int) -> set[float]:

@@ -42,7 +42,8 @@ def newton(
             continue
         step, change = damping * step, inverse @ (trial - value)
         x, value = x + step, trial
-        inverse = inverse + np.outer(step - change, step @ inverse) / (step @ change)
+        if size > _NUDGE / 10:  # over a shorter step, rounding would spoil the update
+            inverse = inverse + np.outer(step - change, step @ inverse) / (step @ change)
         if gain < 3:
             inverse = None
     return None

@@ -54,7 +54,9 @@ def search(problem: Problem, low: float, high: float, over: str, kappa: float | 
     if over not in PARAMETERS:
         raise unknown("parameter to search", over, PARAMETERS)
     if (over == "kappa") != (kappa is None):
-        raise ValueError("give one kappa to search the ridge or the lasso, and none to search kappa")
+        raise ValueError(
+            "give one kappa to search the ridge or the lasso, and none to search kappa"
+        )
     if not require_real(f"the lowest {over}", low) < require_real(f"the highest {over}", high):
         raise ValueError(f"the range of {over} must be in order, not {low:g} to {high:g}")
     for end in (low, high) if kappa is None else (kappa,):

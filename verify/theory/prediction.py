@@ -88,10 +88,10 @@ def limits(problem: Problem, kappa: float, curve: Curve, parameter: float) -> Ro
     # Without weights a classifier's sign is that of b, which must not be left to rounding.
     b = root.intercept if root.q or problem.model.regression else system.origin[1]
     row = vars(root) | quality(law, root.mu, root.alpha, b, problem.intercept)
-    # Only through the origin is the best classifier sure to differ from this one.
-    if not problem.intercept and row["excess_risk"] * ACCURACY < 1e-15 * row["risk"] and root.q:
-        if not problem.model.regression:
-            raise Refusal(f"the excess risk at kappa = {kappa:g} is lost in the rounding of the risk")
+    # A regression's is no difference, and with an intercept the best rule may be a constant too.
+    subtracted = root.q and not (problem.intercept or problem.model.regression)
+    if subtracted and row["excess_risk"] * ACCURACY < 1e-15 * row["risk"]:
+        raise Refusal(f"the excess risk at kappa = {kappa:g} is lost in the rounding of the risk")
     row |= {"kappa": kappa, "s": law.s, "regime": case.name, "intercept": b}
     row |= {"ridge": problem.ridge, "lasso": problem.lasso}
     return row | {"lam": math.nan} if case.bounds else row

@@ -9,7 +9,7 @@ from hdverify.theory.margins import RAREST, MarginLaw
 
 
 def quality(law: MarginLaw, mu: float, alpha: float, b: float, intercept: bool) -> dict[str, float]:
-    """The excess risk is over that of the best linear rule, with an intercept if the fit has one."""
+    """The excess risk is over the best linear rule, which has an intercept if the fit has one."""
     model, rho = law.model, mu / math.hypot(mu, alpha) if mu else 0.0
     plus = minus = math.nan
     if model.regression:

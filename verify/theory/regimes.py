@@ -93,13 +93,15 @@ def regime(problem: Problem, law: MarginLaw, kappa: float, nearest: float = NEAR
             raise refusal("with fewer features than samples, no weights fit every sample")
     elif high < math.inf:
         if rank >= _capacity(law, Constraint(low, high), problem.intercept):
-            raise refusal(f"the loss can be least at every sample, so the fit is not unique{_RIDGE}")
+            raise refusal(
+                f"the loss can be least at every sample, so the fit is not unique{_RIDGE}"
+            )
     elif separable():
         if problem.constrained or loss.tail == "light":
             return Regime("svm", (1.0, math.inf))
         raise refusal(f"the data are separable, so this loss {_SEPARABLE[loss.tail]}{_RIDGE}")
     elif problem.constrained:
-        raise refusal("the data are not separable, so there is no hard margin")
+        raise refusal("that is not above the threshold, so the data have no hard margin")
     return Regime("ml")
 
 
@@ -123,9 +125,11 @@ def _capacity(law: MarginLaw, tube: Constraint, intercept: bool) -> float:
 
     def spread(x: Floats) -> float:
         alpha = (tube.high - tube.low) * math.exp(min(max(x[0], -30), 30))
-        _, _, sigma, _ = samples.respond(mu + alpha * x[1], alpha, 1, intercept * (b + alpha * x[2]))
-        return float(sigma / alpha)
+        field = samples.respond(mu + alpha * x[1], alpha, 1, intercept * (b + alpha * x[2]))
+        return float(field.sigma / alpha)
 
     starts = ([0, 0, 0], [0, 1, 1], [0, 1, -1])[: 3 if intercept else 1]
     with np.errstate(all="ignore"):
-        return min(1, *(optimize.minimize(spread, x, method="Nelder-Mead").fun for x in starts)) ** 2
+        return (
+            min(1, *(optimize.minimize(spread, x, method="Nelder-Mead").fun for x in starts)) ** 2
+        )

@@ -20,6 +20,15 @@ class Part(NamedTuple):
     force: Force
 
 
+class Field(NamedTuple):
+    M: float
+    A: float
+    sigma: float
+    drive: float  # E[V g], which is M - mu A
+    balance: float  # E[Y g], which an intercept makes zero
+    size: float  # E |g|, about
+
+
 @dataclass(frozen=True)
 class Samples:
     """With `smoothing`, each loss is replaced by its Moreau envelope of that parameter."""
@@ -30,18 +39,26 @@ class Samples:
 
     def respond(
         self, mu: float, alpha: float, lam: float, b: float, order: int = ORDERS[0]
-    ) -> tuple[float, float, float, float]:
-        """(M, A, sigma, and E[Y g], which an intercept makes zero)."""
-        total = np.zeros(4)
+    ) -> Field:
+        total = np.zeros(5)
         for law, weight, force in self.parts:
             model, code = law.model, family_code(law.model)
             given = *law.strengths, model.offset, getattr(model, "noise", 0)
             centre, c, *normal = code.argument(law.label, b, mu, alpha, *given)
             step = weight * (lam + self.smoothing)  # c loss has the prox of the loss at c lam
-            nodes, w, g, square, slope = force.rule(law, centre, c, math.hypot(*normal), step, order)
-            terms = code.samples(
-                weight * g, weight**2 * square, weight * slope, law.label, w, mu, self.kappa, *law.strengths
+            nodes, w, g, square, slope = force.rule(
+                law, centre, c, math.hypot(*normal), step, order
             )
-            total += np.array(terms) @ nodes
-        A, variance, M, balance = total
-        return M, A, np.sqrt(variance), balance
+            terms = code.samples(
+                weight * g,
+                weight**2 * square,
+                weight * slope,
+                law.label,
+                w,
+                mu,
+                self.kappa,
+                *law.strengths,
+            )
+            total += np.array([*terms, weight * np.sqrt(square)]) @ nodes
+        A, variance, drive, balance, size = total
+        return Field(drive + mu * A, A, np.sqrt(variance), drive, balance, size)

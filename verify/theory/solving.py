@@ -73,7 +73,9 @@ class Curve:
         self, systems: dict[tuple[str, bool], System], position: float
     ) -> Iterator[tuple[tuple[str, bool], FixedPoint | None]]:
         at = bisect.bisect(self._known, position, key=_POSITION)
-        near = sorted(self._known[max(at - 3, 0) : at + 3], key=lambda k: abs(k.position - position))
+        near = sorted(
+            self._known[max(at - 3, 0) : at + 3], key=lambda k: abs(k.position - position)
+        )
         if near and (kind := near[0].kind) in systems:
             root = near[0].root
             for x in _extrapolated([k for k in near[:4] if k.kind == kind], position):
@@ -103,7 +105,9 @@ def fixed_point_from(
 
     Far out the equations are flat. If it stalls there, it starts again nearer to (0, 0, 0).
     """
-    system = system_of(Problem(law.model, loss=loss), law, require_real("kappa", kappa), Regime("ml"))
+    system = system_of(
+        Problem(law.model, loss=loss), law, require_real("kappa", kappa), Regime("ml")
+    )
     point = require_array("start", start)
     if point.shape != (3,) or point[1:].min() <= 0:
         raise ValueError("start must be (mu, alpha, lambda), with alpha and lambda above 0")

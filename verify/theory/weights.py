@@ -1,8 +1,9 @@
 """The weights' half of the fixed point: from the field (M, A, sigma) to (mu, alpha, lam)."""
 
+import math
 from dataclasses import dataclass, replace
 from functools import cached_property, lru_cache
-from typing import Any, Self
+from typing import Any, NamedTuple, Self
 
 import numpy as np
 
@@ -15,7 +16,7 @@ TINY = 1e-100  # alpha and lam are kept above this, where a lasso would make the
 
 @lru_cache(maxsize=128)
 def white_signal(model: Model) -> tuple[Floats, float]:
-    """theta for each kind that varies, with the mean square 1; and the signal's white norm over r."""
+    """theta, of mean square 1, for each kind that varies; and the signal's white norm over r."""
     variances, signal, shares = _varying(model)
     white = signal * variances**model.whitening
     norm = np.sqrt(shares @ white**2)
@@ -26,6 +27,14 @@ def white_signal(model: Model) -> tuple[Floats, float]:
 def _varying(model: Model) -> Floats:
     table = model.coordinates.table
     return table[:, table[0] > 0]
+
+
+class Estimate(NamedTuple):
+    mu: float
+    alpha: float
+    lam: float
+    nonzero: float  # the share of weights
+    drag: float  # the penalty's along the signal, which is M - mu A
 
 
 @dataclass(frozen=True)
@@ -63,12 +72,12 @@ class Weights:
         slope = self.ridge * size / typical + self.lasso / np.sqrt(typical)
         return replace(self, ridge=self.ridge / slope, lasso=self.lasso / slope)
 
-    def respond(self, M: float, A: float, sigma: float) -> tuple[float, float, float, float]:
-        """(mu, alpha, lam, and the share of weights that are not zero)."""
+    def respond(self, M: float, A: float, sigma: float) -> Estimate:
         theta, given = self._given(M, A, sigma)
-        mu, lam, nonzero = map(self._mean, self._code.means(theta, self.kappa, *given))
-        alpha = np.sqrt(max(self._mean(self._code.scatter(mu, theta, *given)), TINY**2))
-        return self.base + mu, float(alpha), max(lam, TINY), nonzero
+        mu, lam, nonzero, drag = map(self._mean, self._code.means(theta, self.kappa, *given))
+        alpha = math.sqrt(max(self._mean(self._code.scatter(mu, theta, *given)), TINY**2))
+        drag += self.stiffness * mu + self._mean(self.theta * self.pull)
+        return Estimate(self.base + mu, alpha, max(lam, TINY), nonzero, drag)
 
     def norm(self, M: float, A: float, sigma: float) -> float:
         """q, the Euclidean norm of the weights before whitening."""

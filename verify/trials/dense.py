@@ -1,4 +1,4 @@
-"""The experiment behind `predict`: draw n samples with p features, fit them, and measure the fit."""
+"""The experiment behind `predict`: draw n samples of p features, fit them, measure the fit."""
 
 from __future__ import annotations
 
@@ -159,7 +159,12 @@ def _limit_of_descent(problem: Problem, X: Tensor, y: Tensor) -> tuple[Tensor, .
     svm_first = _expected(problem, *X.shape[1:]) == "svm"
     first, second = (problem, replace(problem, loss="hard-margin"))[:: -1 if svm_first else 1]
     fit = solvers.solve(first, X, y)
-    w, b, solved, other = fit.weights.clone(), fit.intercept.clone(), fit.solved.clone(), ~fit.solved
+    w, b, solved, other = (
+        fit.weights.clone(),
+        fit.intercept.clone(),
+        fit.solved.clone(),
+        ~fit.solved,
+    )
     if other.any():
         refit = solvers.solve(second, X[other], y[other])
         w[other], b[other], solved[other] = refit.weights, refit.intercept, refit.solved

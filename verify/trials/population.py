@@ -79,7 +79,9 @@ class Population:
         w = np.asarray(weights, dtype=float)
         if w.shape[-1:] != (self.p,):
             raise ValueError(f"weights must have the shape (..., {self.p}), not {w.shape}")
-        b = np.zeros(w.shape[:-1]) + (0 if intercept is None else np.asarray(intercept, dtype=float))
+        b = np.zeros(w.shape[:-1]) + (
+            0 if intercept is None else np.asarray(intercept, dtype=float)
+        )
         white = w * self._deviations
         mu = white @ self._axis
         alpha = np.linalg.norm(white - mu[..., None] * self._axis, axis=-1)
@@ -104,7 +106,7 @@ def draw_data(draws: Draws, model: Model, *, n: int, p: int) -> tuple[Tensor, Te
 
 
 def _laid_out(coordinates: Coordinates, p: int) -> tuple[Floats, Floats]:
-    """The variance and the signal of each of p coordinates: evenly spaced quantiles of the kinds."""
+    """The variance and signal of each of p coordinates: evenly spaced quantiles of the kinds."""
     variances, entries, shares = table = coordinates.table
     order = np.argsort(variances if coordinates.rotated else variances * entries**2, kind="stable")
     variances, entries, shares = table[:, order]

@@ -11,7 +11,7 @@ import pytest
 import sympy as sp
 import torch
 
-from hdverify.calculus.derivation.stationarity import ell, envelope, prox
+from hdverify.calculus.derivation.envelopes import ell, envelope, prox
 from hdverify.calculus.generation import files
 from hdverify.calculus.numeric import loss_code
 

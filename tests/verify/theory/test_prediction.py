@@ -180,7 +180,10 @@ def test_bad_input_names_its_cause(call, cause):
     ("kappa", "loss", "cause"),
     [
         (1, "hinge", "many points"),
-        (1.5, "square", "not unique"),
+        (1, "square", "at the threshold"),
+        (0.8, "pos(abs(t - 1) - 0.9)", "not unique"),
+        (0.1, "hard-margin", "no hard margin"),
+        (0.9, "interpolate", "no weights fit"),
         (1, "sqrt(1 + t^2) - t", "too heavy"),
         (0.1, "softplus(t)", "does not fall"),
         (0.1, "exp(-t) - t", "no lower bound"),

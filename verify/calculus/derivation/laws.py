@@ -1,7 +1,6 @@
 """What a data model makes of one sample: the law of V, Deng et al. (14), and that of t."""
 
 from dataclasses import dataclass
-from functools import cache
 
 import sympy as sp
 
@@ -28,7 +27,6 @@ class Law:
     meanings: dict[sp.Symbol, sp.Expr]
 
 
-@cache
 def law(model: type[Model]) -> Law:
     """The change of law behind Deng et al. (113), for any model."""
     U = sp.Symbol("U", real=True)

@@ -42,7 +42,9 @@ class Pieces:
 
 def split(expression: sp.Expr, variable: sp.Symbol) -> Pieces:
     start = sp.S.Zero if variable.is_positive else -sp.oo
-    ends, forms = zip(*_split(stable(expression), variable, start, sp.oo), strict=True)
+    found = _split(stable(expression), variable, start, sp.oo)
+    runs = (list(run)[-1] for _, run in itertools.groupby(found, key=lambda piece: piece[1]))
+    ends, forms = zip(*runs, strict=True)
     return Pieces(variable, ends[:-1], forms)
 
 

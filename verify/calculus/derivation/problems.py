@@ -6,6 +6,7 @@ The rules are prose for a draft too, so they hold no character that LaTeX treats
 from collections.abc import Iterator
 
 import sympy as sp
+from sympy.printing.latex import LatexPrinter
 
 from hdverify.calculus.derivation import saddle, stationarity
 from hdverify.calculus.derivation.envelopes import Stage, ell, force, mean, weight
@@ -26,6 +27,13 @@ from hdverify.symbolic.special_functions import phi
 z, B = sp.symbols("z B", real=True)
 c = sp.Symbol("c_Y", positive=True)
 _OVER = (Y, W, t, z, h, v, B, theta, xi, *NORMALS)
+
+
+class _Mean(E):
+    """Every mean here is over all that is random, so it needs no subscript."""
+
+    def _latex(self, printer: LatexPrinter) -> str:
+        return rf"\mathbb{{E}}\left[{printer._print(self.integrand)}\right]"
 
 
 def equations(problem: Problem) -> list[Stage]:
@@ -59,7 +67,8 @@ def equations(problem: Problem) -> list[Stage]:
 
 
 def _given(line: sp.Basic, values: dict[sp.Symbol, sp.Expr]) -> sp.Basic:
-    return sp.Eq(*(side.xreplace(values) for side in line.args), evaluate=False)
+    sides = (side.xreplace(values).replace(E, _Mean) for side in line.args)
+    return sp.Eq(*sides, evaluate=False)
 
 
 def _sample(problem: Problem) -> Stage:
@@ -67,6 +76,8 @@ def _sample(problem: Problem) -> Stage:
     lines = [sp.Eq(t, sp.collect(ARGUMENT.xreplace(family.meanings), NORMALS))]
     rule = "A sample's residual" if model.regression else "A sample's margin, with the label $Y$"
     rule += ". $H$, $R$, $Z$ and $N$ are independent standard normals"
+    if getattr(model.features, "share", None) != 1:
+        rule += ", $s$ is the strength of the signal in the features"
     if family.gain != 0:
         name, floor, scale = model.labels
         link = read("link", name, LINKS, t).subs(t, symbols.offset + Y * r * W)
@@ -88,9 +99,11 @@ def _loss(problem: Problem) -> tuple[dict[sp.Expr, sp.Expr], list[Stage]]:
         low, high = map(sp.nsimplify, loss.bottom)
         nearest = low if low == high else sp.Max(low, t)
         return {}, [Stage("The force of the constraint", (g.xreplace({z: nearest}),))]
-    slope, curvature = (c * f.expression().subs(t, z) for f in (loss.derivative, loss.curvature))
+    forms = [c * f.expression() for f in (loss.value, loss.derivative, loss.curvature)]
+    # A formula in pieces is clearer by name.
+    slope, curvature = ((ell(k, t) if loss.value.joints else forms[k]).subs(t, z) for k in (1, 2))
     rule = "The loss" + ("" if problem.class_weights == (1, 1) else ", times its class weight")
-    stages = [Stage(rule, (sp.Eq(ell(0, t), c * loss.value.expression()),))]
+    stages = [Stage(rule, tuple(sp.Eq(ell(k, t), f) for k, f in enumerate(forms)))]
     if not loss.kinks:
         stages.append(Stage("Its prox $z$ at $t$ solves", (sp.Eq(z + lam * slope, t),)))
         return {force(0, t): -slope, force(1, t): -curvature / (1 + lam * curvature)}, stages
@@ -115,10 +128,7 @@ def _weights(problem: Problem) -> list[Stage]:
         "A coordinate has the variance $v$, the signal $B$ and the penalty $J$. Its weight $u$, "
         "in white coordinates, follows from a field $h$ with standard normal noise"
     )
-    half = tuple(
-        sp.Eq(saddle.PARTNERS[unknown], E(f, *_OVER), evaluate=False)
-        for unknown, f in saddle.weights_half().items()
-    )
+    half = saddle.equations(saddle.weights_half(), *_OVER)
     return [Stage(rule, lines), Stage("The weights' half", half)]
 
 

@@ -83,7 +83,6 @@ def with_force(integrand: sp.Expr) -> sp.Expr:
     return sp.Add(*map(sp.cancel, sp.Add.make_args(named)))
 
 
-@cache
 def samples_half(model: type[Model]) -> dict[sp.Symbol, sp.Expr]:
     """The integrands of A, sigma^2, M and zero, by the keys of PARTNERS, under a model's law."""
     found = {

@@ -53,8 +53,11 @@ g, g2, dg = sp.symbols("g g2 dg", real=True)
 
 def family(name: str, model: type[Model]) -> str:
     law, given = laws.law(model), [s, r, offset, noise]
-    half = sp.Tuple(*saddle.samples_half(model).values())
-    half = half.xreplace({force(0, t) ** 2: g2, force(0, t): g, force(1, t): dg})
+    terms = saddle.samples_half(model)
+    named = {force(0, t) ** 2: g2, force(0, t): g, force(1, t): dg}
+    # M is mostly mu A, and the rest would be lost in its rounding.
+    terms[mu] = sp.collect(sp.expand(terms[mu] - mu * terms[alpha]), list(named)[1:], sp.factor)
+    half = sp.Tuple(*terms.values()).xreplace(named)
     functions = [
         python.function("index", [G, Z, s, r], model.index, "What the label depends on."),
         python.function("feature", [Y, G, s, r], model.feature, "The feature along the signal."),
@@ -69,7 +72,7 @@ def family(name: str, model: type[Model]) -> str:
         ),
         python.function(
             "samples", [g, g2, dg, Y, W, mu, kappa, s, r], half,
-            "The integrands of A, sigma^2, M and the intercept's zero, from g, g^2 and g'.",
+            "The integrands of A, sigma^2, M - mu A and E[Y g], from g, g^2 and g'.",
         ),
     ]  # fmt: skip
     if not model.regression:
@@ -103,10 +106,12 @@ def penalty(name: str, definition: sp.Expr) -> str:
 
     given = [centre, sigma, A, v, ridge, lasso]
     nonzero = derived.mean(lambda form: sp.S(int(form != 0)))
+    drag = derived.mean(lambda form: theta * sp.factor(h - A * form))
+    means = sp.Tuple(mean(half[M]), mean(half[sigma]), nonzero, drag)
     functions = [
         python.function(
-            "means", [theta, kappa, *given], sp.Tuple(mean(half[M]), mean(half[sigma]), nonzero),
-            "One kind's terms of mu, of lam and of the share of weights that are not zero.",
+            "means", [theta, kappa, *given], means,
+            "One kind's terms of mu, lam, the share of weights that are not zero, and M - mu A.",
         ),
         python.function("scatter", [mu, theta, *given], mean(half[A]), "Its term of alpha^2."),
     ]  # fmt: skip
@@ -135,7 +140,7 @@ def modules() -> dict[str, str]:
         "links.py": _catalogue("The probability of the label +1.", LINKS, link),
         "features.py": _catalogue("Feature rules.", {cls.__name__: cls for cls in RULES}, rule),
         "families.py": _catalogue(
-            "Data models, the samples' half, and the means of Deng et al., Propositions 3.1 and 3.3.",
+            "Data models, the samples' half, and the means of Deng et al., (15) and (19).",
             {model.family: model for model in FAMILIES},
             family,
         ),
