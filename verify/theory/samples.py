@@ -59,6 +59,6 @@ class Samples:
                 self.kappa,
                 *law.strengths,
             )
-            total += np.array([*terms, weight * np.sqrt(square)]) @ nodes
+            total += np.array([*terms, weight * np.abs(square) ** 0.5]) @ nodes
         A, variance, drive, balance, size = total
         return Field(drive + mu * A, A, np.sqrt(variance), drive, balance, size)
