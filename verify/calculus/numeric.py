@@ -11,7 +11,7 @@ from scipy import optimize
 
 from hdverify import special
 from hdverify.calculus.generation import definitions
-from hdverify.errors import require_real, require_text
+from hdverify.errors import require_between, require_real, require_text
 from hdverify.generated import families, features, links, losses, regression_losses
 from hdverify.models.data import Model, read, require_model
 from hdverify.models.links import LINKS
@@ -21,6 +21,7 @@ from hdverify.special import Array
 from hdverify.timeouts import time_limit
 
 DERIVATION_SECONDS = 30
+KAPPAS = (1e-100, 1e30)
 
 
 class Loss(Protocol):
@@ -100,7 +101,7 @@ def share(model: Model, ratio: float) -> float:
 def signal(model: Model, ratio: float) -> float:
     """s(kappa) at kappa = `ratio`."""
     require_model(model)
-    require_real("kappa", ratio)
+    require_between("kappa", require_real("kappa", ratio), *KAPPAS)
     rule = model.features
     if not isinstance(rule, str) and ratio > rule.largest_kappa:
         raise ValueError(f"kappa = {ratio:g} is above zeta = {rule.largest_kappa:g}")

@@ -54,7 +54,7 @@ def tangent(system: System) -> System | None:
         if model.regression and not noiseless(law):
             return None
         t = model.offset - b if model.regression else law.label * b
-        if (corner := _corner(part.force, t)) is None:
+        if (corner := _corner(part.force, t, rounding=4 * math.ulp(b) * model.regression)) is None:
             return None
         parts.append(part._replace(force=corner))
     if all(part.force.left == part.force.right for part in parts):  # type: ignore[attr-defined]
@@ -71,12 +71,12 @@ def tangent(system: System) -> System | None:
     )
 
 
-def _corner(force: Force, t: float) -> Corner | None:
+def _corner(force: Force, t: float, rounding: float) -> Corner | None:
+    """An intercept that was computed to put t at a kink may leave it a `rounding` away."""
     if isinstance(force, Proximal):
-        # An intercept that was computed to put t at a kink may leave it a rounding away.
-        t = next((place for place, *_ in force.loss.kinks if abs(t - place) < 1e-12), t)
+        t = next((place for place, *_ in force.loss.kinks if abs(t - place) <= rounding), t)
         return Corner(t, *slopes(force.loss, t))
-    met = isinstance(force, Constraint) and max(abs(t - force.low), abs(t - force.high)) < 1e-12
+    met = isinstance(force, Constraint) and max(t - force.low, force.high - t) <= rounding
     return Corner(t, -math.inf, math.inf) if met else None
 
 

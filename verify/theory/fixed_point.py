@@ -7,7 +7,6 @@ from functools import partial
 
 import numpy as np
 
-from hdverify.errors import Refusal
 from hdverify.theory.newton import newton
 from hdverify.theory.quadrature import ACCURACY, ORDERS, Floats
 from hdverify.theory.samples import Samples
@@ -78,7 +77,7 @@ class System:
         mu, alpha, lam, _, drag = self.weights.respond(M, A, sigma)
         try:
             found = self.samples.respond(mu, alpha, lam, b, order)
-        except (Refusal, ValueError):  # far from the root, a prox or a rule may be out of reach
+        except (ValueError, ArithmeticError):  # far from the root, a prox or a rule may fail
             return np.full_like(x, np.nan)
         equations = [
             np.arcsinh(found.drive / found.size) - np.arcsinh(drag / found.size),
