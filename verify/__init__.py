@@ -1,4 +1,4 @@
-"""Executable claims about high-dimensional linear classification.
+"""Executable claims about high-dimensional linear models.
 
 The public names are listed in `__init__.pyi`, and each is imported when it is first used.
 """

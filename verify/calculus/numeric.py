@@ -13,10 +13,10 @@ from hdverify import special
 from hdverify.calculus.generation import definitions
 from hdverify.errors import require_between, require_real, require_text
 from hdverify.generated import families, features, links, losses, regression_losses
+from hdverify.models import symbols
 from hdverify.models.data import Model, read, require_model
 from hdverify.models.links import LINKS
 from hdverify.models.losses import CONSTRAINTS, LOSSES, REGRESSION_LOSSES, require_kind
-from hdverify.models.symbols import kappa, t
 from hdverify.special import Array
 from hdverify.timeouts import time_limit
 
@@ -88,35 +88,35 @@ def boundaries(model: Model, intercept: bool) -> tuple[float, ...]:
         )
 
 
-def share(model: Model, ratio: float) -> float:
-    """s^2 / r^2 at kappa = `ratio`, by the rule's formula alone."""
+def share(model: Model, kappa: float) -> float:
+    """s^2 / r^2, by the rule's formula alone."""
     rule = model.features
     with np.errstate(all="ignore"):
         if isinstance(rule, str):
-            return float(_code("feature rule", rule).share(np.float64(ratio)))
+            return float(_code("feature rule", rule).share(np.float64(kappa)))
         code: Any = features.BY_NAME[type(rule).__name__]
-        return float(code.share(np.float64(ratio), **dataclasses.asdict(rule)))
+        return float(code.share(np.float64(kappa), **dataclasses.asdict(rule)))
 
 
-def signal(model: Model, ratio: float) -> float:
-    """s(kappa) at kappa = `ratio`."""
+def signal(model: Model, kappa: float) -> float:
+    """s(kappa)."""
     require_model(model)
-    require_between("kappa", require_real("kappa", ratio), *KAPPAS)
+    require_between("kappa", require_real("kappa", kappa), *KAPPAS)
     rule = model.features
-    if not isinstance(rule, str) and ratio > rule.largest_kappa:
-        raise ValueError(f"kappa = {ratio:g} is above zeta = {rule.largest_kappa:g}")
-    part = share(model, ratio)
+    if not isinstance(rule, str) and kappa > rule.largest_kappa:
+        raise ValueError(f"kappa = {kappa:g} is above zeta = {rule.largest_kappa:g}")
+    part = share(model, kappa)
     if not 0 <= part <= 1 + 1e-12:
-        raise ValueError(f"the feature rule gives s^2/r^2 = {part:g} at kappa = {ratio:g}, "
+        raise ValueError(f"the feature rule gives s^2/r^2 = {part:g} at kappa = {kappa:g}, "
                          "which is not between 0 and 1")  # fmt: skip
     return float(model.r * np.sqrt(min(part, 1)))
 
 
 _KINDS: dict[str, tuple[dict[str, type], dict[str, sp.Expr], sp.Symbol, Callable[..., str]]] = {
-    "loss": (losses.BY_NAME, LOSSES, t, definitions.loss),
-    "regression loss": (regression_losses.BY_NAME, REGRESSION_LOSSES, t, definitions.loss),
-    "link": (links.BY_NAME, LINKS, t, definitions.link),
-    "feature rule": ({}, {}, kappa, definitions.feature_rule),
+    "loss": (losses.BY_NAME, LOSSES, symbols.t, definitions.loss),
+    "regression loss": (regression_losses.BY_NAME, REGRESSION_LOSSES, symbols.t, definitions.loss),
+    "link": (links.BY_NAME, LINKS, symbols.t, definitions.link),
+    "feature rule": ({}, {}, symbols.kappa, definitions.feature_rule),
 }
 
 

@@ -7,7 +7,7 @@ import typer
 from hdverify.cli import checking, comparing, curves, deriving, samples
 
 app = typer.Typer(
-    help="Check formulas about high-dimensional linear classification.",
+    help="Check formulas about high-dimensional linear models.",
     add_completion=False,
     no_args_is_help=True,
     pretty_exceptions_enable=False,

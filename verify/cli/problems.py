@@ -126,17 +126,19 @@ class ProblemOptions:
 
 
 def _table(option: str, path: Path, dimensions: Any) -> Any:
-    """A .npy file, or rows of numbers with commas or spaces between them."""
+    """A .npy file, or rows of numbers with semicolons, commas or spaces between them."""
     import numpy as np
 
     try:
         if path.suffix == ".npy":
             return np.load(path)
         lines = path.read_text(encoding="utf-8-sig").splitlines()
+        rows = [row for line in lines if (row := line.partition("# ")[0].rstrip(",; \t"))]
+        delimiter = next((mark for mark in ";," if mark in "".join(rows)), None)
         with warnings.catch_warnings(action="error"):  # of an empty file
-            comma = "," if any("," in line.partition("#")[0] for line in lines) else None
-            rows = filter(str.strip, lines)
-            return np.loadtxt(rows, delimiter=comma, quotechar='"', ndmin=dimensions)
+            return np.loadtxt(
+                rows, delimiter=delimiter, comments=None, quotechar='"', ndmin=dimensions
+            )
     except (ValueError, EOFError, UserWarning) as error:
         raise ValueError(f"{option}: {path} must hold only rows of numbers: {error}") from None
 

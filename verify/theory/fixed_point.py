@@ -14,7 +14,7 @@ from hdverify.theory.weights import Weights
 
 NEGLIGIBLE = 1e-18  # share of nonzero weights, below which w = 0 at any p that can be fitted
 _ROUNDING = 1e-15  # in each equation
-_LIMITS = np.array([60, 300, 300, 60])  # of the unknowns
+_LIMITS = (60, 300, 300, 60)  # of the unknowns
 
 
 @dataclass(frozen=True)
@@ -51,9 +51,11 @@ class System:
     constrained: bool = False
     accuracy: float = ACCURACY
 
-    def field(self, x: Floats) -> tuple[float, float, float, float]:
+    def field(self, unknowns: Floats) -> tuple[float, float, float, float]:
         """(M, A, sigma, b)."""
-        x = x.clip(-_LIMITS[: len(x)], _LIMITS[: len(x)])
+        x = [
+            min(max(y, -limit), limit) for y, limit in zip(unknowns.tolist(), _LIMITS, strict=False)
+        ]
         D, sigma = math.exp(x[1]), math.exp(x[2])
         A = D - self.weights.floor
         b = self.origin[1] + sigma / D * math.sinh(x[3]) if self.intercept else 0.0
@@ -91,7 +93,7 @@ class System:
     def root_from(self, x: Floats, inverse: Floats | None = None) -> FixedPoint | None:
         """The solution that Newton's method reaches from x, if a finer rule confirms it."""
         for order, finer in itertools.pairwise(ORDERS):
-            tolerance = self.accuracy / 100 * np.clip(abs(x[0]), 1e-2, 1)
+            tolerance = self.accuracy / 100 * min(max(abs(x[0]), 1e-2), 1)
             if not (found := newton(partial(self.imbalance, order=order), x, inverse, tolerance)):
                 return None
             x, inverse = found

@@ -151,7 +151,8 @@ class MarginLaw:
         gain, sd = self.coefficients[3], np.hypot(c, sigma)
         along, across = c / sd, sigma / sd
         extra = (np.ravel(breaks) - centre) / sd
-        if tilted := gain and c:
+        tilted = gain and c
+        if tilted and across < abs(along):  # else the tilt turns no faster than the density
             scales = _LINK_SCALES * max(1, gain * across / 4)
             turns = around(_link_centres(self.model, self.label), scales)
             extra = np.concatenate([extra, turns / (gain * along)])
@@ -174,14 +175,18 @@ class MarginLaw:
         else:
             turns = around(_link_centres(self.model, self.label), _LINK_SCALES) / gain
             w, weights = panel_rule(np.union1d(width * np.append(cells, cells + 1), turns), order)
-        weights *= _tilt(self.model, gain * w, self.label) / sd
+        weights *= _tilt(self.model, gain * w, self.label) * (phi(0.0) / sd)
         first = np.searchsorted(w, centres - reach)
         length = (np.searchsorted(w, centres + reach) - first).max()
         first = first.clip(max=len(w) - length)
-        zeta = (sliding_window_view(w, length)[first] - centres[:, None]) / sd
-        terms = sliding_window_view(weights, length)[first] * phi(zeta)
+        zeta = sliding_window_view(w, length)[first]
+        zeta -= centres[:, None]  # in place, for this is most of the theory's time
+        terms = np.square(zeta)
+        terms *= -0.5 / sd**2
+        np.exp(terms, out=terms)
+        terms *= sliding_window_view(weights, length)[first]
         mass = terms.sum(axis=1)
-        return mass, np.einsum("ij,ij->i", terms, zeta) / np.maximum(mass, 1e-300)
+        return mass, np.einsum("ij,ij->i", terms, zeta) / (sd * np.maximum(mass, 1e-280))
 
     def _tilt_alone(self) -> tuple[Any, Any]:
         """The same where t does not involve W."""

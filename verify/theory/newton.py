@@ -12,12 +12,12 @@ _NUDGE = 1e-6
 def newton(
     f: Callable[[Floats], Floats], x: Floats, inverse: Floats | None, tolerance: float
 ) -> tuple[Floats, Floats] | None:
-    """A root of f and the inverse Jacobian near it, by damped steps until one is this short.
+    """A root of f and the inverse Jacobian near it, by damped steps, to about this tolerance.
 
     Broyden's update stands in for a new Jacobian for as long as each step gains a factor of 3,
     so that along a curve one Jacobian serves many points.
     """
-    value = f(x)
+    value, gain = f(x), 1.0
     for _ in range(60):
         if not np.isfinite(value).all():
             return None
@@ -29,7 +29,7 @@ def newton(
             inverse = np.linalg.inv(jacobian)
         step = -inverse @ value
         size = np.abs(step).max()
-        if size < tolerance or np.abs(value).max() < 2e-15:
+        if size < tolerance * min(max(gain, 1), 30) or np.abs(value).max() < 2e-15:
             return x + step, inverse
         for damping in min(1, 2 / size) / 2.0 ** np.arange(8 if fresh else 1):
             trial = f(x + damping * step)

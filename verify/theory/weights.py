@@ -66,6 +66,10 @@ class Weights:
         """The least curvature that the penalty gives any kind."""
         return self.stiffness + self.ridge / float(self.variances.max())
 
+    @cached_property
+    def rank(self) -> float:
+        return float(self.shares.sum())
+
     def normalised(self, size: float) -> Self:
         """The multiple of this penalty whose slope is about 1 at weights of this size."""
         typical = float(self.shares @ self.variances)
@@ -95,4 +99,4 @@ class Weights:
         return penalties.ElasticNet if np.any(self.lasso) else penalties.Ridge
 
     def _mean(self, terms: Any) -> float:
-        return float(self.shares @ terms if np.ndim(terms) else self.shares.sum() * terms)
+        return float(self.shares.dot(terms) if isinstance(terms, np.ndarray) else self.rank * terms)

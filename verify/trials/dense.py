@@ -68,7 +68,6 @@ def sweep(sampler: Sampler, problem: Problem, kappa: ArrayLike, *, n: int) -> Si
     kappas = read_kappas(kappa)
     sizes = [_features(problem.model, k, require_whole("n", n)) for k in kappas.ravel().tolist()]
     for p in sizes:
-        Population(problem.model, n=n, p=p)
         _expected(problem, n, p)
     settings = [{**vars(problem), "n": n, "p": p} for p in sizes]
     rows = [

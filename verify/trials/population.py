@@ -22,7 +22,7 @@ if TYPE_CHECKING:
     from torch import Tensor
 
 Floats = NDArray[np.float64]
-MAX_FEATURES = 10**8
+MAX_FEATURES = 10**7
 
 
 class Population:

@@ -26,7 +26,7 @@ from hdverify.symbolic.special_functions import phi
 
 z, B = sp.symbols("z B", real=True)
 c = sp.Symbol("c_Y", positive=True)
-_OVER = (Y, W, t, z, h, v, B, theta, xi, *NORMALS)
+_OVER = (Y, c, W, t, z, h, v, B, theta, xi, *NORMALS)
 
 
 class _Mean(E):
@@ -100,8 +100,8 @@ def _loss(problem: Problem) -> tuple[dict[sp.Expr, sp.Expr], list[Stage]]:
         nearest = low if low == high else sp.Max(low, t)
         return {}, [Stage("The force of the constraint", (g.xreplace({z: nearest}),))]
     forms = [c * f.expression() for f in (loss.value, loss.derivative, loss.curvature)]
-    # A formula in pieces is clearer by name.
-    slope, curvature = ((ell(k, t) if loss.value.joints else forms[k]).subs(t, z) for k in (1, 2))
+    short = not loss.value.joints and sp.count_ops(forms[2]) < 6  # others are clearer by name
+    slope, curvature = ((forms[k] if short else ell(k, t)).subs(t, z) for k in (1, 2))
     rule = "The loss" + ("" if problem.class_weights == (1, 1) else ", times its class weight")
     stages = [Stage(rule, tuple(sp.Eq(ell(k, t), f) for k, f in enumerate(forms)))]
     if not loss.kinks:

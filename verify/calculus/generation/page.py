@@ -28,7 +28,7 @@ label, and T is Owen's function. Where the label depends on an index of standard
 through a link f, W = Y U has the density $`\varphi(w)(f(rw) + 1 - f(-rw))`$, and the mean over W
 is taken by quadrature. In a regression, Y stands for -1 and the target T is the response.
 
-The [manual](../../docs/models.md) explains the symbols of the fixed point. There, envelope is the
+The [manual](../../docs/theory.md) explains the symbols of the fixed point. There, envelope is the
 least value of $`(t - v)^2/(2\lambda) + \ell(v)`$ over v, and least is that of $`Au^2/2 - hu`$ plus
 the penalty of $`u/\sqrt{v}`$ over u."""
 
