@@ -1,6 +1,7 @@
 """Whole curves: the theory, and a simulation on a GPU beside one CPU thread."""
 
 import time
+from functools import partial
 
 import numpy as np
 import torch
@@ -19,12 +20,24 @@ def _sweep(device: str) -> float:
     return time.perf_counter() - start
 
 
+def _curves() -> dict[str, hv.Problem]:
+    kinds = hv.Coordinates(variances=[0.25, 2], signal=[0, 1], shares=[0.9, 0.1])
+    return {
+        "ML and the SVM": hv.Problem(hv.Logistic(r=10, features=hv.Polynomial(gamma=2))),
+        "the lasso": hv.Problem(hv.LinearRegression(r=2, coordinates=kinds), lasso=0.2),
+        "the hinge with an elastic net, an intercept and class weights": hv.Problem(
+            hv.Logistic(r=2, offset=-1, coordinates=kinds),
+            loss="hinge", ridge=0.05, lasso=0.2, intercept=True, class_weights=(3, 1),
+        ),
+    }  # fmt: skip
+
+
 def run() -> bool:
     print_header("Sweeps", "Workload", "Result")
-    model = hv.Logistic(r=10, features=hv.Polynomial(gamma=2))
     hv.predict(hv.Logistic(r=1), 0.1)
-    seconds, _ = timed(lambda: hv.predict(model, np.linspace(0.01, 3, 200)))
-    print_row("`predict`, 200 kappas", f"{seconds:.2f} s")
+    for name, problem in _curves().items():
+        seconds, _ = timed(partial(hv.predict, problem, np.linspace(0.01, 3, 100)))
+        print_row(f"`predict`, 100 kappas: {name}", f"{seconds:.2f} s")
 
     name = "`simulate`, 10 kappas, 500 trials, n = 200, GPU against one CPU thread"
     if not torch.cuda.is_available():

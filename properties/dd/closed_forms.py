@@ -17,14 +17,14 @@ def for_mixture(integrand: sp.Expr) -> sp.Expr:
     return hv.calculus.margins.mean_given_w(integrand, hv.GaussianMixture).result
 
 
-def same_equations(derived: Sequence[sp.Eq], printed: Sequence[sp.Expr]) -> Findings:
+def same_equations(derived: Sequence[sp.Eq], printed: Sequence[sp.Expr], how: str) -> Findings:
     """Each derived equation, at no ridge, against a printed one, as polynomials in the means."""
     for number, (equation, target) in enumerate(zip(derived, printed, strict=True), 1):
         sides = sp.Tuple(equation.lhs.subs(sym.ridge, 0), target)
         means = {m: sp.Symbol(f"M_{i}") for i, m in enumerate(sp.ordered(sides.atoms(E)), 1)}
         named = ", ".join(f"${name} = {sp.latex(mean)}$" for mean, name in means.items())
         left, right = sides.xreplace(means)
-        yield hv.identical(left, right, f"Equation {number}, derived and printed, with {named}")
+        yield hv.identical(left, right, f"Equation {number}, {how} and printed, with {named}")
 
 
 @hv.claim(
@@ -57,7 +57,9 @@ def eq_17(run: hv.Run) -> Findings:
         alpha**2 * kappa - lam**2 * E(ell(1, v) ** 2, H, V),
         lam * E(ell(2, v) / (1 + lam * ell(2, v)), H, V) - kappa,
     ]
-    return same_equations(stationarity.general_system()[-1].lines, printed)
+    *_, stationary, special_case = stationarity.general_system()
+    yield from same_equations(stationary.lines, printed, "derived")
+    yield from same_equations(special_case.lines, printed, "from the general fixed point")
 
 
 @hv.claim(
@@ -76,7 +78,7 @@ def eq_18(run: hv.Run) -> Findings:
         alpha**2 * kappa - lam**2 * E(ell(1, v) ** 2, G),
         lam * E(ell(2, v) / (1 + lam * ell(2, v)), G) - kappa,
     ]
-    return same_equations(stationarity.mixture_system()[-1].lines, printed)
+    return same_equations(stationarity.mixture_system()[-1].lines, printed, "derived")
 
 
 @hv.claim(

@@ -1,5 +1,6 @@
 """The equations of Deng et al. as special cases: white features, a ridge, and no intercept."""
 
+from collections.abc import Mapping
 from functools import cache
 
 import sympy as sp
@@ -78,21 +79,27 @@ def scalar_problem() -> sp.Expr:
     return envelope(ARGUMENT.subs(_PLAIN), lam) + sp.expand(weights.subs(eliminated()))
 
 
+def _cleared(gradient: Mapping[sp.Symbol, sp.Expr]) -> list[sp.Expr]:
+    scales = {mu: 1, lam: 2 * lam**2, alpha: lam / alpha}
+    return [sp.Add(*terms(by_parts(gradient[x], H) * scale)) for x, scale in scales.items()]
+
+
 @cache
 def _integrands() -> list[sp.Expr]:
-    scales = {mu: 1, lam: 2 * lam**2, alpha: lam / alpha}
-    special = (saddle.conditions()[x].subs(_PLAIN).subs(eliminated()) * scales[x] for x in scales)
-    return [sp.Add(*terms(f)) for f in special]
+    return _cleared({x: f.subs(_PLAIN).subs(eliminated()) for x, f in saddle.gradient().items()})
 
 
 @cache
 def general_system() -> tuple[Stage, ...]:
-    """The last stage at delta = 0 is (17)."""
+    """Each of the last two stages, at delta = 0, is (17)."""
+    objective = scalar_problem()
+    stationary = _cleared({x: objective.diff(x) for x in (mu, lam, alpha)})
     solutions = tuple(sp.Eq(*item) for item in eliminated().items())
     return (
         Stage("With white features and a ridge delta, the weights' half gives", solutions),
-        Stage("The scalar problem becomes (133)", (mean(scalar_problem(), H, V),)),
-        Stage("and the samples' half, with its factors cleared", vanishing(_integrands(), H, V)),
+        Stage("The scalar problem becomes (133)", (mean(objective, H, V),)),
+        Stage("Differentiate that, and integrate by parts in H", vanishing(stationary, H, V)),
+        Stage("The samples' half becomes the same", vanishing(_integrands(), H, V)),
     )
 
 
