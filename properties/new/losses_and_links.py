@@ -1,25 +1,22 @@
 """The fixed point for each named loss and link, and with a ridge, against simulation."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 
 import hdverify as hv
 from hdverify.calculus import LINKS, LOSSES
+from hdverify.properties.new.agreement import Findings, agreement
 from hdverify.properties.new.paper import NEW
 
 TOLERANCE = {"risk": 0.04, "mu": 0.1, "alpha": 0.1}
 CASES = [{"kappa": 0.15, "ridge": 0}, {"kappa": 1, "ridge": 0.1}]
 
 
-def agreement(
+def named(
     id: str, subject: str, model: hv.Model, loss: str, cases: Sequence[dict[str, float]]
 ) -> hv.Claim:
-    def check(run: hv.Run, kappa: float, ridge: float) -> Iterator[hv.Evidence]:
-        n = run.size(round(run.pick(quick=150, paper=250) / kappa**0.5))
-        fits = run.simulate(model, kappa, n=n, trials=64, loss=loss, ridge=ridge)
-        limits = hv.predict(model, fits.kappa, loss=loss, ridge=ridge)
-        for name, tolerance in TOLERANCE.items():
-            median, limit = hv.median(getattr(fits, name)), getattr(limits, name)
-            yield hv.tends_to(median, limit, name, n=n, tolerance=tolerance, rate=1)
+    def check(run: hv.Run, kappa: float, ridge: float) -> Findings:
+        n = round(run.pick(quick=150, paper=250) / kappa**0.5)
+        return agreement(run, hv.Problem(model, loss=loss, ridge=ridge), kappa, n, **TOLERANCE)
 
     return hv.Claim(
         id=id,
@@ -33,7 +30,7 @@ def agreement(
 
 
 CLAIMS = [
-    agreement(
+    named(
         f"new/loss-{loss}",
         f"the {loss} loss and the logistic model with r = 2",
         hv.Logistic(2),
@@ -42,7 +39,7 @@ CLAIMS = [
     )
     for loss in LOSSES
 ] + [
-    agreement(
+    named(
         f"new/link-{link}",
         f"the logistic loss and the {link} link with r = 2 and a tenth of the labels flipped",
         hv.SingleIndex(2, link=link, flip=0.1),

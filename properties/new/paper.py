@@ -1,5 +1,7 @@
 """The source of the claims that neither paper makes."""
 
+from functools import partial
+
 import hdverify as hv
 
 NEW = hv.Paper(
@@ -11,3 +13,5 @@ NEW = hv.Paper(
     "domain. All others rest on simulation or search, and the prediction of the l1-SVM's error is "
     "a heuristic, not a theorem.",
 )
+
+extension = partial(hv.claim, paper=NEW, kind="extension")

@@ -1,0 +1,69 @@
+"""How the claims on this page set a prediction against simulation."""
+
+from collections.abc import Callable, Iterator, Mapping
+from functools import cache
+from typing import Any
+
+import hdverify as hv
+
+Findings = Iterator[hv.Evidence]
+ALLOWANCE = 1 / 8  # of a tolerance, for the part of a bias that does not fall like 1/n
+predicted = cache(hv.predict)  # a check is run again each time that its trials double
+
+
+def agreement(
+    run: hv.Run, problem: hv.Problem, kappa: float, n: int, **tolerances: float
+) -> Findings:
+    """Each named quantity tends to its prediction, and not to one wrong by its tolerance."""
+    n = run.size(n)
+    fits = run.simulate(problem, kappa, n=n, trials=64)
+    return medians_tend(vars(fits), predicted(problem, float(fits.kappa)), n, **tolerances)
+
+
+def medians_tend(
+    fits: Mapping[str, Any], limits: hv.Prediction, n: int, **tolerances: float
+) -> Findings:
+    for name, tolerance in tolerances.items():
+        median, limit = hv.median(fits[name]), getattr(limits, name)
+        allowance = ALLOWANCE * tolerance
+        yield hv.tends_to(
+            median, limit, name, n=n, tolerance=tolerance, allowance=allowance, rate=1
+        )
+
+
+def transition(event: str, trials_at: Callable[[float], Any], margin: float) -> Findings:
+    """The event is the rule just below a boundary, and the exception just above it.
+
+    `trials_at(ratio)` says in which trials it occurs, at that multiple of the boundary.
+    """
+    for compare, ratio in ((hv.greater, 1 - margin), (hv.less, 1 + margin)):
+        label = f"P({event}) at {ratio:g} times the boundary"
+        yield compare(hv.probability(trials_at(ratio)), 0.5, label)
+
+
+def misplaced(error: float) -> list[hv.Control]:
+    return [
+        hv.Control(f"a boundary too {side} by {100 * error:g}%", moved=factor)
+        for side, factor in (("high", 1 + error), ("low", 1 - error))
+    ]
+
+
+def descents(run: hv.Run, panels: Mapping[str, Any], problems: Mapping[str, hv.Problem]) -> str:
+    """Draw each panel's quantity against kappa for every problem, and say how."""
+    n, trials = run.pick(quick=(200, 32), paper=(400, 64))
+    kappas, unsolved = [0.04, 0.1, 0.2, 0.3, 0.5, 0.8, 1.2, 2, 3], 0
+    for number, (label, problem) in enumerate(problems.items()):
+        limits, colour = hv.plots.curve(problem, 0.02, 3, points=40), f"C{number}"
+        fits = run.simulate(problem, kappas, n=n, trials=trials)
+        unsolved += int((~fits.solved).sum())
+        for name, axes in panels.items():
+            axes.plot(limits.kappa, getattr(limits, name), color=colour, label=label)
+            hv.plots.error_bars(axes, kappas, getattr(fits, name), estimate=hv.median, color=colour)
+            hv.plots.mark_threshold(axes, hv.threshold(problem), color=colour)
+            axes.set(xscale="log", xlabel=r"$\kappa = p/n$")
+            axes.set_xticks(ticks := [0.03, 0.1, 0.3, 1, 3], map(str, ticks))
+    next(iter(panels.values())).legend()
+    return (
+        "Lines are the theory, and dashed lines the thresholds. Marks are medians of "
+        f"{trials} trials at n = {n}, with 95% intervals; {unsolved} fits were unsolved."
+    )

@@ -1,0 +1,94 @@
+"""The lasso, the elastic net, the l1 margin, and Donoho and Tanner's transition."""
+
+from typing import Any
+
+from scipy import optimize, stats
+
+import hdverify as hv
+from hdverify.properties.new.agreement import Findings, agreement, misplaced, transition
+from hdverify.properties.new.paper import extension
+
+
+def sparse(share: float) -> hv.Coordinates:
+    return hv.Coordinates(signal=[1, 0], shares=[share, 1 - share])
+
+
+@extension(
+    "new/lasso",
+    r"For logistic regression with a lasso, alone or with a ridge, the risk, $\mu$, $\alpha$ and "
+    "the share of nonzero weights tend to their predictions.",
+    over={"r": hv.reals(3, 5), "lasso": hv.reals(0.1, 0.4), "ridge": hv.reals(0, 0.5)},
+    examples=2,
+    note=r"The logistic model with a signal on an eighth of the features, at $\kappa = 1$. A much "
+    "stronger lasso would leave the smallest data sets with no weights.",
+)
+def lasso(run: hv.Run, r: float, lasso: float, ridge: float) -> Findings:
+    problem = hv.Problem(hv.Logistic(r, coordinates=sparse(1 / 8)), lasso=lasso, ridge=ridge)
+    return agreement(run, problem, 1, 128, risk=0.05, mu=0.07, alpha=0.07, nonzero=0.07)
+
+
+@extension(
+    "new/l1-margin",
+    r"For an imbalanced mixture, the weights of least $\ell_1$ norm with margins of at least 1 "
+    "have a risk, a norm, a share of nonzeros and an intercept that tend to their predictions.",
+    over={"r": hv.reals(0.4, 0.7), "prior": hv.reals(0.15, 0.18)},
+    examples=2,
+    note=r"The signal is on an eighth of the features. At $\kappa = 1$, the data are separable.",
+)
+def l1_margin(run: hv.Run, r: float, prior: float) -> Findings:
+    model = hv.GaussianMixture(r, prior=prior, coordinates=sparse(1 / 8))
+    problem = hv.Problem(model, loss="hard-margin", lasso=1, intercept=True)
+    return agreement(run, problem, 1, 96, risk=0.09, q=0.09, nonzero=0.09, intercept=0.09)
+
+
+def donoho_tanner(delta: float) -> float:
+    """The nonzeros for each sample that can be recovered at n/p = delta, from the closed form."""
+    phi, Q = stats.norm.pdf, stats.norm.sf
+    z = optimize.brentq(lambda z: 2 * phi(z) - delta * (z + 2 * (phi(z) - z * Q(z))), 0, 10)
+    return float(1 - z * Q(z) / phi(z))
+
+
+def basis_pursuit(share: float) -> hv.Problem:
+    model = hv.LinearRegression(1, noise=0, coordinates=sparse(share))
+    return hv.Problem(model, loss="interpolate", lasso=1)
+
+
+@extension(
+    "new/donoho-tanner",
+    r"At $n = \delta p$, basis pursuit is predicted to recover a signal exactly if it has "
+    r"$0.99999\, \rho n$ nonzeros, and not if it has $1.00001\, \rho n$. Here $\rho = 1 - z Q(z) / "
+    r"\varphi(z)$, where $\delta = 2 \varphi(z) / (z + 2 \varphi(z) - 2 z Q(z))$, and "
+    r"$\rho = 0.3856897$ at $\delta = 1/2$.",
+    source="On Donoho and Tanner's weak transition",
+    over={"delta": hv.reals(0.1, 0.98)},
+    examples=4,
+    known=[{"delta": 0.5}],
+    controls=misplaced(2e-5),
+)
+def recovery_predicted(run: hv.Run, delta: float, moved: float = 1) -> Findings:
+    edge = moved * donoho_tanner(float(delta)) * delta
+    problems = (basis_pursuit(ratio * edge) for ratio in (0.99999, 1.00001))
+    below, above = (float(hv.predict(problem, 1 / delta).excess_risk) for problem in problems)
+    yield hv.exactly(below == 0, f"The squared error below the curve is {below:g}")
+    yield hv.exactly(above > 0, f"The squared error above the curve is {above:g}")
+    yield hv.exactly(f"{donoho_tanner(0.5):.7f}" == "0.3856897", "The curve's value at 1/2")
+
+
+@extension(
+    "new/donoho-tanner-simulated",
+    "Basis pursuit recovers the signal from most data sets just below Donoho and Tanner's curve, "
+    "and from fewer than half just above it.",
+    source="On Donoho and Tanner's weak transition",
+    cases=[{"delta": 0.25}, {"delta": 0.5}, {"delta": 0.8}],
+    controls=misplaced(0.2),
+    note="Just below and above means by 10% of the nonzeros. Recovery is an error below 1e-6.",
+)
+def recovery_simulated(run: hv.Run, delta: float, moved: float = 1) -> Findings:
+    n = run.pick(quick=80, paper=200)
+
+    def recovered(ratio: float) -> Any:
+        nonzeros = round(ratio * moved * donoho_tanner(delta) * n)
+        fits = run.simulate(basis_pursuit(nonzeros * delta / n), 1 / delta, n=n, trials=48)
+        return fits.excess_risk < 1e-12
+
+    return transition("recovery", recovered, 0.1)
