@@ -10,7 +10,7 @@ from numpy.typing import ArrayLike, NDArray
 from hdverify.errors import require_array
 
 MAX_KINDS = 100_000
-VARIANCES = (1e-30, 1e30)  # of those that are not zero
+_RANGES = {"variances": (1e-30, 1e30), "shares": (1e-12, 1)}
 _ROUNDING = 1e-6  # allowed in the sum of the shares, and in a covariance's symmetry
 
 
@@ -47,12 +47,13 @@ class Coordinates:
             np.broadcast_to(require_array(n, columns.get(n)), kinds) for n in given
         )
         for name, values in (("variances", v), ("shares", parts)):
+            low, high = _RANGES[name]
             if values.min() < 0:
                 raise ValueError(f"{name} cannot be negative, but one is {values.min():g}")
+            if values.max() > high or (values[values > 0] < low).any():
+                raise ValueError(f"{name} must be 0, or from {low:g} to {high:g}")
         if abs(parts.sum() - 1) > _ROUNDING:
             raise ValueError(f"shares must add up to 1, not {parts.sum():.8g}")
-        if v.max() > VARIANCES[1] or (v[v > 0] < VARIANCES[0]).any():
-            raise ValueError("variances must be 0, or from {:g} to {:g}".format(*VARIANCES))
         if not entries[(v > 0) & (parts > 0)].any():
             raise ValueError("the signal is zero on every kind that has a variance and a share")
         for name, values in zip(given, (v, entries, parts / parts.sum()), strict=True):

@@ -60,8 +60,9 @@ class Model:
         raise ValueError(f"{type(self).__name__} has no classes")
 
     def __repr__(self) -> str:
-        given = (f.name for f in fields(self) if getattr(self, f.name) != f.default)
-        return f"{type(self).__name__}({', '.join(f'{n}={getattr(self, n)!r}' for n in given)})"
+        given = {f.name: x for f in fields(self) if (x := getattr(self, f.name)) != f.default}
+        pairs = (f"{name}={repr(x) if isinstance(x, str) else x}" for name, x in given.items())
+        return f"{type(self).__name__}({', '.join(pairs)})"
 
 
 @dataclass(frozen=True, kw_only=True, repr=False)

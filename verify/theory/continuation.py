@@ -7,7 +7,7 @@ from dataclasses import replace
 import numpy as np
 from scipy import optimize
 
-from hdverify.theory.fixed_point import NEGLIGIBLE, FixedPoint, System
+from hdverify.theory.fixed_point import FixedPoint, System
 from hdverify.theory.newton import newton
 from hdverify.theory.quadrature import Floats
 from hdverify.theory.weights import TINY
@@ -15,7 +15,7 @@ from hdverify.theory.weights import TINY
 
 def attempts(system: System) -> Iterator[FixedPoint | None]:
     """Each run of Newton's method yields, so that two systems can take turns."""
-    M, A, sigma, b = _field(system, system.unit)
+    M, A, sigma, b = _field(system, system.unit, system.origin[0] or system.unit)
     stiffness = 3 * math.hypot(M - system.origin[0] * A, sigma) / system.unit
     if np.any(system.weights.lasso) and not system.constrained:
         yield _null(system, stiffness)
@@ -43,14 +43,10 @@ def attempts(system: System) -> Iterator[FixedPoint | None]:
 
 
 @np.errstate(all="ignore")
-def _field(
-    system: System, size: float, mu: float | None = None
-) -> tuple[float, float, float, float]:
+def _field(system: System, size: float, mu: float) -> tuple[float, float, float, float]:
     """(M, A, sigma, b), as the samples give them for weights of this size."""
     lam, b = size / (1 if system.constrained else system.unit), system.origin[1]
-    M, A, sigma, *_ = system.samples.respond(
-        system.origin[0] or size if mu is None else mu, size, lam, b
-    )
+    M, A, sigma, *_ = system.samples.respond(mu, size, lam, b)
     return M, A, sigma, b
 
 
@@ -64,7 +60,7 @@ def _null(system: System, stiffness: float) -> FixedPoint | None:
     stiff = _eased(system, stiffness)
     field = _field(system, TINY, mu=0)
     with np.errstate(all="ignore"):
-        if not stiff.weights.respond(*field[:3]).nonzero < NEGLIGIBLE:
+        if not system.vanishes(stiff.weights.respond(*field[:3]).nonzero):
             return None
     root = stiff.root_from(stiff.unknowns(*field))
     return root if root and root.nonzero == 0 else None
@@ -73,7 +69,8 @@ def _null(system: System, stiffness: float) -> FixedPoint | None:
 @np.errstate(all="ignore")
 def _relaxed(system: System) -> Floats:
     """A guess after two plain turns. Far from its root, the intercept's equation can be flat."""
-    x = system.unknowns(*_field(system, 0.3 * system.unit))
+    size = 0.3 * system.unit
+    x = system.unknowns(*_field(system, size, system.origin[0] or size))
     for _ in range(2 if system.intercept else 0):
         x = _balanced(system, *system.state(x)[:3])
     return x

@@ -12,7 +12,7 @@ from hdverify.theory.quadrature import ACCURACY, ORDERS, Floats
 from hdverify.theory.samples import Samples
 from hdverify.theory.weights import Weights
 
-NEGLIGIBLE = 1e-18  # share of nonzero weights, below which w = 0 at any p that can be fitted
+_NEGLIGIBLE = 1e-18
 _ROUNDING = 1e-15  # in each equation
 _LIMITS = (60, 300, 300, 60)  # of the unknowns
 
@@ -73,6 +73,10 @@ class System:
         mu, alpha, lam, nonzero, _ = self.weights.respond(*given)
         return np.array([mu, alpha, lam, b, nonzero])
 
+    def vanishes(self, nonzero: float) -> bool:
+        """Whether this share of nonzero weights leaves none, at any n and p that can be fitted."""
+        return nonzero * max(1, self.samples.kappa) < _NEGLIGIBLE
+
     def imbalance(self, x: Floats, order: int = ORDERS[0]) -> Floats:
         """How far the samples' field is from the weights', and the intercept's equation."""
         M, A, sigma, b = self.field(x)
@@ -102,7 +106,7 @@ class System:
             if self._error(x, np.vstack([step, _ROUNDING * inverse.T])) < self.accuracy / 10:
                 mu, alpha, lam, b, nonzero = self.state(x + step).tolist()
                 q = self.weights.norm(*self.field(x + step)[:3])
-                if nonzero < NEGLIGIBLE:
+                if self.vanishes(nonzero):
                     mu = alpha = lam = nonzero = q = 0.0
                 worst = float(np.abs(residual).max())
                 return FixedPoint(mu, alpha, lam, b, nonzero, q, worst, x + step, inverse)
@@ -114,7 +118,7 @@ class System:
         if not np.abs(doubts).max() < 1e-3:
             return math.inf
         error = np.abs([self.state(x + doubt) - state for doubt in doubts]).sum(axis=0)
-        if nonzero < NEGLIGIBLE:
+        if self.vanishes(nonzero):
             return float(error[3] / (abs(b) + self.unit))
         spread = math.hypot(mu - self.origin[0], alpha)
         lam = math.inf if self.constrained else lam  # a multiplier then, and not reported

@@ -119,6 +119,11 @@ def test_a_strong_lasso_leaves_only_the_intercept(lasso):
     assert (median.q, median.intercept) == pytest.approx((0, 5 * special.ndtri(0.9)), rel=1e-9)
 
 
+def test_a_small_share_of_very_many_weights_is_not_nothing():
+    p = hv.predict(hv.LinearRegression(1), 1e20, loss="interpolate", lasso=1)
+    assert p.nonzero == pytest.approx(1e-20, rel=1e-8, abs=0) and p.q > 0.1
+
+
 @pytest.mark.parametrize(("factor", "exact"), [(0.999, True), (1.001, False)])
 def test_basis_pursuit_recovers_up_to_donoho_and_tanners_curve(factor, exact):
     share = factor * 0.3856897 / 2
@@ -176,7 +181,7 @@ KINDS = hv.Coordinates([1, 2])
     [
         (lambda: hv.Coordinates([1, -1]), "variances cannot be negative"),
         (lambda: hv.Coordinates(1, [0, 1], [1.5, -0.5]), "shares cannot be negative"),
-        (lambda: hv.Coordinates(1, [0, 1], [90, 10]), "add up to 1"),
+        (lambda: hv.Coordinates(1, [0, 1], [0.5, 0.4]), "add up to 1"),
         (lambda: hv.Coordinates([1, 2], [1, 2, 3]), "variances has 2 and signal has 3"),
         (lambda: hv.Coordinates([]), "variances has 0"),
         (lambda: hv.Coordinates(np.eye(2)), "from_covariance"),
