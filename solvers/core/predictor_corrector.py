@@ -71,14 +71,18 @@ class Hinges:
     """Terms jump * max(shortfall, 0), linearised at one point.
 
     The slacks are (over, under), with under - over = shortfall. Their multipliers (alpha, beta)
-    add up to the jump, and -alpha is the term's slope in the margin.
+    add up to the jump, and -alpha is the term's slope in the margin. A `softness` rounds the
+    kink into a parabola: it takes softness * alpha off the shortfall.
     """
 
-    def __init__(self, shortfall: Tensor, x: Tensor, z: Tensor) -> None:
+    def __init__(self, shortfall: Tensor, x: Tensor, z: Tensor, softness: Tensor | None = None):
         self.over, self.under = x.tensor_split(2, -1)
         self.alpha, self.beta = z.tensor_split(2, -1)
         self.residual = shortfall - self.under + self.over
-        self.stiffness = 1 / (self.under / self.beta + self.over / self.alpha)
+        compliance = self.under / self.beta + self.over / self.alpha
+        if softness is not None:
+            self.residual, compliance = self.residual - softness * self.alpha, compliance + softness
+        self.stiffness = compliance.reciprocal()
 
     def force(self, target: Tensor) -> Tensor:
         """The change in alpha if no margin moves."""

@@ -76,5 +76,7 @@ def solve_on_face(
         pull = combine(alpha.sum(1) - f.slopes(t), Z) - f.ridge * w - lasso
         dw, moved = springs.solve(force.sum(1), pull)
         w, alpha = w + dw, alpha + (force - stiffness * moved[:, None])
-    # A weight that collapses was on the border of the support.
-    return w.masked_fill((lasso != 0) & (w * lasso <= 1e-3 * (start * lasso).abs()), 0), alpha
+    # A weight that collapses, or is mere rounding at a vertex, was on the border of the support.
+    noise = torch.minimum(1e-11 * f.reach / f.columns, 1e-6 * lasso.abs() / f.ridge)
+    border = torch.maximum(1e-3 * start.abs(), noise * held.any((1, 2))[:, None])
+    return w.masked_fill((lasso != 0) & (w * lasso.sign() <= border), 0), alpha

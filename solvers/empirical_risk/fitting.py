@@ -14,7 +14,7 @@ from hdverify.solvers.core.results import Fit, Status, status_of
 from hdverify.solvers.core.row_space import RowSpace
 from hdverify.solvers.empirical_risk.faces import solve_on_face
 from hdverify.solvers.empirical_risk.interior_point import minimise_inside
-from hdverify.solvers.empirical_risk.losses import Constraint, outline
+from hdverify.solvers.empirical_risk.losses import Constraint, Ramps, outline
 from hdverify.solvers.empirical_risk.newton import minimise_carefully, minimise_quickly
 from hdverify.solvers.empirical_risk.objective import Objective
 from hdverify.solvers.empirical_risk.proximal_newton import minimise_sparse
@@ -26,10 +26,11 @@ Method = Callable[[Tensor, Objective], tuple[Tensor, Tensor | None]]
 
 def fit_loss(Z: Tensor, f: Objective, *, wide: bool) -> Fit:
     """If `wide`, an instance may have few enough samples for a perfect fit."""
-    methods: list[Method] = [_inside]
-    if not f.loss.kinks:
-        smooth = f.lasso is None
-        methods = [minimise_quickly, minimise_carefully] if smooth else [minimise_sparse, _inside]
+    methods: list[Method] = [minimise_inside]
+    if not f.loss.kinks and f.lasso is not None:
+        methods = [minimise_sparse, minimise_inside]
+    elif not f.loss.kinks:
+        methods = [minimise_quickly, *methods * bool(Ramps.of(f.loss, 1)), minimise_carefully]
     bottom = getattr(f.loss, "bottom", None)
     if wide and not f.penalised and bottom and bottom[0] == bottom[1]:
         methods.insert(0, _interpolant)
@@ -98,10 +99,6 @@ def _at_rest(Z: Tensor, f: Objective, w: Tensor | None = None) -> tuple[Tensor, 
     return w, f.slopes(f.margins(Z, w))[:, None] - further
 
 
-def _inside(Z: Tensor, f: Objective) -> tuple[Tensor, Tensor]:
-    return minimise_inside(Z, f, torch.zeros_like(f.columns))
-
-
 def _in_turn(Z: Tensor, f: Objective, method: Method, *others: Method) -> Fit:
     """Each method gets the instances that those before it left unsolved."""
     fit = _attempt(Z, f, method)
@@ -117,7 +114,7 @@ def _attempt(Z: Tensor, f: Objective, method: Method) -> Fit:
     else:
         w, alpha = method(Z, f)
     fit = certified_fit(Z, f, w, alpha)
-    size = (w * f.columns)[:, f.features].abs().amax(-1) / f.reach[:, 0]
+    size = f.size(w)
     if not (faint := (size > 0) & (size < 1e-6)).any():
         return fit
     w = w.clone()

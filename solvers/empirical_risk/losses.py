@@ -42,6 +42,33 @@ class Constraint:
     derivative = curvature = value
 
 
+class Ramps:
+    """A smooth loss of linear and quadratic pieces, as kinks to be rounded by `curvatures`."""
+
+    def __init__(self, loss: Loss, ends: Tensor, curvatures: Tensor) -> None:
+        slopes, curved = loss.derivative(ends), curvatures > 0
+        table = torch.stack([ends[1:], slopes[:-1], slopes[1:]], 1)
+        self.kinks, self.curvatures = table[curved].tolist(), curvatures[curved].tolist()
+        self.value, self.curvature = loss.value, torch.zeros_like
+
+    @classmethod
+    def of(cls, loss: Loss, far: float) -> "Ramps | None":
+        """None for any other loss. The outer pieces are followed for a distance `far`."""
+        if loss.kinks or not (joints := getattr(loss, "joints", ())):
+            return None
+        ends = torch.tensor(
+            [joints[0] - far, *joints, joints[-1] + far], dtype=torch.float64, device="cpu"
+        )
+        first, second = (loss.curvature(ends[:-1].lerp(ends[1:], share)) for share in (1e-4, 0.6))
+        return cls(loss, ends, first) if first.equal(second) and first.any() else None
+
+    def derivative(self, t: Tensor) -> Tensor:
+        slopes = torch.full_like(t, self.kinks[-1][2])
+        for location, left, _ in reversed(self.kinks):
+            slopes = slopes.masked_fill(t < location, left)
+        return slopes
+
+
 def read_loss(loss: str | Loss, regression: bool) -> Loss:
     """The code of a name or a formula, or else the object itself once it has been checked."""
     named = (regression_losses if regression else losses).BY_NAME

@@ -90,7 +90,7 @@ def _descend(Z: Tensor, f: Objective, w: Tensor, *, rough: bool) -> Tensor:
             patience = 0 if (step < 0.3).any() else patience * 2 // 3
         w, t = torch.addcmul(s.w, step, direction), torch.addcmul(s.margins, step, moved)
         gradient = torch.addcmul(combine(slopes, Z), f.ridge, w)
-        error = f.residual(w, gradient, slopes)
+        error = f.residual(gradient, slopes)
         rate = float((error / s.error).log().nanmean().exp())
         # Along a nearly flat direction a small gradient leaves w far off, so the step counts too.
         still = norm(step * moved) <= 1e3 * f.tol * (f.reach + norm(t))
@@ -107,7 +107,7 @@ def _descend(Z: Tensor, f: Objective, w: Tensor, *, rough: bool) -> Tensor:
     t = f.margins(Z, w)
     slopes = f.slopes(t)
     gradient = combine(slopes, Z) + f.ridge * w
-    error = f.residual(w, gradient, slopes)
+    error = f.residual(gradient, slopes)
     unused = Z.new_zeros(len(Z), 0)
     start = _State(f, w, t, slopes, gradient, error, w, w, unused)
     return iterate(Z, start, advance, limit=35 if rough else 100, keep=("w",))[0]

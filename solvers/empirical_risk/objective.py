@@ -50,6 +50,8 @@ class Objective(PerInstance):
             reach = target.abs().mean(-1, keepdim=True)
             reach = reach.masked_fill(reach == 0, 1)
             value, slope = _floor(loss.value, target, 1e-2), _floor(loss.derivative, target, 1e-4)
+            if not loss.kinks:  # then rounding in t shows in the slopes, however they level off
+                slope = slope.maximum(loss.derivative(1e-4 * target).abs().mean(-1, keepdim=True))
         typical = 1 if weights is None else weights.log().mean(-1, keepdim=True).exp()
         # If the loss has a minimum, all the slopes can vanish together.
         slope = slope * (typical * n**0.5 * (shape.minimum is not None))
@@ -93,6 +95,10 @@ class Objective(PerInstance):
     def margins(self, Z: Tensor, w: Tensor) -> Tensor:
         return margins(Z, w) if self.target is None else margins(Z, w).add_(self.target)
 
+    def size(self, w: Tensor) -> Tensor:
+        """The most that one feature moves t, as a norm over the samples and relative to `reach`."""
+        return (w * self.columns)[:, self.features].abs().amax(-1) / self.reach[:, 0]
+
     def weigh(self, values: Tensor) -> Tensor:
         return values if self.weights is None else values * self.weights
 
@@ -127,28 +133,25 @@ class Objective(PerInstance):
     def gap_scale(self, w: Tensor, t: Tensor) -> Tensor:
         return torch.maximum(self.value(w, t).abs(), self.value_floor)
 
-    def residual(self, w: Tensor, gradient: Tensor, slopes: Tensor) -> Tensor:
-        """The KKT residual: without a penalty, the largest cosine of the slopes with a column.
+    def subgradient(self, w: Tensor, gradient: Tensor) -> Tensor:
+        """The least one, from Z^T slopes + ridge w. The lasso's slope is free only at exact 0."""
+        if self.lasso is None:
+            return gradient
+        held = gradient.clamp(-self.lasso, self.lasso)
+        return gradient - torch.where(w == 0, held, -self.lasso * w.sign())
 
-        `gradient` is Z^T slopes + ridge w. The lasso's slope is free only where w is exactly 0.
-        """
-        if self.lasso is not None:
-            held = gradient.clamp(-self.lasso, self.lasso)
-            gradient = gradient - torch.where(w == 0, held, -self.lasso * w.sign())
-        largest = (gradient / self.columns).abs().amax(-1, keepdim=True)
+    def residual(self, subgradient: Tensor, slopes: Tensor) -> Tensor:
+        """The KKT residual: without a penalty, the largest cosine of the slopes with a column."""
+        largest = (subgradient / self.columns).abs().amax(-1, keepdim=True)
         return largest / (norm(slopes) + self.slope_floor)
 
-    def gap(self, w: Tensor, t: Tensor, gradient: Tensor, at_kinks: Tensor | float = 0) -> Tensor:
-        """The relative duality gap. For weights without a penalty, `residual` stands in for it."""
-        gap, own = at_kinks, self.features
-        if self.lasso is not None:
-            held = (self.ridge * w - gradient).clamp(-self.lasso, self.lasso)
-            gap, gradient = gap + dot(self.lasso * w.sign() - held, w), gradient + held
+    def gap(self, w: Tensor, t: Tensor, subgradient: Tensor, gap: Tensor | float = 0) -> Tensor:
+        """The relative duality gap, from its part at the kinks. `residual` covers the rest."""
+        g, own = subgradient[:, self.features], w[:, self.features]
         if self.ridged:
-            gap = gap + dot(gradient[:, own], gradient[:, own]) / (2 * self.ridge[:, :1])
-        elif self.lasso is not None:
-            outside = gradient[:, own].abs().amax(-1, keepdim=True)
-            gap = gap + outside * w[:, own].abs().sum(-1, keepdim=True)
+            gap = gap + dot(g, g) / (2 * self.ridge[:, :1])
+        elif self.lasso is not None and self.loss.kinks:
+            gap = gap + g.abs().amax(-1, keepdim=True) * own.abs().sum(-1, keepdim=True)
         return gap / self.gap_scale(w, t)
 
     def certify(self, Z: Tensor, w: Tensor, alpha: Tensor | None) -> tuple[Tensor, Tensor, Tensor]:
@@ -172,8 +175,8 @@ class Objective(PerInstance):
             else:
                 excess = jumps * owed - alpha * shortfall
             slopes, at_kinks = slopes - alpha.sum(1), excess.sum((1, 2))[:, None]
-        gradient = torch.addcmul(combine(slopes, Z), self.ridge, w)
-        error = self.residual(w, gradient, slopes).maximum(self.gap(w, t, gradient, at_kinks))
+        g = self.subgradient(w, torch.addcmul(combine(slopes, Z), self.ridge, w))
+        error = self.residual(g, slopes).maximum(self.gap(w, t, g, at_kinks))
         if self.outline.minimum is not None and not self.penalised:
             # The least value of the loss is a dual bound too, and the best one at a perfect fit.
             excess = self.weigh(self.loss.value(t) - self.outline.minimum).sum(-1, keepdim=True)

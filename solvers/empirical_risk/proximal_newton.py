@@ -49,7 +49,7 @@ def minimise_sparse(Z: Tensor, f: Objective) -> tuple[Tensor, None]:
     t = torch.zeros_like(Z[..., 0]) if f.target is None else f.target
     slopes = f.slopes(t)
     gradient, none = combine(slopes, Z), w[:, :0]
-    error = f.residual(w, gradient, slopes)
+    error = f.residual(f.subgradient(w, gradient), slopes)
     start = _State(
         f, w, t, f.value(w, t), slopes, gradient, error, -f.reach, none.long(), none, t, none, none
     )
@@ -89,9 +89,9 @@ def _advance(Z: Tensor, s: _State) -> tuple[_State, Tensor]:
     else:
         inner = combine(slopes, s.part) + (f.ridge * w).gather(1, s.index)
         gradient = s.gradient.scatter(1, s.index, inner)
-    error = f.residual(w, gradient, slopes)
-    if (done := error <= f.tol / 2).any():
-        done &= f.gap(w, t, gradient) <= f.tol / 2
+    error = f.residual(least := f.subgradient(w, gradient), slopes)
+    if (done := error <= f.tol / 2).any() and f.ridged:
+        done &= f.gap(w, t, least) <= f.tol / 2
     s = replace(s, w=w, t=t, value=value, slopes=slopes, gradient=gradient, error=error, room=room)
     # The interior-point method is better for a large support, if ill-conditioned or far above n.
     support = (w != 0).sum(-1, keepdim=True)

@@ -8,7 +8,7 @@ from torch import Tensor
 
 from hdverify.solvers.core.batching import SPARSE_GROUP_BYTES, retry, rows_at, solve_in_groups, take
 from hdverify.solvers.core.inputs import Array, non_negative, tolerance
-from hdverify.solvers.core.linalg import TINY, dot
+from hdverify.solvers.core.linalg import TINY, combine, dot
 from hdverify.solvers.core.results import Fit, status_of
 from hdverify.solvers.core.samples import Samples
 from hdverify.solvers.empirical_risk.estimators import minimize_loss
@@ -99,7 +99,7 @@ def one_bit_cs(X: Array, y: Array, *, radius: float, tol: float = 1e-9) -> Fit:
 
     def fit(group: Samples) -> Fit:
         Z, scale = group.Z, group.scale
-        mean = Z.mean(1)
+        mean = combine(torch.ones_like(Z[..., 0]), Z) / Z.shape[1]
         w, bound = maximise_on_l1l2(mean, radius)
         value = dot(mean, w)
         gap = ((bound - value).abs() / bound.clamp(min=TINY))[:, 0]

@@ -9,6 +9,13 @@ FITS = {
     "logistic_ml": solvers.logistic_ml,
     "ridge_logistic": partial(solvers.minimize_loss, loss=solvers.LogisticLoss(), ridge=0.1),
     "ridge_hinge": partial(solvers.minimize_loss, loss=solvers.HingeLoss(), ridge=0.1),
+    "l1_logistic": partial(solvers.minimize_loss, loss="logistic", lasso=0.1, intercept=True),
+    "weighted_net_hinge": partial(
+        solvers.minimize_loss, loss="hinge", ridge=0.1, lasso=0.1, class_weights=(2.1, 1)
+    ),
+    "l1_margin": partial(solvers.minimize_loss, loss="hard-margin", lasso=1),
+    "interpolant": partial(solvers.minimize_loss, loss="interpolate", intercept=True),
+    "offset_margin": partial(solvers.hard_margin_svm, intercept=True),
     "gradient_descent": partial(solvers.gradient_descent, steps=20),
     "hard_margin_svm": solvers.hard_margin_svm,
     "l1_svm": partial(solvers.l1_svm, radius=1.5),

@@ -8,6 +8,7 @@ from hdverify import solvers
 from hdverify.solvers.core.certificates import attains_minimum, balances, margin_gap, separates
 from hdverify.solvers.core.linalg import cholesky, column_norms, solve, try_cholesky
 from hdverify.solvers.core.samples import Samples
+from hdverify.solvers.empirical_risk.losses import Constraint, read_loss
 from hdverify.solvers.empirical_risk.objective import Objective
 from hdverify.solvers.sparse.feasible_sets import Ball, certify
 
@@ -71,6 +72,24 @@ def test_the_error_of_a_loss(rows, loss, ridge, lasso):
     alpha = fit.dual[:, None] if loss.kinks else None
     assert objective.certify(Z, fit.weights, alpha)[0] <= 1e-9
     assert objective.certify(Z, nudged(fit.weights), alpha)[0] > 1e-7
+
+
+@pytest.mark.parametrize("loss", ["logistic", "hinge", "hard-margin", "interpolate"])
+def test_a_lasso_is_certified_only_with_exact_zeros_and_the_right_intercept(draw, loss):
+    X, y = map(torch.from_numpy, draw(1, 20, 40))
+    X -= X.mean(1)
+    fit = solvers.minimize_loss(X, y, loss, lasso=0.3, intercept=True)
+    group, code = Samples(X, y, None, intercept=True, regression=False), read_loss(loss, False)
+    count = 1 if isinstance(code, Constraint) else 20
+    objective = Objective.of(group, code, 1e-9, lasso=count * 0.3 / 40**0.5)
+    w, alpha = torch.cat([fit.weights, fit.intercept[:, None]], 1), fit.dual[:, None]
+
+    def error(w):
+        return objective.certify(group.Z, w, alpha if code.kinks else None)[0]
+
+    assert error(w) <= 1e-9
+    assert error(w.masked_fill(w == 0, 1e-30)) > 1e-3
+    assert error(w + 1e-4 * (torch.arange(41) == 40)) > 1e-7
 
 
 def test_a_tiny_gradient_does_not_prove_that_a_minimiser_exists():
