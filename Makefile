@@ -21,6 +21,7 @@ derive: install
 	$(BIN)/hdverify derive
 
 bench: install
+	$(BIN)/pip install --quiet -c constraints.txt --editable ".[bench]" --config-settings editable_mode=strict
 	$(BIN)/python -m benchmarks
 
 # The committed report.

@@ -9,7 +9,7 @@ import torch
 from sklearn.exceptions import ConvergenceWarning
 from threadpoolctl import threadpool_info, threadpool_limits
 
-from benchmarks import growth, reliability, speed, sweeps
+from benchmarks import growth, lasso, reliability, speed, sweeps
 
 _PACKAGES = "torch", "numpy", "scipy", "scikit-learn", "cvxpy", "clarabel"
 
@@ -19,11 +19,11 @@ def main() -> int:
     parser.add_argument(
         "--only",
         nargs="+",
-        choices=["speed", "growth", "sweeps", "reliability"],
-        default=["speed", "growth", "sweeps"],
+        choices=["speed", "lasso", "growth", "sweeps", "reliability"],
+        default=["speed", "lasso", "growth", "sweeps"],
         help="the tables to print (default: all but reliability)",
     )
-    parser.add_argument("--instances", type=int, default=64, help="for each row of the speed table")
+    parser.add_argument("--instances", type=int, default=64, help="for each row of a speed table")
     parser.add_argument("--fits", type=int, default=10_000, help="in the reliability table")
     options = parser.parse_args()
     if options.instances < 1 or options.fits < 100:
@@ -40,6 +40,7 @@ def main() -> int:
 
     tables = {
         "speed": lambda: speed.run(options.instances),
+        "lasso": lambda: lasso.run(options.instances),
         "growth": growth.run,
         "sweeps": sweeps.run,
         "reliability": lambda: reliability.run(options.fits),

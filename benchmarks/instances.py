@@ -19,6 +19,13 @@ def logistic(count: int, n: int, p: int, r: float, seed: int = 0) -> Instances:
     return X, np.sign(r * X[..., 0] + rng.logistic(size=(count, n)))
 
 
+def sparse_index(count: int, n: int, p: int, seed: int = 0) -> Instances:
+    """Gaussian features, and 0.5 plus their product with a signal of norm 2 on 5% of them."""
+    rng = np.random.default_rng(seed)
+    X, signal = rng.standard_normal((count, n, p)), rng.standard_normal(p // 20)
+    return X, 0.5 + X[..., : p // 20] @ (2 * signal / np.linalg.norm(signal))
+
+
 _SIGNAL = np.array([1, -1, 0.5, -0.5, 0.3]) / np.sqrt(2.59)
 RADIUS = float(np.abs(_SIGNAL).sum())
 

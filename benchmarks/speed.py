@@ -15,6 +15,7 @@ Solver = Callable[[np.ndarray, np.ndarray], np.ndarray]
 Error = Callable[[np.ndarray], float]
 """The worst error of the answers to the first few instances, or to all."""
 
+COLUMNS = "Workload", "ms a fit (error)", "Peers: ms a fit (error)", "Ratio", "Required"
 _CALIBRATION_INSTANCES = 4
 
 
@@ -30,13 +31,15 @@ class Workload:
     accuracy: float
     required: float | None
     rematches: int = 4
+    unranked: tuple[str, ...] = ()
+    """Peers that are shown, and left out of the ratio."""
 
 
 def _each(solve: Solver, X: np.ndarray, y: np.ndarray) -> np.ndarray:
     return np.array([solve(*instance) for instance in zip(X, y, strict=True)])
 
 
-def _certified(fit: Callable[..., solvers.Fit], **options: float) -> Solver:
+def certified(fit: Callable[..., solvers.Fit], **options: object) -> Solver:
     def solve(X: np.ndarray, y: np.ndarray) -> np.ndarray:
         result = fit(X, y, **options)
         return np.where(result.solved[:, None], result.weights, np.nan)
@@ -44,11 +47,11 @@ def _certified(fit: Callable[..., solvers.Fit], **options: float) -> Solver:
     return solve
 
 
-def _tolerances(solve: Callable[..., np.ndarray], **options: str) -> list[Solver]:
-    return [partial(solve, tol=10.0**-k, **options) for k in range(6, 13)]
+def tolerances(solve: Callable[..., np.ndarray], first: int = 6, **options: object) -> list[Solver]:
+    return [partial(solve, tol=10.0**-k, **options) for k in range(first, 13)]
 
 
-def _weight_error(reference: np.ndarray) -> Error:
+def weight_error(reference: np.ndarray) -> Error:
     def error(w: np.ndarray) -> float:
         exact = reference[: len(w)]
         return np.max(np.linalg.norm(w - exact, axis=1) / np.linalg.norm(exact, axis=1))
@@ -57,9 +60,9 @@ def _weight_error(reference: np.ndarray) -> Error:
 
 
 def _hard_margin(name: str, X: np.ndarray, y: np.ndarray, required: float) -> Workload:
-    others = {"nnls": [peers.nnls_hard_margin], "liblinear": _tolerances(peers.liblinear)}
-    error = _weight_error(_each(peers.exact_hard_margin, X, y))
-    return Workload(name, X, y, _certified(solvers.hard_margin_svm), others, error, 1e-8, required)
+    others = {"nnls": [peers.nnls_hard_margin], "liblinear": tolerances(peers.liblinear)}
+    error = weight_error(_each(peers.exact_hard_margin, X, y))
+    return Workload(name, X, y, certified(solvers.hard_margin_svm), others, error, 1e-8, required)
 
 
 def _ball(count: int, l2: bool) -> Workload:
@@ -78,7 +81,7 @@ def _ball(count: int, l2: bool) -> Workload:
     others: dict[str, list[Solver]] = (
         {"Clarabel": [peers.clarabel_l1l2_svm]} if l2 else {"HiGHS": [peers.highs_l1_svm]}
     )
-    ours = _certified(fit, radius=RADIUS, tol=1e-6)
+    ours = certified(fit, radius=RADIUS, tol=1e-6)
     return Workload(name, X, y, ours, others, error, 1e-6, 50 if l2 else 10, rematches=0)
 
 
@@ -104,11 +107,11 @@ def _workloads(count: int) -> Iterator[Workload]:
 
     X, y = instances.logistic(count, 750, 150, r=5**0.5)
     others = {
-        solver: _tolerances(peers.sklearn_logistic, solver=solver)
+        solver: tolerances(peers.sklearn_logistic, solver=solver)
         for solver in ("lbfgs", "newton-cg", "newton-cholesky")
     }
-    error = _weight_error(_each(peers.exact_logistic, X, y))
-    ours = _certified(solvers.logistic_ml, tol=1e-8)
+    error = weight_error(_each(peers.exact_logistic, X, y))
+    ours = certified(solvers.logistic_ml, tol=1e-8)
     yield Workload("Logistic ML, n = 750, p = 150", X, y, ours, others, error, 1e-7, 1.5)
 
     yield _ball(count, l2=False)
@@ -129,7 +132,7 @@ def _calibrate(settings: list[Solver], work: Workload) -> tuple[Solver | None, f
     return None, seconds / len(w), work.error(w)
 
 
-def _compare(work: Workload) -> bool:
+def compare(work: Workload) -> bool:
     calibrated = {name: _calibrate(settings, work) for name, settings in work.peers.items()}
     accurate = {name: solve for name, (solve, _, _) in calibrated.items() if solve is not None}
     times = {name: seconds for name, (_, seconds, _) in calibrated.items()}
@@ -138,9 +141,13 @@ def _compare(work: Workload) -> bool:
     # Taking turns exposes every solver to the same changes in the machine's load.
     for _ in range(work.rematches):
         for name, solve in accurate.items():
-            times[name] = min(times[name], timed(partial(_each, solve, work.X, work.y))[0] / count)
+            if times[name] < 3 * min(times[name] for name in accurate):
+                seconds = timed(partial(_each, solve, work.X, work.y))[0]
+                times[name] = min(times[name], seconds / count)
         ours = min(ours, timed(partial(work.ours, work.X, work.y))[0])
-    ratio = min((times[name] for name in accurate), default=np.nan) * count / ours
+    ratio = (
+        min((times[k] for k in accurate if k not in work.unranked), default=np.nan) * count / ours
+    )
     print_row(
         work.name,
         f"{1e3 * ours / count:.2f} ({work.error(w):.0e})",
@@ -155,8 +162,6 @@ def _compare(work: Workload) -> bool:
 
 def run(count: int) -> bool:
     """Print the table, and say whether every required ratio was reached at full accuracy."""
-    print_header(
-        "Speed", "Workload", "ms a fit (error)", "Peers: ms a fit (error)", "Ratio", "Required"
-    )
-    outcomes = [_compare(work) for work in _workloads(count)]
+    print_header("Speed", *COLUMNS)
+    outcomes = [compare(work) for work in _workloads(count)]
     return all(outcomes)

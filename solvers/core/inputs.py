@@ -122,6 +122,7 @@ def sample_costs(
     if sample_weights is None and class_weights is None:
         return None
     y = as_real_tensor(y, "y")
+    require_memory(32 * y.numel(), y.device, f"weighing y of shape {(*y.shape,)}")
     costs = torch.ones_like(y, dtype=torch.float64)
     if sample_weights is not None:
         given = _weights(sample_weights, "sample_weights").to(y.device)

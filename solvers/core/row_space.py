@@ -5,7 +5,7 @@ from torch import Tensor
 
 from hdverify.solvers.core.linalg import (
     EPS,
-    column_norms,
+    column_squares,
     combine,
     diagonal,
     gram,
@@ -73,7 +73,7 @@ def _condition(K: Tensor, factor: Tensor) -> Tensor:
 
 def _householder(Z: Tensor) -> tuple[Tensor, Tensor]:
     # Taking the large columns first keeps the small ones accurate (Cox and Higham).
-    order = column_norms(Z).argsort(descending=True)[:, None].expand_as(Z)
+    order = column_squares(Z).argsort(descending=True)[:, None].expand_as(Z)
     Q, R = torch.linalg.qr(Z.gather(2, order).mT)
     rows = R.mT.contiguous()
     # A dependent row leaves rounding noise on the diagonal, which would pass for a feature.

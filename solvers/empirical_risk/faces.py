@@ -1,5 +1,7 @@
 """Newton's equations for a loss with kinks, and the exact solution on a guessed face."""
 
+from dataclasses import replace
+
 import torch
 from torch import Tensor
 
@@ -12,6 +14,7 @@ from hdverify.solvers.core.linalg import (
     solve,
     weighted_gram,
 )
+from hdverify.solvers.empirical_risk.losses import Constraint
 from hdverify.solvers.empirical_risk.objective import Objective
 
 
@@ -80,3 +83,12 @@ def solve_on_face(
     noise = torch.minimum(1e-11 * f.reach / f.columns, 1e-6 * lasso.abs() / f.ridge)
     border = torch.maximum(1e-3 * start.abs(), noise * held.any((1, 2))[:, None])
     return w.masked_fill((lasso != 0) & (w * lasso.sign() <= border), 0), alpha
+
+
+def least_norm(Z: Tensor, f: Objective, level: float) -> tuple[Tensor, Tensor]:
+    """The weights of least l2 norm for which t = level, and the multipliers for a ridge alone."""
+    ridge, alpha = f.ridge.clone(), torch.zeros_like(Z[:, None, :, 0])
+    if f.lasso is not None or not f.ridged:
+        ridge[:, f.features] = 1
+    f = replace(f, loss=Constraint(level, level), ridge=ridge, lasso=None)
+    return solve_on_face(Z, f, 0 * ridge, alpha, alpha == 0, None)

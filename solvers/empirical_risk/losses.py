@@ -48,11 +48,11 @@ class Ramps:
     def __init__(self, loss: Loss, ends: Tensor, curvatures: Tensor) -> None:
         slopes, curved = loss.derivative(ends), curvatures > 0
         table = torch.stack([ends[1:], slopes[:-1], slopes[1:]], 1)
-        self.kinks, self.curvatures = table[curved].tolist(), curvatures[curved].tolist()
-        self.value, self.curvature = loss.value, torch.zeros_like
+        self.kinks, self.curvatures = tuple(table[curved].tolist()), curvatures[curved].tolist()
+        self._loss = loss
 
     @classmethod
-    def of(cls, loss: Loss, far: float) -> "Ramps | None":
+    def of(cls, loss: Loss, far: float) -> Loss | None:
         """None for any other loss. The outer pieces are followed for a distance `far`."""
         if loss.kinks or not (joints := getattr(loss, "joints", ())):
             return None
@@ -61,6 +61,12 @@ class Ramps:
         )
         first, second = (loss.curvature(ends[:-1].lerp(ends[1:], share)) for share in (1e-4, 0.6))
         return cls(loss, ends, first) if first.equal(second) and first.any() else None
+
+    def value(self, t: Tensor) -> Tensor:
+        return self._loss.value(t)
+
+    def curvature(self, t: Tensor) -> Tensor:
+        return torch.zeros_like(t)
 
     def derivative(self, t: Tensor) -> Tensor:
         slopes = torch.full_like(t, self.kinks[-1][2])

@@ -180,7 +180,9 @@ class Objective(PerInstance):
         if self.outline.minimum is not None and not self.penalised:
             # The least value of the loss is a dual bound too, and the best one at a perfect fit.
             excess = self.weigh(self.loss.value(t) - self.outline.minimum).sum(-1, keepdim=True)
-            error = torch.minimum(error, excess.abs() / self.gap_scale(w, t))
+            perfect = excess.abs() / self.gap_scale(w, t)
+            error = torch.minimum(error, perfect)
+            slopes = slopes.masked_fill(perfect <= self.tol, 0)
         return error.maximum(violation).nan_to_num(math.inf, math.inf)[:, 0], slopes, t
 
 

@@ -72,7 +72,7 @@ def _advance(Z: Tensor, s: _State) -> tuple[_State, Tensor]:
     kink, low, high = (
         v.float() for v in (-w / per_step, (g - l1) * per_slope, (g + l1) * per_slope)
     )
-    d, easy = minimise_model(s.model, kink, low, high, accuracy, n)
+    d, easy = minimise_model(s.model, kink, low, high, accuracy, n + f.ridged * n // 4)
     d = torch.where(d == kink, -w, d * per_step)
 
     moved = margins(s.part, d)

@@ -10,7 +10,7 @@ import torch
 from torch import Tensor
 
 from hdverify.solvers.core.batching import iterate, retry, rows_at, take
-from hdverify.solvers.core.linalg import cholesky, diagonal, norm, solve
+from hdverify.solvers.core.linalg import cholesky, diagonal, dot, norm, solve
 
 _STEPS_A_ROUND = 10
 
@@ -42,6 +42,8 @@ class _State:
     high: Tensor
     goal: Tensor
     error: Tensor
+    age: Tensor
+    """It sets the momentum, and is halved when that leads uphill."""
 
     def descend(self, M: Tensor, d: Tensor) -> Tensor:
         d = torch.bmm(d, M)
@@ -55,24 +57,23 @@ def minimise_model(
 
     Newton's step is not tried on a support larger than `rank`, where H is all but singular.
     """
-    taken = 0
 
     def advance(M: Tensor, s: _State) -> tuple[_State, Tensor]:
-        nonlocal taken
-        d, ahead = s.d, s.ahead
-        for k in range(taken, taken + _STEPS_A_ROUND):
+        d, ahead, momentum = s.d, s.ahead, 3 / s.age - 1
+        for _ in range(_STEPS_A_ROUND):
             previous, start, d = d, ahead, s.descend(M, ahead)
-            ahead = torch.lerp(d, previous, 3 / (k + 6) - 1)
-        taken += _STEPS_A_ROUND
+            ahead = torch.lerp(d, previous, momentum)
+        uphill = dot(start - d, d - previous) > 0
+        age = torch.where(uphill, (s.age / 2).clamp(min=7), s.age + _STEPS_A_ROUND)
         settled = ((d == s.kink) != (s.d == s.kink)).sum((1, 2)) <= 1
-        s = replace(s, d=d, ahead=ahead, error=norm(d - start))
+        s = replace(s, d=d, ahead=torch.where(uphill, d, ahead), age=age, error=norm(d - start))
         settled &= (s.error > s.goal).flatten() & ((d != s.kink).sum((1, 2)) <= rank)
         s = retry(s, settled, lambda i: _on_support(rows_at(M, i), take(s, i)))
         return s, ~(s.error > s.goal).flatten()
 
     kink, low, high = kink[:, None], low[:, None], high[:, None]
     d = kink.clamp(-high, -low)
-    start = _State(d, d, kink, low, high, accuracy[:, None] * norm(d), norm(d))
+    start = _State(d, d, kink, low, high, accuracy[:, None] * norm(d), norm(d), 0 * norm(d) + 9)
     d, error = iterate(M, start, advance, limit=30, keep=("d", "error"))
     return d[:, 0], (error <= 10 * start.goal)[:, 0]
 

@@ -173,7 +173,7 @@ def test_basis_pursuit_recovers_a_sparse_signal_exactly(shape, offset):
         X, y + offset, "interpolate", lasso=1, intercept=offset > 0, regression=True
     )
     assert fit.solved.all() and ((fit.weights.numpy() != 0) == (beta != 0)).all()
-    assert_allclose(fit.weights - beta, 0, atol=1e-10)
+    assert_allclose(fit.weights.numpy() - beta, 0, atol=1e-10)
     assert_allclose(fit.intercept, offset, atol=1e-10)
 
 
