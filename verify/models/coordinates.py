@@ -31,7 +31,8 @@ class Coordinates:
         self, variances: ArrayLike = 1, signal: ArrayLike = 1, shares: ArrayLike | None = None
     ) -> None:
         given = {"variances": variances, "signal": signal, "shares": shares}
-        columns = {name: require_array(name, x) for name, x in given.items() if x is not None}
+        typed = list(given)[: 2 if shares is None else 3]
+        columns = {name: require_array(name, given[name]) for name in typed}
         sizes = {name: x.size for name, x in columns.items() if x.ndim}
         kinds = max(sizes.values(), default=1)
         if any(x.ndim > 1 for x in columns.values()):
@@ -43,14 +44,12 @@ class Coordinates:
             found = " and ".join(f"{name} has {size:,}" for name, size in sizes.items())
             raise ValueError(f"give one entry for each of 1 to {MAX_KINDS:,} kinds, but {found}")
         columns.setdefault("shares", np.array(1 / kinds))
-        v, entries, parts = (
-            np.broadcast_to(require_array(n, columns.get(n)), kinds) for n in given
-        )
+        v, entries, parts = (np.broadcast_to(columns[name], kinds) for name in given)
         for name, values in (("variances", v), ("shares", parts)):
             low, high = _RANGES[name]
             if values.min() < 0:
                 raise ValueError(f"{name} cannot be negative, but one is {values.min():g}")
-            if values.max() > high or (values[values > 0] < low).any():
+            if values.max() > high * (1 + _ROUNDING) or (values[values > 0] < low).any():
                 raise ValueError(f"{name} must be 0, or from {low:g} to {high:g}")
         if abs(parts.sum() - 1) > _ROUNDING:
             raise ValueError(f"shares must add up to 1, not {parts.sum():.8g}")

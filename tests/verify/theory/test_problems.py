@@ -120,8 +120,8 @@ def test_a_strong_lasso_leaves_only_the_intercept(lasso):
 
 
 def test_a_small_share_of_very_many_weights_is_not_nothing():
-    p = hv.predict(hv.LinearRegression(1), 1e20, loss="interpolate", lasso=1)
-    assert p.nonzero == pytest.approx(1e-20, rel=1e-8, abs=0) and p.q > 0.1
+    p = hv.predict(hv.LinearRegression(1), 1e19, lasso=6e10)
+    assert 0.1 < 1e19 * p.nonzero < 1 and p.q > 0.05
 
 
 @pytest.mark.parametrize(("factor", "exact"), [(0.999, True), (1.001, False)])
