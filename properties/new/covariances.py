@@ -66,7 +66,7 @@ def correlated_fit(draws: hv.Draws, n: int, Sigma: Any, signal: Any, ridge: floa
 def matrix(run: hv.Run, c: float, omega: float, ridge: float) -> Findings:
     n = run.size(224)
     Sigma, signal = autoregressive(n // 2, c, omega)
-    fits = run.sample(correlated_fit, trials=64, n=n, Sigma=Sigma, signal=signal, ridge=ridge)
+    fits = run.sample(correlated_fit, trials=128, n=n, Sigma=Sigma, signal=signal, ridge=ridge)
     model = hv.Logistic(3, coordinates=hv.Coordinates.from_covariance(Sigma, signal))
     return medians_tend(fits, hv.predict(model, 0.5, ridge=ridge), n, mu=0.07, alpha=0.07, q=0.06)
 

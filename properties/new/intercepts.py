@@ -82,7 +82,7 @@ def first_separable(draws: hv.Draws, model: hv.Model, n: int) -> Any:
 )
 def threshold(run: hv.Run, r: float, offset: float) -> hv.Evidence:
     model, n = hv.Logistic(r, offset=offset), run.size(96)
-    least = hv.mean(run.sample(first_separable, trials=96, model=model, n=n))
+    least = hv.mean(run.sample(first_separable, trials=192, model=model, n=n))
     limit = hv.threshold(model, intercept=True)
     return hv.tends_to(least, limit, "p/n", n=n, tolerance=0.07, allowance=0.01, rate=1)
 

@@ -16,7 +16,8 @@ def named(
 ) -> hv.Claim:
     def check(run: hv.Run, kappa: float, ridge: float) -> Findings:
         n = round(run.pick(quick=150, paper=250) / kappa**0.5)
-        return agreement(run, hv.Problem(model, loss=loss, ridge=ridge), kappa, n, **TOLERANCE)
+        problem = hv.Problem(model, loss=loss, ridge=ridge)
+        return agreement(run, problem, kappa, n, trials=64, **TOLERANCE)
 
     return hv.Claim(
         id=id,
