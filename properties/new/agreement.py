@@ -12,11 +12,11 @@ predicted = cache(hv.predict)  # a check is run again each time that its trials 
 
 
 def agreement(
-    run: hv.Run, problem: hv.Problem, kappa: float, n: int, trials: int = 128, **tolerances: float
+    run: hv.Run, problem: hv.Problem, kappa: float, n: int, **tolerances: float
 ) -> Findings:
     """Each named quantity tends to its prediction, and not to one wrong by its tolerance."""
     n = run.size(n)
-    fits = run.simulate(problem, kappa, n=n, trials=trials)
+    fits = run.simulate(problem, kappa, n=n, trials=128)
     return medians_tend(vars(fits), predicted(problem, float(fits.kappa)), n, **tolerances)
 
 

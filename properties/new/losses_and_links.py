@@ -7,7 +7,7 @@ from hdverify.calculus import LINKS, LOSSES
 from hdverify.properties.new.agreement import Findings, agreement
 from hdverify.properties.new.paper import NEW
 
-TOLERANCE = {"risk": 0.04, "mu": 0.1, "alpha": 0.1}
+TOLERANCE = {"risk": 0.04, "mu": 0.09, "alpha": 0.09}
 CASES = [{"kappa": 0.15, "ridge": 0}, {"kappa": 1, "ridge": 0.1}]
 
 
@@ -16,8 +16,7 @@ def named(
 ) -> hv.Claim:
     def check(run: hv.Run, kappa: float, ridge: float) -> Findings:
         n = round(run.pick(quick=150, paper=250) / kappa**0.5)
-        problem = hv.Problem(model, loss=loss, ridge=ridge)
-        return agreement(run, problem, kappa, n, trials=64, **TOLERANCE)
+        return agreement(run, hv.Problem(model, loss=loss, ridge=ridge), kappa, n, **TOLERANCE)
 
     return hv.Claim(
         id=id,
