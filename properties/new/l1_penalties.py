@@ -60,7 +60,7 @@ def basis_pursuit(share: float) -> hv.Problem:
     r"\varphi(z)$, where $\delta = 2 \varphi(z) / (z + 2 \varphi(z) - 2 z Q(z))$, and "
     r"$\rho = 0.3856897$ at $\delta = 1/2$.",
     source="On Donoho and Tanner's weak transition",
-    over={"delta": hv.reals(0.1, 0.98)},
+    over={"delta": hv.reals(0.02, 0.98)},
     examples=4,
     known=[{"delta": 0.5}],
     controls=misplaced(2e-5),

@@ -68,20 +68,22 @@ def _null(system: System, stiffness: float) -> FixedPoint | None:
 
 @np.errstate(all="ignore")
 def _relaxed(system: System) -> Floats:
-    """A guess after two plain turns. Far from its root, the intercept's equation can be flat."""
+    """A guess after a few plain turns through both halves, which a strong ridge makes converge."""
     size = 0.3 * system.unit
     x = system.unknowns(*_field(system, size, system.origin[0] or size))
-    for _ in range(2 if system.intercept else 0):
+    for _ in range(3):
         x = _balanced(system, *system.state(x)[:3])
     return x
 
 
 def _balanced(system: System, mu: float, alpha: float, lam: float) -> Floats:
+    """The samples' field at the best intercept, whose equation is too flat far out for Newton."""
+
     def balance(b: float) -> float:
         return system.samples.respond(mu, alpha, lam, b).balance
 
     b = system.origin[1]
-    for reach in system.unit * 8.0 ** np.arange(8):
+    for reach in system.unit * 8.0 ** np.arange(8 * system.intercept):
         if balance(b - reach) * balance(b + reach) < 0:
             b = optimize.brentq(balance, b - reach, b + reach, xtol=1e-4 * system.unit)
             break

@@ -133,6 +133,12 @@ def test_basis_pursuit_recovers_up_to_donoho_and_tanners_curve(factor, exact):
     assert p.nonzero == pytest.approx(share if exact else 0.5)
 
 
+def test_a_very_sparse_signal_is_recovered_from_few_samples():
+    kinds = hv.Coordinates(signal=[1, 0], shares=[0.001, 0.999])
+    model = hv.LinearRegression(1, 0, coordinates=kinds)
+    assert hv.predict(model, 20, loss="interpolate", lasso=1).risk == 0
+
+
 @pytest.mark.parametrize(("kappa", "loss"), [(0.9, "square"), (0.5, "huber"), (0.2, "absolute")])
 def test_without_noise_few_features_give_the_signal(kappa, loss):
     ridge = 0.01 * (loss == "absolute")
