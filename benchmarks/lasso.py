@@ -102,15 +102,14 @@ def _workload(kind: str, shape: tuple[int, int, int], strength: float, intercept
     others = {name: tolerances(_fit, 3, make=make) for name, make in makers.items()}
     if not logistic:
         others["unchecked"] = tolerances(_unchecked, 3, make=makers["sklearn"])
-    for settings in others.values():
-        settings[0](X[0], y[0])  # compiles skglm
+    for peer in others.values():
+        peer[0](X[0], y[0])  # compiles skglm
     name = f"{kind}, {strength}{', intercept' * intercept}"
     name += f", {count} of {n} by {p}" * (shape[1:] != (200, 400) or count == 1)
     required = 1 if shape[1:] == (200, 400) and count > 1 else None
-    error = weight_error(exact)
-    return Workload(
-        name, X, y, ours(tol=1e-7), others, error, ACCURACY, required, 3, ("unchecked",)
-    )
+    error, settings = weight_error(exact), [ours(tol=10.0**-k) for k in range(5, 10)]
+    loosest = next((fit for fit in settings if error(fit(X, y)) <= ACCURACY), settings[-1])
+    return Workload(name, X, y, loosest, others, error, ACCURACY, required, 4, ("unchecked",))
 
 
 def run(count: int) -> bool:

@@ -96,7 +96,8 @@ def _advance(Z: Tensor, s: _State) -> tuple[_State, Tensor]:
     # The interior-point method is better for a large support, if ill-conditioned or far above n.
     support = (w != 0).sum(-1, keepdim=True)
     hard = (~easy & (support > min(n, p) / 2)) | (support > 1.5 * (n * p) ** 0.5)
-    return s, (done | ~good | hard)[:, 0]
+    # Leaving the batch copies the rest of it, which costs more than a step on the working set.
+    return s, ((done & (done.double().mean() > 0.75)) | ~good | hard)[:, 0]
 
 
 def _scores(f: Objective, gradient: Tensor, lasso: Tensor) -> Tensor:
