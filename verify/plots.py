@@ -66,6 +66,8 @@ def curve(
 def grid(problem: Problem, low: float, high: float, *, points: int = 80) -> Floats:
     """Kappas from `low` to `high` that close in on each of the problem's `thresholds`."""
     start, end = require_real("low", low) ** 0.5, require_real("high", high) ** 0.5
+    if start > end:
+        raise ValueError(f"the range of kappa must be in order, not {low:g} to {high:g}")
     require_between("points", require_whole("points", points), 1, MAX_KAPPAS)
     kappas = (np.linspace(start, end, points) ** 2).clip(low, high)
     for star in thresholds(problem).values():

@@ -147,7 +147,7 @@ def zhao_sur_candes(run: hv.Run, offset: float, inflation: float, b: float) -> F
 IMBALANCED = hv.GaussianMixture(2, prior=0.1, features=hv.Polynomial(gamma=2))
 SETTING = (
     r" The mixture has r = 2, a prior of 0.1 and polynomial features with $\gamma = 2$, and the "
-    "fit is the limit of gradient descent on the logistic loss."
+    "fit is the ML estimate below the threshold, and the hard-margin SVM above it."
 )
 SOURCE = "On Deng et al., after (18)"
 

@@ -125,7 +125,10 @@ def _code(kind: str, text: str) -> Any:
     generated, named, variable, write = _KINDS[kind]
     if text in generated:
         return generated[text]
-    definition = read(kind, text, named, variable)
+    names = [*named, *(name for name, loss in CONSTRAINTS.items() if loss in named)]
+    definition = read(
+        kind, text, {name: named[CONSTRAINTS.get(name, name)] for name in names}, variable
+    )
     try:
         with time_limit(DERIVATION_SECONDS):
             source = write("Derived", definition)

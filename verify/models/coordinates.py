@@ -64,7 +64,7 @@ class Coordinates:
         matrix, entries = require_array("the covariance", Sigma), require_array("signal", signal)
         if matrix.ndim != 2 or matrix.shape[0] != matrix.shape[1] or not matrix.size:
             raise ValueError(f"the covariance must be a square matrix, not of shape {matrix.shape}")
-        if entries.shape not in ((), (len(matrix),)):
+        if (entries := entries.squeeze()).shape not in ((), (len(matrix),)):
             raise ValueError(f"signal needs {len(matrix)} entries, not the shape {entries.shape}")
         if np.abs(matrix - matrix.T).max() > _ROUNDING * np.abs(matrix).max():
             raise ValueError("the covariance is not symmetric")

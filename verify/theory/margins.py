@@ -1,6 +1,7 @@
 """The law of V, Deng et al. (14), and means over it."""
 
 import math
+import sys
 from collections.abc import Callable
 from dataclasses import dataclass, replace
 from functools import cached_property, lru_cache
@@ -11,7 +12,7 @@ from numpy.lib.stride_tricks import sliding_window_view
 from numpy.typing import ArrayLike
 
 from hdverify.calculus.numeric import family_code, label_probability, link_code
-from hdverify.errors import Refusal, require_real
+from hdverify.errors import Refusal, require_array, require_between, require_real
 from hdverify.models.data import Model, require_model
 from hdverify.special import phi
 from hdverify.theory.quadrature import (
@@ -27,6 +28,7 @@ from hdverify.theory.weights import white_signal
 
 _LINK_SCALES = np.array([2.0, 5, 11, 22, 40])  # a link turns within this distance of its centre
 _REACH = 9  # standard deviations: the mass beyond is 1e-19
+_LARGEST = 1e100  # argument, whose square must not overflow
 RAREST = 1e-7  # class that depends on the index, if what lies beyond that reach is not to count
 
 
@@ -86,6 +88,7 @@ class MarginLaw:
 
     def shortfall(self, t: float, b: float = 0) -> float:
         """E (H + t V + b)_-^2, which at b = 0 is the objective of (15)."""
+        _require_sizes(t=t, b=b)
         return float(self.mean(self._code.shortfall, t, b))
 
     def shortfall_dt(self, t: float, b: float = 0) -> float:
@@ -96,6 +99,9 @@ class MarginLaw:
 
     def eta(self, q: float, rho: float, kappa: float) -> float:
         """(19), for |rho| < 1."""
+        require_between("q", q, 1 / _LARGEST, sys.float_info.max)
+        require_between("rho", rho, -1, 1)
+        _require_sizes(kappa=kappa)
         return float(self.mean(self._code.eta, q, rho, kappa))
 
     def eta_drho(self, q: float, rho: float, kappa: float) -> float:
@@ -103,7 +109,8 @@ class MarginLaw:
 
     def risk(self, rho: ArrayLike) -> Floats:
         """P(rho V + sqrt(1 - rho^2) H < 0): the risk at cosine rho to the signal."""
-        column = np.asarray(rho, dtype=float).reshape(-1, 1)
+        column = require_array("rho", rho).reshape(-1, 1)
+        require_between("the size of rho", np.abs(column).max(initial=0), 0, 1)
         blocks = np.array_split(column, 1 + len(column) // 256)
         with np.errstate(divide="ignore"):  # at rho = s/r = 1 the margin given W is certain
             risks = [self.mean(self._code.mistake, mu, np.sqrt(1 - mu**2), 0) for mu in blocks]
@@ -134,6 +141,7 @@ class MarginLaw:
         self, mu: float, alpha: float, breaks: ArrayLike = ()
     ) -> tuple[Floats, Floats, Floats, Floats]:
         """A rule for X = alpha H + mu V, split at `breaks`: (x, weights, E[V | x], E[H | x])."""
+        _require_sizes(mu=mu, alpha=alpha)
         shift, slope, spread, _ = self.coefficients
         sigma = np.hypot(alpha, mu * spread)
         x, weights, w, normal = self.rule(mu * shift, mu * slope, sigma, breaks, self.order)
@@ -192,6 +200,11 @@ class MarginLaw:
         """The same where t does not involve W."""
         nodes, weights = self.w
         return self.mass, nodes @ weights / max(self.mass, 1e-300)
+
+
+def _require_sizes(**arguments: float) -> None:
+    for name, value in arguments.items():
+        require_between(name, value, -_LARGEST, _LARGEST)
 
 
 def _tilt(model: Model, index: Floats, label: int) -> Floats:

@@ -4,6 +4,7 @@ import math
 
 from scipy import optimize
 
+from hdverify.errors import require_kind
 from hdverify.theory.margins import MarginLaw
 
 EDGE = 1 - 1e-7  # of rho: nearer to 1, sqrt(1 - rho^2) has too few digits
@@ -11,6 +12,8 @@ EDGE = 1 - 1e-7  # of rho: nearer to 1, sqrt(1 - rho^2) has too few digits
 
 def best_rho(law: MarginLaw, q: float, kappa: float) -> float:
     """The minimiser of eta(q, .), which is unimodal though not convex."""
+    require_kind(MarginLaw, law=law)
+    law.eta(q, 0, kappa)  # names a bad q or kappa
 
     def slope(rho: float) -> float:
         return law.eta_drho(q, rho, kappa)

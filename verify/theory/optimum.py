@@ -61,6 +61,8 @@ def search(problem: Problem, low: float, high: float, over: str, kappa: float | 
         raise ValueError(f"the range of {over} must be in order, not {low:g} to {high:g}")
     for end in (low, high) if kappa is None else (kappa,):
         signal(problem.model, end)
+    if kappa is not None:
+        replace(problem, **{over: high})  # type: ignore[arg-type]  # refuses one that is too large
     curve = Curve()
 
     @cache

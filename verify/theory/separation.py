@@ -8,7 +8,7 @@ import numpy as np
 from scipy import optimize
 
 from hdverify.calculus.numeric import share
-from hdverify.errors import Refusal
+from hdverify.errors import Refusal, require_kind
 from hdverify.models.data import Model
 from hdverify.models.problem import Problem, pose
 from hdverify.theory.margins import MarginLaw
@@ -24,6 +24,7 @@ ROOT = {"xtol": 1e-300, "rtol": 1e-14, "maxiter": 500}
 @lru_cache(maxsize=256)
 def threshold_function(law: MarginLaw, *, intercept: bool = False) -> float:
     """g of (15): the least value of E (H + t V + Y b)_-^2, which is convex in t and b."""
+    require_kind(MarginLaw, law=law)
     if law.coefficients[2] == 0 and least_risk(law.model, intercept) < 1e-14:
         return 0.0  # a linear rule gives every label
     t, b, parts = minimiser(law, xtol=1e-9, rtol=1e-9), 0.0, (law,)

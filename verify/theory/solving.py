@@ -10,7 +10,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from hdverify.errors import Refusal, require_array, require_real
+from hdverify.errors import Refusal, require_array, require_kind, require_real
 from hdverify.models.problem import Problem
 from hdverify.theory.continuation import attempts
 from hdverify.theory.degenerate import at_origin, null_intercept, tangent
@@ -105,6 +105,7 @@ def fixed_point_from(
 
     Far out the equations are flat. If it stalls there, it starts again nearer to (0, 0, 0).
     """
+    require_kind(MarginLaw, law=law)
     system = system_of(
         Problem(law.model, loss=loss), law, require_real("kappa", kappa), Regime("ml")
     )
