@@ -203,7 +203,7 @@ def test_a_replay_stays_in_the_domain(typed):
 
 @pytest.mark.parametrize("ends", [(1, 0), (0, math.nan), ("0", 1), (0, 10**400), (None, 1)])
 def test_a_malformed_range_is_refused(ends):
-    with pytest.raises(ValueError, match="in order"):
+    with pytest.raises(ValueError, match=r"in order|(low|high) must be a real number"):
         hv.reals(*ends)
 
 

@@ -180,8 +180,8 @@ FITS = """
         INSIDE
         return hv.exactly(True, "Fitted.", mu=mu(run))
     """
-STIFFER = "lambda *a, ridge, f=hv.solvers.minimize_loss: f(*a, ridge=9 * ridge)"
-PATCH = f"with mock.patch('hdverify.solvers.minimize_loss', {STIFFER}): "
+STIFFER = "lambda p, *a, f=hv.solvers.solve: f(hv.Problem(p.model, ridge=9 * p.ridge), *a)"
+PATCH = f"with mock.patch('hdverify.solvers.solve', {STIFFER}): "
 
 
 @pytest.fixture
@@ -202,7 +202,7 @@ def test_editing_a_check_keeps_the_trials_of_a_simulation(fits, monkeypatch):
 def test_a_patched_hdverify_neither_reads_nor_spoils_the_store(fits):
     inside = PATCH + "return hv.exactly(True, 'Fitted.', mu=mu(run))"
     patched, usual = fits(inside=inside), fits()
-    assert "hdverify.solvers.minimize_loss has been replaced" in patched.err
+    assert "hdverify.solvers.solve has been replaced" in patched.err
     assert fits(inside=inside).values == patched.values != usual.values
     assert usual.values == fits("--no-cache").values
 

@@ -13,11 +13,9 @@ def risk(run):
     return hv.exactly(True, "Fitted.", mu=fits.mu)
 """
 TALKATIVE = """
-_quiet = minimize_loss
-
-def minimize_loss(X, y, loss, *, ridge):
+def solve(problem, X, y):
     print("solving")
-    return _quiet(X, y, loss, ridge=ridge * FACTOR)
+    return minimize_loss(X, y, problem.loss, ridge=problem.ridge * FACTOR)
 
 FACTOR = 1
 """
@@ -49,7 +47,7 @@ def test_a_claim_keeps_its_trials_until_the_solver_is_edited(project, installed)
     ("name", "trials"),
     [
         ("generated/losses.py", True),
-        ("generated/equations.py", True),
+        ("generated/penalties.py", True),
         ("models/losses.py", True),
         ("claims/verdicts.py", True),
         ("solvers/core/linalg.py", True),

@@ -28,9 +28,10 @@ label, and T is Owen's function. Where the label depends on an index of standard
 through a link f, W = Y U has the density $`\varphi(w)(f(rw) + 1 - f(-rw))`$, and the mean over W
 is taken by quadrature. In a regression, Y stands for -1 and the target T is the response.
 
-The [manual](../../docs/theory.md) explains the symbols of the fixed point. There, envelope is the
-least value of $`(t - v)^2/(2\lambda) + \ell(v)`$ over v, and least is that of $`Au^2/2 - hu`$ plus
-the penalty of $`u/\sqrt{v}`$ over u."""
+In the fixed point, t is the argument of the loss, b the intercept, and $`\tau`$ the lasso. A
+coordinate has the variance v, the signal $`\theta`$ and the standard normal noise $`\xi`$. The
+function envelope is the least value of $`(t - z)^2/(2\lambda) + \ell(z)`$ over z, and least is that
+of $`Au^2/2 - hu`$ plus the penalty of $`u/\sqrt{v}`$ over u."""
 
 
 def page() -> str:
