@@ -19,6 +19,11 @@ from hdverify.theory.separation import threshold_function
 
 MAX_KAPPAS = 100_000
 NEAREST = 1e-5  # relative distance from a threshold, within which the equations are refused
+_RIDGE = ". Use a ridge above 0"
+_SEPARABLE = {
+    "flat": "reaches its minimum at many points, and the minimiser is not unique",
+    "heavy": "has no minimiser, and its tail is too heavy for descent to reach the maximum margin",
+}
 
 
 class Regime(NamedTuple):
@@ -82,8 +87,11 @@ def regime(problem: Problem, law: MarginLaw, kappa: float, nearest: float = NEAR
 
     if loss.tail == "useless" and not (regression or problem.ridge):
         raise refusal(f"this loss has no lower bound, or does not fall at a margin of zero{_RIDGE}")
+    if problem.intercept and slopes(loss, -1e9) == slopes(loss, 1e9):
+        raise refusal("a linear loss falls for ever as the intercept grows")
     if problem.penalised and not problem.constrained:
-        return Regime("elastic-net" if problem.ridge and problem.lasso else _penalty(problem))
+        alone = "lasso" if problem.lasso else "ridge"
+        return Regime("elastic-net" if problem.ridge and problem.lasso else alone)
     low, high = loss.bottom or (1.0, math.inf)
     if low == high:
         exact = noiseless(law) and (problem.intercept or problem.model.offset == low)
@@ -105,17 +113,6 @@ def regime(problem: Problem, law: MarginLaw, kappa: float, nearest: float = NEAR
     return Regime("ml")
 
 
-_RIDGE = ". Use a ridge above 0"
-_SEPARABLE = {
-    "flat": "reaches its minimum at many points, and the minimiser is not unique",
-    "heavy": "has no minimiser, and its tail is too heavy for descent to reach the maximum margin",
-}
-
-
-def _penalty(problem: Problem) -> str:
-    return "lasso" if problem.lasso else "ridge"
-
-
 @lru_cache(maxsize=128)
 def _capacity(law: MarginLaw, tube: Constraint, intercept: bool) -> float:
     """The kappa above which every t can lie in the tube: the least E distance(t)^2 / alpha^2."""
@@ -130,6 +127,5 @@ def _capacity(law: MarginLaw, tube: Constraint, intercept: bool) -> float:
 
     starts = ([0, 0, 0], [0, 1, 1], [0, 1, -1])[: 3 if intercept else 1]
     with np.errstate(all="ignore"):
-        return (
-            min(1, *(optimize.minimize(spread, x, method="Nelder-Mead").fun for x in starts)) ** 2
-        )
+        least = min(optimize.minimize(spread, x, method="Nelder-Mead").fun for x in starts)
+    return min(least, 1) ** 2

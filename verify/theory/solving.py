@@ -22,6 +22,8 @@ from hdverify.theory.regimes import Regime, read_loss
 from hdverify.theory.samples import Part, Samples
 from hdverify.theory.weights import Weights
 
+_POSITION = attrgetter("position")
+
 
 def system_of(problem: Problem, law: MarginLaw, kappa: float, regime: Regime) -> System:
     model, loss, intercept = problem.model, read_loss(problem), problem.intercept
@@ -83,9 +85,6 @@ class Curve:
         # At most one of them has a root, and the other could search for long.
         for turn in itertools.zip_longest(*map(attempts, systems.values())):
             yield from zip(systems, turn, strict=True)
-
-
-_POSITION = attrgetter("position")
 
 
 def _extrapolated(known: list[_Known], position: float) -> Iterator[Floats]:

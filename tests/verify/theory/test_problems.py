@@ -220,7 +220,7 @@ KINDS = hv.Coordinates([1, 2])
         (lambda: hv.predict(hv.GaussianMixture(1, prior=0), 1, intercept=True), "one class"),
         (
             lambda: hv.predict(
-                hv.GaussianMixture(1, prior=0.3), 1, loss="-t", ridge=1, intercept=True
+                hv.GaussianMixture(1, prior=0.3), 1, loss="pos(-t) - 3*t", ridge=1, intercept=True
             ),
             "for ever",
         ),
@@ -230,6 +230,7 @@ KINDS = hv.Coordinates([1, 2])
         (lambda: hv.MarginLaw(hv.Logistic(1), 1).projected("1", 1), "mu must be"),
         (lambda: hv.eta_bar(hv.MarginLaw(hv.Logistic(1), 1), 0, 1), "q must be"),
         (lambda: hv.plots.curve(hv.Logistic(1), 2, 1), "in order"),
+        (lambda: hv.predict(hv.Logistic(1), 1, loss="-t", ridge=1, intercept=True), "linear loss"),
         (lambda: hv.threshold(hv.LinearRegression(1)), "no separability"),
         (lambda: hv.optimum(hv.Logistic(1), 1, 2, over="rigde", kappa=1), "did you mean"),
         (lambda: hv.optimum(hv.Logistic(1), 1, 2, over="ridge"), "one kappa"),
