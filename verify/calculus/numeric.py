@@ -16,7 +16,7 @@ from hdverify.generated import families, features, links, losses, regression_los
 from hdverify.models import symbols
 from hdverify.models.data import Model, read, require_model
 from hdverify.models.links import LINKS
-from hdverify.models.losses import CONSTRAINTS, LOSSES, REGRESSION_LOSSES, require_kind
+from hdverify.models.losses import CONSTRAINTS, LOSSES, REGRESSION_LOSSES, require_suited
 from hdverify.special import Array
 from hdverify.timeouts import time_limit
 
@@ -39,7 +39,7 @@ class Loss(Protocol):
 def loss_code(text: str, *, regression: bool = False) -> Loss:
     """For a constraint, the loss at whose `bottom` it holds t."""
     require_text("loss", text)
-    require_kind(text, regression=regression)
+    require_suited(text, regression=regression)
     code: Loss = _code("regression loss" if regression else "loss", CONSTRAINTS.get(text, text))
     if regression and not (code.bottom and np.isfinite(code.bottom).all()):
         raise ValueError(

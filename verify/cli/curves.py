@@ -145,13 +145,12 @@ def simulate(
 
 def _with_estimates(problem: "hv.Problem", kappas: list[float]) -> list[float]:
     """Those of the default kappas at which the problem has an estimate. The rest are named."""
-    from hdverify.theory.margins import MarginLaw
-    from hdverify.theory.regimes import regime
+    from hdverify.trials.dense import expected_regime
 
     kept = []
     for kappa in kappas:
         try:
-            regime(problem, MarginLaw(problem.model, hv.signal(problem.model, kappa)), kappa, 0)
+            expected_regime(problem, kappa)
             kept.append(kappa)
         except hv.Refusal as refusal:
             print(f"hdverify: {refusal}", file=sys.stderr)

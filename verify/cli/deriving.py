@@ -42,11 +42,11 @@ def derive(
 
         steps = equations(replace(asked, r=asked.r or 1).problem())
     else:
+        from hdverify.calculus.generation.page import stages
         from hdverify.claims.formulas import derive_formula
 
         derivation = derive_formula(formula, normal or [], positive or [])
-        steps = [Stage(step.rule, (step.expression,)) for step in derivation.steps]
-        steps += [Stage("Result", (derivation.result,))]
+        steps = [*stages(derivation), Stage("Result", (derivation.result,))]
         steps += [Stage("Provided that", derivation.conditions)] if derivation.conditions else []
     show = printing.for_draft if latex else printing.text
     for step in steps:

@@ -39,6 +39,7 @@ class Model:
     target: ClassVar[sp.Expr] = sp.S.Zero
     sign: ClassVar[sp.Expr] = Y
     regression: ClassVar[bool] = False
+    noise = 0.0  # in the target. Only a regression has it as a field.
     # In white coordinates, an entry of the signal is multiplied by its variance to this power.
     whitening: ClassVar[float] = 0.5
 

@@ -27,7 +27,7 @@ def named_losses(*, regression: bool) -> dict[str, sp.Expr]:
     return REGRESSION_LOSSES if regression else LOSSES
 
 
-def require_kind(loss: str, *, regression: bool) -> None:
+def require_suited(loss: str, *, regression: bool) -> None:
     """Refuse the name of a loss for labels in a regression, and the reverse."""
     name, own = CONSTRAINTS.get(loss, loss), named_losses(regression=regression)
     if name not in own and name in named_losses(regression=not regression):

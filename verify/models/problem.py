@@ -7,7 +7,7 @@ import numpy as np
 
 from hdverify.errors import require_array, require_between, require_text
 from hdverify.models.data import Model, require_model
-from hdverify.models.losses import CONSTRAINTS, require_kind
+from hdverify.models.losses import CONSTRAINTS, require_suited
 
 MAX_PENALTY = 1e30
 CLASS_WEIGHTS = (1e-12, 1e12)
@@ -34,7 +34,7 @@ class Problem:
         regression = require_model(self.model).regression
         if self.loss is not None:
             require_text("loss", self.loss)
-        require_kind(self.loss, regression=regression)
+        require_suited(self.loss, regression=regression)
         if not isinstance(self.intercept, bool | np.bool_):
             raise ValueError(f"intercept must be True or False, not {self.intercept!r:.80}")
         given = (1, 1) if self.class_weights is None else self.class_weights

@@ -29,7 +29,7 @@ from hdverify.theory.weights import white_signal
 _LINK_SCALES = np.array([2.0, 5, 11, 22, 40])  # a link turns within this distance of its centre
 _REACH = 9  # standard deviations: the mass beyond is 1e-19
 _LARGEST = 1e100  # argument, whose square must not overflow
-RAREST = 1e-7  # class that depends on the index, if what lies beyond that reach is not to count
+_RAREST = 1e-7  # class that depends on the index, if what lies beyond that reach is not to count
 
 
 @dataclass(frozen=True)
@@ -81,10 +81,16 @@ class MarginLaw:
             np.abs(_tilt(self.model, index, 1) - _tilt(self.model, index, -1)).max() < 1e-15
         )
 
+    @property
+    def too_rare(self) -> bool:
+        """Whether means over this class cannot be divided by its probability."""
+        return self.mass <= (_RAREST if self.coefficients[3] else 0)
+
     def require_classes(self) -> None:
-        rarer = min(part.mass for part in self.classes)
-        if rarer <= (RAREST if self.coefficients[3] else 0):
-            raise Refusal(f"one class has the probability {rarer:.2g}, too small to treat apart")
+        if (rarer := min(self.classes, key=lambda part: part.mass)).too_rare:
+            raise Refusal(
+                f"one class has the probability {rarer.mass:.2g}, too small to treat apart"
+            )
 
     def shortfall(self, t: float, b: float = 0) -> float:
         """E (H + t V + b)_-^2, which at b = 0 is the objective of (15)."""

@@ -11,7 +11,7 @@ import numpy as np
 from scipy import optimize
 
 from hdverify.calculus.numeric import signal
-from hdverify.errors import Refusal, require_real, unknown
+from hdverify.errors import Refusal, require_choice, require_real
 from hdverify.models.data import Model
 from hdverify.models.problem import Options, Problem, pose
 from hdverify.theory.prediction import Prediction, Row, limits, tabulate
@@ -51,8 +51,7 @@ def optimum(
 
 
 def search(problem: Problem, low: float, high: float, over: str, kappa: float | None) -> Optimum:
-    if over not in PARAMETERS:
-        raise unknown("parameter to search", over, PARAMETERS)
+    require_choice("parameter to search", over, PARAMETERS)
     if (over == "kappa") != (kappa is None):
         raise ValueError(
             "give one kappa to search the ridge or the lasso, and none to search kappa"

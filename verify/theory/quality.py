@@ -5,7 +5,7 @@ from functools import lru_cache
 
 from hdverify.calculus.numeric import boundaries, family_code
 from hdverify.models.data import Model
-from hdverify.theory.margins import RAREST, MarginLaw
+from hdverify.theory.margins import MarginLaw
 
 
 def quality(law: MarginLaw, mu: float, alpha: float, b: float, intercept: bool) -> dict[str, float]:
@@ -15,14 +15,13 @@ def quality(law: MarginLaw, mu: float, alpha: float, b: float, intercept: bool) 
     if model.regression:
         error = family_code(model).argument(0, b, mu, alpha, *law.strengths, model.offset, 0)
         excess = math.hypot(*error) ** 2
-        risk = excess + vars(model)["noise"] ** 2
+        risk = excess + model.noise**2
     else:
         mistakes = [part.mistakes(mu, alpha, part.label * b) for part in law.classes]
         risk = sum(mistakes)
         excess = max(risk - least_risk(model, intercept), 0.0)
-        rarest = RAREST if law.coefficients[3] else 0
         plus, minus = (
-            wrong / part.mass if part.mass > rarest else math.nan
+            math.nan if part.too_rare else wrong / part.mass
             for wrong, part in zip(mistakes, law.classes, strict=True)
         )
     measures = {"risk": risk, "excess_risk": excess, "risk_plus": plus, "risk_minus": minus}

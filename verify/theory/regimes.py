@@ -64,7 +64,7 @@ def slopes(loss: Loss, t: float) -> tuple[float, float]:
 
 def noiseless(law: MarginLaw) -> bool:
     """Whether the features give the response of a regression exactly."""
-    return getattr(law.model, "noise", None) == 0 and law.s == law.model.r
+    return law.model.regression and law.model.noise == 0 and law.s == law.model.r
 
 
 def regime(problem: Problem, law: MarginLaw, kappa: float, nearest: float = NEAREST) -> Regime:

@@ -43,7 +43,7 @@ class Samples:
         total = np.zeros(5)
         for law, weight, force in self.parts:
             model, code = law.model, family_code(law.model)
-            given = *law.strengths, model.offset, getattr(model, "noise", 0)
+            given = *law.strengths, model.offset, model.noise
             centre, c, *normal = code.argument(law.label, b, mu, alpha, *given)
             step = weight * (lam + self.smoothing)  # c loss has the prox of the loss at c lam
             nodes, w, g, square, slope = force.rule(

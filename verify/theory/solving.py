@@ -34,7 +34,7 @@ def system_of(problem: Problem, law: MarginLaw, kappa: float, regime: Regime) ->
     if model.regression:
         least = sum(loss.bottom or ()) / 2
         origin = law.s, intercept * (model.offset - least)
-        unit = math.hypot(model.r, vars(model)["noise"], model.offset - origin[1] - least)
+        unit = math.hypot(model.r, model.noise, model.offset - origin[1] - least)
     elif plus == minus and (not intercept or law.symmetric):
         intercept = False  # it tends to 0
     else:

@@ -68,7 +68,7 @@ def sweep(sampler: Sampler, problem: Problem, kappa: ArrayLike, *, n: int) -> Si
     kappas = read_kappas(kappa)
     sizes = [_features(problem.model, k, require_whole("n", n)) for k in kappas.ravel().tolist()]
     for p in sizes:
-        _expected(problem, n, p)
+        expected_regime(problem, p / n)
     settings = [{**vars(problem), "n": n, "p": p} for p in sizes]
     rows = [
         {"kappa": p / n, "p": p, **fits}
@@ -91,10 +91,10 @@ def _features(model: Model, kappa: float, n: int) -> int:
     return p
 
 
-def _expected(problem: Problem, n: int, p: int) -> str:
+def expected_regime(problem: Problem, kappa: float) -> str:
     """The regime of most trials. It refuses a problem whose estimate is not defined."""
-    law = MarginLaw(problem.model, signal(problem.model, p / n))
-    return regime(problem, law, p / n, nearest=0).name
+    law = MarginLaw(problem.model, signal(problem.model, kappa))
+    return regime(problem, law, kappa, nearest=0).name
 
 
 @batched(floats=lambda n, p, **_: n * p, paired=tuple(Options.__annotations__))
@@ -155,7 +155,7 @@ def _limit_of_descent(problem: Problem, X: Tensor, y: Tensor) -> tuple[Tensor, .
     """The SVM (9) on separable data, and else the minimiser (10). The likelier is tried first."""
     from hdverify import solvers
 
-    svm_first = _expected(problem, *X.shape[1:]) == "svm"
+    svm_first = expected_regime(problem, X.shape[2] / X.shape[1]) == "svm"
     first, second = (problem, replace(problem, loss="hard-margin"))[:: -1 if svm_first else 1]
     fit = solvers.solve(first, X, y)
     w, b, solved, other = (

@@ -60,8 +60,7 @@ class Population:
         axis = X.new_tensor(direction)
         G = X @ axis
         if model.regression:
-            noise = vars(model)["noise"]
-            y = family.target(G, Z, draws.normal(n), *self._strengths, model.offset, noise)
+            y = family.target(G, Z, draws.normal(n), *self._strengths, model.offset, model.noise)
         else:
             index = family.index(G, Z, *self._strengths) + 0 * Z
             y = 2 * (draws.uniform(n) < label_probability(model, index)).to(X.dtype) - 1

@@ -201,9 +201,18 @@ def test_a_replay_stays_in_the_domain(typed):
         replay(claim(lambda n: hv.at_most(n, 5), n=hv.integers(0, 10)), hv.Run(), {"n": typed})
 
 
-@pytest.mark.parametrize("ends", [(1, 0), (0, math.nan), ("0", 1), (0, 10**400), (None, 1)])
-def test_a_malformed_range_is_refused(ends):
-    with pytest.raises(ValueError, match=r"in order|(low|high) must be a real number"):
+@pytest.mark.parametrize(
+    ("ends", "cause"),
+    [
+        ((1, 0), "in order"),
+        ((0, math.nan), "in order"),
+        (("0", 1), "low must be a real number"),
+        ((0, 10**400), "high must be a real number"),
+        ((None, 1), "low must be a real number"),
+    ],
+)
+def test_a_malformed_range_is_refused(ends, cause):
+    with pytest.raises(ValueError, match=cause):
         hv.reals(*ends)
 
 
