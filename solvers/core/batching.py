@@ -4,7 +4,7 @@ import math
 from collections.abc import Callable
 from dataclasses import replace
 from functools import cache
-from typing import Any, TypeVar
+from typing import Any, TypeVar, cast
 
 import numpy as np
 import torch
@@ -13,6 +13,7 @@ from torch import Tensor
 
 from hdverify.solvers.core.inputs import Array, as_real_tensor, check_shapes, responses, signs
 from hdverify.solvers.core.memory import require_memory
+from hdverify.solvers.core.operators import AnyMatrix
 from hdverify.solvers.core.samples import Samples
 
 Record = TypeVar("Record", bound=Any)
@@ -115,9 +116,9 @@ def where_true(mask: Tensor) -> Tensor:
     return mask.nonzero()[:, 0]
 
 
-def rows_at(Z: Tensor, index: Tensor) -> Tensor:
+def rows_at(Z: AnyMatrix, index: Tensor) -> AnyMatrix:
     """Z[index] for an increasing index, without a copy when that is all of Z."""
-    return Z if len(index) == len(Z) else Z.index_select(0, index)
+    return Z if len(index) == len(Z) else cast(AnyMatrix, Z.index_select(0, index))
 
 
 def retry(record: Record, failed: Tensor, solve: Callable[[Tensor], Record]) -> Record:
@@ -127,9 +128,9 @@ def retry(record: Record, failed: Tensor, solve: Callable[[Tensor], Record]) -> 
 
 
 def iterate(
-    Z: Tensor,
+    Z: AnyMatrix,
     state: Record,
-    advance: Callable[[Tensor, Record], tuple[Record, Tensor]],
+    advance: Callable[[AnyMatrix, Record], tuple[Record, Tensor]],
     *,
     limit: int,
     keep: tuple[str, ...],
@@ -153,6 +154,6 @@ def iterate(
         if len(leaving):
             store(leaving)
             staying = where_true(~done)
-            Z, index, state = Z.index_select(0, staying), index[staying], take(state, staying)
+            Z, index, state = rows_at(Z, staying), index[staying], take(state, staying)
     store(slice(None))
     return kept

@@ -9,19 +9,25 @@ import torch
 from scipy.linalg import get_lapack_funcs
 from torch import Tensor
 
+from hdverify.solvers.core.operators import Matrix
+
 EPS = torch.finfo(torch.float64).eps
 TINY = torch.finfo(torch.float64).tiny
 
 
-def margins(Z: Tensor, w: Tensor) -> Tensor:
+def margins(Z: Matrix, w: Tensor) -> Tensor:
     """Z w."""
+    if not isinstance(Z, Tensor):
+        return Z.times(w)
     if Z.is_cpu:
         return torch.from_numpy((Z.numpy() @ w.numpy()[..., None])[..., 0])
     return torch.bmm(w.unsqueeze(1), Z.mT).squeeze(1)
 
 
-def combine(a: Tensor, Z: Tensor) -> Tensor:
+def combine(a: Tensor, Z: Matrix) -> Tensor:
     """Z^T a: the rows of Z, weighted by a."""
+    if not isinstance(Z, Tensor):
+        return Z.transposed_times(a)
     return torch.bmm(a.unsqueeze(1), Z).squeeze(1)
 
 

@@ -9,6 +9,7 @@ from torch import Tensor
 
 from hdverify.solvers.core.batching import PerInstance
 from hdverify.solvers.core.linalg import TINY, column_norms, combine, dot, margins, norm
+from hdverify.solvers.core.operators import Matrix
 from hdverify.solvers.core.samples import Samples
 from hdverify.solvers.empirical_risk.losses import Constraint, Loss, Outline, outline
 
@@ -92,7 +93,7 @@ class Objective(PerInstance):
     def features(self) -> slice:
         return slice(-1 if self.intercept else None)
 
-    def margins(self, Z: Tensor, w: Tensor) -> Tensor:
+    def margins(self, Z: Matrix, w: Tensor) -> Tensor:
         return margins(Z, w) if self.target is None else margins(Z, w).add_(self.target)
 
     def size(self, w: Tensor) -> Tensor:
@@ -154,7 +155,7 @@ class Objective(PerInstance):
             gap = gap + g.abs().amax(-1, keepdim=True) * own.abs().sum(-1, keepdim=True)
         return gap / self.gap_scale(w, t)
 
-    def certify(self, Z: Tensor, w: Tensor, alpha: Tensor | None) -> tuple[Tensor, Tensor, Tensor]:
+    def certify(self, Z: Matrix, w: Tensor, alpha: Tensor | None) -> tuple[Tensor, Tensor, Tensor]:
         """The error, slopes and t at w, given the kinks' multipliers of shape (batch, kinks, n).
 
         For 0 <= alpha <= jump, each term jump * max(location - t, 0) lies above the line
