@@ -4,7 +4,8 @@ from __future__ import annotations
 
 import dataclasses
 import hashlib
-from collections.abc import Mapping
+import math
+from collections.abc import Mapping, Sequence
 from functools import cached_property
 from numbers import Integral, Real
 from typing import TYPE_CHECKING, Any
@@ -79,21 +80,25 @@ class Draws:
             for seed, generator in zip(self._seeds, self.generators, strict=True)
         )
 
-    def normal(self, *shape: int) -> torch.Tensor:
-        return self._fill(shape, np.random.Generator.standard_normal, "normal_")
+    def normal(self, *shape: int, among: Sequence[int] | None = None) -> torch.Tensor:
+        """Standard normals. If `among` holds positions in the range, only those trials draw."""
+        return self._fill(shape, among, np.random.Generator.standard_normal, "normal_")
 
-    def uniform(self, *shape: int) -> torch.Tensor:
-        return self._fill(shape, np.random.Generator.random, "uniform_")
+    def uniform(self, *shape: int, among: Sequence[int] | None = None) -> torch.Tensor:
+        return self._fill(shape, among, np.random.Generator.random, "uniform_")
 
-    def _fill(self, shape: tuple[int, ...], on_cpu: Any, on_device: str) -> torch.Tensor:
+    def _fill(
+        self, shape: tuple[int, ...], among: Sequence[int] | None, on_cpu: Any, on_device: str
+    ) -> torch.Tensor:
         import torch
 
-        tensor = torch.empty(len(self), *shape, dtype=torch.float64, device=self.device)
-        rows = tensor.view(len(self), -1)
+        among = range(len(self)) if among is None else among
+        tensor = torch.empty(len(among), *shape, dtype=torch.float64, device=self.device)
+        rows = tensor.view(len(among), math.prod(shape))
         if self.device == "cpu":
-            for generator, row in zip(self.generators, rows.numpy(), strict=True):
-                on_cpu(generator, out=row)
+            for position, row in zip(among, rows.numpy(), strict=True):
+                on_cpu(self.generators[position], out=row)
         else:
-            for device_generator, row in zip(self._device_generators, rows, strict=True):
-                getattr(row, on_device)(generator=device_generator)
+            for position, row in zip(among, rows, strict=True):
+                getattr(row, on_device)(generator=self._device_generators[position])
         return tensor
