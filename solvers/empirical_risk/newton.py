@@ -19,6 +19,7 @@ from hdverify.solvers.core.linalg import (
     solve,
     weighted_gram,
 )
+from hdverify.solvers.core.operators import Matrix
 from hdverify.solvers.empirical_risk.objective import OBJECTIVE_FLOOR, Objective
 
 
@@ -36,7 +37,12 @@ class _State:
 
 
 def minimise_quickly(Z: Tensor, f: Objective) -> tuple[Tensor, None]:
-    return _descend(Z, f, torch.zeros_like(f.columns), rough=True), None
+    return _descend(Z, f, None, 35, torch.float32), None
+
+
+def minimise_by_products(Z: Matrix, f: Objective, limit: int) -> tuple[Tensor, None]:
+    """Without a Hessian: Z^T multiplies once at the start, then Z and Z^T once in each step."""
+    return _descend(Z, f, None, limit, None), None
 
 
 def minimise_carefully(Z: Tensor, f: Objective) -> tuple[Tensor, None]:
@@ -48,34 +54,38 @@ def minimise_carefully(Z: Tensor, f: Objective) -> tuple[Tensor, None]:
         heavier = heavier / 10
         if (heavier > f.ridge[:, :1]).any():
             waypoint = replace(f, ridged=True, ridge=torch.maximum(heavier, f.ridge), tol=1e-3)
-            w = _descend(Z, waypoint, w, rough=False)
-    return _descend(Z, f, w, rough=False), None
+            w = _descend(Z, waypoint, w, 100, torch.float64)
+    return _descend(Z, f, w, 100, torch.float64), None
 
 
-def _descend(Z: Tensor, f: Objective, w: Tensor, *, rough: bool) -> Tensor:
+def _descend(
+    Z: Matrix, f: Objective, w: Tensor | None, limit: int, dtype: torch.dtype | None
+) -> Tensor:
     """Descend from w until the error is within tolerance, or the iterate separates the data.
 
-    A rough run uses stale float32 Hessians; the other kind is plain damped Newton in float64.
+    `dtype` is that of the Hessians: in float32 they may be stale, and in float64 they never are.
     """
     p = Z.shape[2]
     # About this many steps cost as much as one Hessian.
-    patience = min(p // 30, 10) if rough else 0
-    dtype = torch.float32 if rough else torch.float64
+    patience = min(p // 30, 10) if dtype == torch.float32 else 0
     age, rate, factored = 0, 0.0, False
 
-    def advance(Z: Tensor, s: _State) -> tuple[_State, Tensor]:
+    def advance(Z: Matrix, s: _State) -> tuple[_State, Tensor]:
         nonlocal age, rate, factored, patience
         f = s.f
-        stale = age >= patience and (not factored or patience == 0 or rate > 0.3)
+        curvature = damped_curvature(f, s.margins, s.slopes, s.error)
+        stale = dtype is not None and age >= patience
+        stale = stale and (not factored or patience == 0 or rate > 0.3)
         if stale:
-            H = weighted_gram(Z.to(dtype), damped_curvature(f, s.margins, s.slopes, s.error))
+            assert isinstance(Z, Tensor)
+            H = weighted_gram(Z.to(dtype), curvature)
             diagonal(H).add_(f.ridge)
             s, age, factored = replace(s, factor=cholesky(H)), 0, True
         if factored:
             direction = -solve(s.factor, s.gradient)
         else:
-            curvature = damped_curvature(f, s.margins, s.slopes, s.error).mean(-1, keepdim=True)
-            direction = -s.gradient / (curvature * f.columns.square() + f.ridge)
+            mean = curvature.mean(-1, keepdim=True)
+            direction = -s.gradient / (mean * f.columns.square() + f.ridge)
         if age:
             # Hestenes and Stiefel's conjugate direction.
             beta = -dot(direction, s.gradient_change) / dot(s.direction, s.gradient_change)
@@ -85,7 +95,7 @@ def _descend(Z: Tensor, f: Objective, w: Tensor, *, rough: bool) -> Tensor:
         age += 1
 
         moved = margins(Z, direction)
-        step, slopes = _line_search(s, direction, moved)
+        step, slopes = _line_search(s, direction, moved, curvature)
         if stale:
             patience = 0 if (step < 0.3).any() else patience * 2 // 3
         w, t = torch.addcmul(s.w, step, direction), torch.addcmul(s.margins, step, moved)
@@ -94,7 +104,7 @@ def _descend(Z: Tensor, f: Objective, w: Tensor, *, rough: bool) -> Tensor:
         rate = float((error / s.error).log().nanmean().exp())
         # Along a nearly flat direction a small gradient leaves w far off, so the step counts too.
         still = norm(step * moved) <= 1e3 * f.tol * (f.reach + norm(t))
-        done = (error <= f.tol / 2) & still
+        done = (error <= f.tol / 2) & (still | (dtype is None))
         if f.penalised:
             if done.any():
                 done &= f.gap(w, t, gradient) <= f.tol / 2
@@ -104,13 +114,17 @@ def _descend(Z: Tensor, f: Objective, w: Tensor, *, rough: bool) -> Tensor:
         change = gradient - s.gradient
         return _State(f, w, t, slopes, gradient, error, direction, change, s.factor), done[:, 0]
 
-    t = f.margins(Z, w)
+    if w is None:
+        w = torch.zeros_like(f.columns)
+        t = w.new_zeros(Z.shape[:2]) if f.target is None else f.target
+    else:
+        t = f.margins(Z, w)
     slopes = f.slopes(t)
     gradient = combine(slopes, Z) + f.ridge * w
     error = f.residual(gradient, slopes)
-    unused = Z.new_zeros(len(Z), 0)
+    unused = w[:, :0]
     start = _State(f, w, t, slopes, gradient, error, w, w, unused)
-    return iterate(Z, start, advance, limit=35 if rough else 100, keep=("w",))[0]
+    return iterate(Z, start, advance, limit=limit, keep=("w",))[0]
 
 
 def damped_curvature(f: Objective, t: Tensor, slopes: Tensor, error: Tensor) -> Tensor:
@@ -119,7 +133,9 @@ def damped_curvature(f: Objective, t: Tensor, slopes: Tensor, error: Tensor) -> 
     return torch.maximum(f.curvature(t), floor)
 
 
-def _line_search(s: _State, direction: Tensor, moved: Tensor) -> tuple[Tensor, Tensor]:
+def _line_search(
+    s: _State, direction: Tensor, moved: Tensor, curvature: Tensor
+) -> tuple[Tensor, Tensor]:
     """A step that nearly minimises along the direction, and the loss's slopes there.
 
     This is a safeguarded secant search for a zero of the derivative. Values of the objective are
@@ -130,7 +146,7 @@ def _line_search(s: _State, direction: Tensor, moved: Tensor) -> tuple[Tensor, T
     initial = dot(s.gradient, direction)
     low, high = torch.zeros_like(initial), torch.full_like(initial, torch.inf)
     at_low, at_high = initial, high
-    step = (initial < 0).to(initial.dtype)
+    step = (-initial / (dot(curvature * moved, moved) + quadratic)).nan_to_num(0, 1).clamp(min=0)
     for attempt in range(60):
         t = torch.addcmul(s.margins, step, moved)
         slopes = f.slopes(t)
