@@ -12,7 +12,7 @@ from threadpoolctl import ThreadpoolController  # type: ignore[import-untyped]
 from torch import Tensor
 
 from hdverify.solvers.core.inputs import Array, as_real_tensor, check_shapes, responses, signs
-from hdverify.solvers.core.memory import require_memory
+from hdverify.solvers.core.memory import require_memory, spare_memory
 from hdverify.solvers.core.operators import AnyMatrix
 from hdverify.solvers.core.samples import Samples
 
@@ -53,7 +53,9 @@ def solve_in_groups(
     check_shapes(X, y)
     *batch, n, p = X.shape
     total = math.prod(batch)
-    budget = cpu_group_bytes if X.device.type == "cpu" else GPU_GROUP_BYTES
+    budget = cpu_group_bytes
+    if not X.is_cpu:  # half of what is spare is left for the results, and for fragmentation
+        budget = min(GPU_GROUP_BYTES, int(spare_memory(X.device)) // (2 * _MATRIX_COPIES))
     groups = math.ceil(total / max(1, budget // (8 * (n * p + 8 * (n + p)))))
     size = math.ceil(total / groups) if total else 1
     working = size * (_MATRIX_COPIES * n * p + _VECTOR_COPIES * (n + p))

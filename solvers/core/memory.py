@@ -13,16 +13,25 @@ _FILES = {
     "": ("memory.max", "memory.current", ""),  # version 2
     "memory": ("memory.limit_in_bytes", "memory.usage_in_bytes", "total_"),  # version 1
 }
+GPU_SHARES: list[float] = []  # the bytes that this process may plan for, while others use its card
+
+
+def free_memory(device: torch.device | str) -> int:
+    if torch.device(device).type == "cuda":
+        cached = torch.cuda.memory_reserved(device) - torch.cuda.memory_allocated(device)
+        return torch.cuda.mem_get_info(device)[0] + cached
+    return min([psutil.virtual_memory().available, *room_in_cgroups(Path("/"))])
+
+
+def spare_memory(device: torch.device | str) -> float:
+    """The bytes by which to size a batch on a GPU. A single instance may take all that is free."""
+    left = (share - torch.cuda.memory_allocated() for share in GPU_SHARES)
+    return min([free_memory(device), *left])
 
 
 def require_memory(n_bytes: float, device: torch.device | str, what: str) -> None:
     """Raise a ValueError with the estimate if `what` needs more memory than `device` has free."""
-    device = torch.device(device)
-    if device.type == "cuda":
-        cached = torch.cuda.memory_reserved(device) - torch.cuda.memory_allocated(device)
-        free = torch.cuda.mem_get_info(device)[0] + cached
-    else:
-        free = min([psutil.virtual_memory().available, *room_in_cgroups(Path("/"))])
+    free = free_memory(device)
     if n_bytes > free:
         raise ValueError(
             f"{what} needs about {n_bytes / 2**30:,.1f} GiB of memory, "

@@ -28,6 +28,7 @@ Identity = tuple[str, str | None]  # an id, and its definition if it is a formul
 
 MAX_JOBS = 256
 MAX_DEFAULT_JOBS = 8  # each process holds some 400 MB of libraries
+GPU_BYTES_A_JOB = 3 * 2**29  # half for its CUDA context, and half for its tensors
 TASKS_A_JOB = 2  # with fewer than this, it is better to spread each task's chunks
 _THREADS = ("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS", "VECLIB_MAXIMUM_THREADS")
 
@@ -43,6 +44,7 @@ class Plan:
     cache: Path | None = None
     jobs: int | None = None
     scheduler: str | None = None
+    gpu_share: float | None = None  # bytes, for a worker
 
     def __post_init__(self) -> None:
         if self.jobs is not None and not 1 <= self.jobs <= MAX_JOBS:
@@ -104,11 +106,26 @@ class Session:
         )
         self.run = Run(seed=plan.seed, profile=plan.profile, runner=runner)
         if not plan.scheduler:
-            self._jobs = plan.jobs or (cores if runner.device == "cpu" else 1)
+            self._jobs = plan.jobs or cores
+            if runner.device == "cuda":
+                plan = self._share_card(stack)
         if self._jobs > 1:
-            prepare = partial(_enter_worker, replace(plan, jobs=1), path, runner.text)
+            theirs = replace(plan, jobs=1, device=runner.device)
+            prepare = partial(_enter_worker, theirs, path, runner.text)
             runner.pool = Pool(self._jobs - 1, prepare)
             stack.callback(runner.pool.close)
+
+    def _share_card(self, stack: contextlib.ExitStack) -> Plan:
+        """Start no more processes than the card can hold, and divide its memory among them."""
+        from hdverify.solvers.core.memory import GPU_SHARES, free_memory
+
+        plan, free = self._plan, free_memory("cuda")
+        self._jobs = plan.jobs or max(1, min(self._jobs, free // GPU_BYTES_A_JOB))
+        share = free / (2 * self._jobs) if self._jobs > 1 else plan.gpu_share
+        if share:
+            GPU_SHARES.append(share)
+            stack.callback(GPU_SHARES.remove, share)
+        return replace(plan, gpu_share=share)
 
     def perform(self, work: Sequence[tuple[Task, Item]]) -> Iterator[tuple[int, Record]]:
         """The record of each task with its index, in the order in which they are finished."""

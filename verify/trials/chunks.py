@@ -2,7 +2,7 @@
 
 import itertools
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
@@ -59,10 +59,13 @@ class Chunk:
 
     def compute(self) -> Columns:
         if isinstance(self.experiment, Batched):
-            from hdverify.solvers import require_memory
+            from hdverify.solvers.core.memory import require_memory, spare_memory
 
-            floats = self.experiment.floats(**self.setting)
-            require_memory(8 * WORKSPACE * floats, self.device, "one trial")
+            each, count = 8 * WORKSPACE * self.experiment.floats(**self.setting), len(self.trials)
+            require_memory(each, self.device, "one trial")
+            if self.device != "cpu" and count > 1 and each * count > spare_memory(self.device):
+                halves = self.trials[: count // 2], self.trials[count // 2 :]
+                return joined([replace(self, trials=half).compute() for half in halves])
         with one_thread():
             draws, columns = (
                 self._run() if self.trusted else without_globals(self.experiment, self._run)
@@ -108,6 +111,10 @@ def ranges(
         size = 1 << (fitting.bit_length() - 1)
     cuts = sorted({*counts, *range(0, max(counts), size)})
     return itertools.starmap(range, itertools.pairwise(cuts))
+
+
+def joined(parts: Sequence[Columns]) -> Columns:
+    return {name: np.concatenate([part[name] for part in parts]) for name in parts[0]}
 
 
 def _named(result: Any) -> Mapping[str, Any]:

@@ -52,19 +52,20 @@ class Cluster(Executor):
         self._executor = self._client.get_executor(pure=False)
         _shares_random().add(self)
 
-    def check_workers(self) -> bool:
-        """Wait for a worker, refuse any that differs, and say whether all have a GPU."""
-        from hdverify.trials.runner import gpu_available
+    def check_workers(self) -> str | None:
+        """Wait for a worker, refuse any that differs, and say why if one cannot use a GPU."""
+        from hdverify.trials.runner import gpu_fault
 
         while not (workers := self._compare_versions()):
             warn(f"waiting for a worker to join {self.address}")
             time.sleep(0.5)
         probes = [
-            partial(self.submit, gpu_available, workers=[worker], allow_other_workers=True)
+            partial(self.submit, gpu_fault, workers=[worker], allow_other_workers=True)
             for worker in workers
         ]
         ended = [probe for _, probe in self.share(enumerate(probes))]
-        return all(not failure(probe) and probe.result() for probe in ended)
+        faults = (failure(probe) or probe.result() for probe in ended)
+        return next((f"on a worker {fault}" for fault in faults if fault), None)
 
     def submit(self, fn: Callable[..., Any], /, *arguments: Any, **placing: Any) -> Future[Any]:
         """The call travels sealed, since code that one Python has pickled can crash another."""

@@ -1,4 +1,4 @@
-"""The random numbers of a trial: a function of its sample's entropy, its number and the device."""
+"""The random numbers of a trial: a function of its sample's entropy, its number and CPU or GPU."""
 
 from __future__ import annotations
 
@@ -11,6 +11,7 @@ from numbers import Integral, Real
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
+from numpy.typing import NDArray
 
 from hdverify.errors import require_kind, require_whole
 
@@ -54,11 +55,14 @@ class Draws:
     def __init__(self, entropy: int, trials: range, device: str) -> None:
         require_whole("entropy", entropy, least=0)
         require_kind(range, trials=trials)
-        self.device = device
-        self._seeds = [np.random.SeedSequence(entropy, spawn_key=(trial,)) for trial in trials]
+        self.device, self._entropy, self._trials = device, entropy, trials
 
     def __len__(self) -> int:
-        return len(self._seeds)
+        return len(self._trials)
+
+    @cached_property
+    def _seeds(self) -> list[np.random.SeedSequence]:
+        return [np.random.SeedSequence(self._entropy, spawn_key=(trial,)) for trial in self._trials]
 
     @cached_property
     def generators(self) -> list[np.random.Generator]:
@@ -66,39 +70,49 @@ class Draws:
         return [np.random.Generator(np.random.SFC64(seed)) for seed in self._seeds]
 
     @cached_property
-    def _device_generators(self) -> list[torch.Generator]:
-        import torch
+    def _states(self) -> NDArray[np.int64]:
+        """Where each trial's stream on a GPU stands. They start at the outputs of one stream."""
+        from hdverify.trials.splitmix import outputs
 
-        states = (int(seed.generate_state(1, np.uint64)[0]) for seed in self._seeds)
-        return [torch.Generator(self.device).manual_seed(state) for state in states]
+        root = np.random.SeedSequence(self._entropy).generate_state(1, np.uint64).view(np.int64)
+        return outputs(root, self._trials, "cpu")[0].numpy()
 
     def untouched(self) -> bool:
         """Whether no trial has drawn a number, or spawned a generator."""
-        return "_device_generators" not in vars(self) and all(
+        return "_states" not in vars(self) and all(
             not seed.n_children_spawned
             and generator.bit_generator.random_raw() == np.random.SFC64(seed).random_raw()
             for seed, generator in zip(self._seeds, self.generators, strict=True)
         )
 
     def normal(self, *shape: int, among: Sequence[int] | None = None) -> torch.Tensor:
-        """Standard normals. If `among` holds positions in the range, only those trials draw."""
-        return self._fill(shape, among, np.random.Generator.standard_normal, "normal_")
+        """Standard normals. If `among` holds distinct positions in the range, only those draw."""
+        if self.device == "cpu":
+            return self._by_numpy(shape, among, np.random.Generator.standard_normal)
+        return self._symmetric(shape, among).erfinv_().mul_(math.sqrt(2))
 
     def uniform(self, *shape: int, among: Sequence[int] | None = None) -> torch.Tensor:
-        return self._fill(shape, among, np.random.Generator.random, "uniform_")
+        if self.device == "cpu":
+            return self._by_numpy(shape, among, np.random.Generator.random)
+        return self._symmetric(shape, among).add_(1).div_(2)
 
-    def _fill(
-        self, shape: tuple[int, ...], among: Sequence[int] | None, on_cpu: Any, on_device: str
+    def _by_numpy(
+        self, shape: tuple[int, ...], among: Sequence[int] | None, fill: Any
     ) -> torch.Tensor:
         import torch
 
         among = range(len(self)) if among is None else among
-        tensor = torch.empty(len(among), *shape, dtype=torch.float64, device=self.device)
-        rows = tensor.view(len(among), math.prod(shape))
-        if self.device == "cpu":
-            for position, row in zip(among, rows.numpy(), strict=True):
-                on_cpu(self.generators[position], out=row)
-        else:
-            for position, row in zip(among, rows, strict=True):
-                getattr(row, on_device)(generator=self._device_generators[position])
+        tensor = torch.empty(len(among), *shape, dtype=torch.float64, device="cpu")
+        rows = tensor.view(len(among), math.prod(shape)).numpy()
+        for position, row in zip(among, rows, strict=True):
+            fill(self.generators[position], out=row)
         return tensor
+
+    def _symmetric(self, shape: tuple[int, ...], among: Sequence[int] | None) -> torch.Tensor:
+        from hdverify.trials.splitmix import GAMMA, outputs, symmetric
+
+        index = np.arange(len(self)) if among is None else np.array(among, dtype=int)
+        count = math.prod(shape)
+        bits = outputs(self._states[index], range(count), self.device)
+        self._states[index] += np.array([count]) * GAMMA
+        return symmetric(bits).view(len(index), *shape)

@@ -10,7 +10,7 @@ from typing import Any
 import numpy as np
 
 from hdverify.errors import require_choice, require_whole
-from hdverify.trials.chunks import UNNAMED, Batched, Chunk, Columns, ranges
+from hdverify.trials.chunks import UNNAMED, Batched, Chunk, Columns, joined, ranges
 from hdverify.trials.draws import describe, entropy
 from hdverify.trials.ledger import Ledger
 from hdverify.trials.randomness import require_unmoved
@@ -33,17 +33,17 @@ class Runner:
         self._wanted = device
         self._memo: OrderedDict[Key, Columns] = OrderedDict()
         self._memo_bytes = 0
-        if device == "cuda" and not self.has_gpu():
-            raise ValueError("device 'cuda' was asked for, but torch finds no GPU")
+        if device == "cuda" and (fault := self.gpu_fault()):
+            raise ValueError(f"device 'cuda' was asked for, but {fault}")
 
     @cached_property
     def device(self) -> str:
         if self._wanted == "auto":
-            return "cuda" if self.has_gpu() else "cpu"
+            return "cpu" if self.gpu_fault() else "cuda"
         return self._wanted
 
-    def has_gpu(self) -> bool:
-        return gpu_available()
+    def gpu_fault(self) -> str | None:
+        return gpu_fault()
 
     def compute(self, chunks: Sequence[Chunk]) -> list[Columns]:
         keys = _keys(chunks)
@@ -112,7 +112,7 @@ class Sampler:
         """The results at several settings, whose chunks all run together."""
         groups = [self._chunks(experiment, setting) for setting in settings]
         results = iter(self.runner.compute([chunk for group in groups for chunk in group]))
-        samples = [_joined([next(results) for _ in group]) for group in groups]
+        samples = [joined([next(results) for _ in group]) for group in groups]
         for columns in samples:
             self.ledger.record(columns)
         return [columns.get(UNNAMED, columns) for columns in samples]
@@ -149,18 +149,20 @@ def _name(chunk: Chunk) -> Hashable:
     return held.digest
 
 
-def _joined(parts: Sequence[Columns]) -> Columns:
-    return {name: np.concatenate([part[name] for part in parts]) for name in parts[0]}
-
-
 def _size(columns: Columns) -> int:
     return ENTRY_BYTES + sum(column.nbytes for column in columns.values())
 
 
-def gpu_available() -> bool:
-    """Whether torch finds a GPU. Importing it takes a second, so look for a driver first."""
+def gpu_fault() -> str | None:
+    """Why no GPU can be used, if none can. Importing torch is slow, so look for a driver first."""
     if not any(Path(driver).exists() for driver in _DRIVERS):
-        return False
+        return "torch finds no GPU"
     import torch
 
-    return torch.cuda.is_available()
+    if not torch.cuda.is_available():
+        return "torch finds no GPU"
+    try:  # a card counts as available even if this build of torch has no kernels for it
+        torch.ones(1, dtype=torch.float64, device="cuda").item()
+    except Exception as error:
+        return "torch cannot run on this GPU: " + str(error).partition("\n")[0]
+    return None

@@ -38,12 +38,12 @@ class SpreadingRunner(Runner):
         self._user, self._store, self._cluster = user, store, cluster
         self.text = digest(user.contents(user.files()))
         self._acts = user.acts()
-        self._cluster_has_gpus = cluster is not None and cluster.check_workers()
+        self._cluster_fault = cluster.check_workers() if cluster else None
         self.pool: Pool | None = None
         super().__init__(device=device)
 
-    def has_gpu(self) -> bool:
-        return self._cluster_has_gpus if self._cluster else super().has_gpu()
+    def gpu_fault(self) -> str | None:
+        return self._cluster_fault if self._cluster else super().gpu_fault()
 
     def patched(self) -> bool:
         """Whether hdverify is no longer what its source says, and what a worker would run."""
