@@ -4,7 +4,7 @@ import math
 from typing import Any
 
 import numpy as np
-from scipy import optimize
+import scipy
 
 import hdverify as hv
 from hdverify.properties.dd.paper import MODELS, PAPER, Findings, build
@@ -53,7 +53,7 @@ def profile(r: float, ratio: float, alpha: float) -> float:
 
     slope = min(known.mu / known.alpha, known.mu / alpha + r / 2)
     start = [slope, math.log(known.lam * alpha / known.alpha)]
-    value, residual = terms(optimize.root(lambda u: terms(u)[1], start, tol=1e-8).x)
+    value, residual = terms(scipy.optimize.root(lambda u: terms(u)[1], start, tol=1e-8).x)
     if not np.abs(residual).max() < 1e-7:  # the value is stationary: its error is the square
         raise hv.Refusal(f"the saddle point at alpha = {alpha:g} was not found")
     return value

@@ -4,7 +4,7 @@ import math
 from typing import Any
 
 import numpy as np
-from scipy import optimize
+import scipy
 
 import hdverify as hv
 from hdverify.properties.dd.paper import ERROR, MODELS, PAPER, QUADRATURE, Findings, build, law
@@ -61,7 +61,7 @@ def lemma_c1(run: hv.Run, r: float, ratio: float) -> hv.Evidence:
     model = build("logistic", r)
     V, kappa = hv.MarginLaw(model, r), ratio * hv.threshold(model)
     q = float(hv.predict(model, kappa).q)
-    found = optimize.minimize(  # in units of q, from a point that is not the solution
+    found = scipy.optimize.minimize(  # in units of q, from a point that is not the solution
         lambda x: x @ x,
         [1.5, 1.5],
         method="SLSQP",
@@ -200,7 +200,7 @@ def corrected_115(
 
 def least_over_rho(function: Any) -> Any:
     """The minimum of function(rho, t) on (-1, 1), where t = rho / sqrt(1 - rho^2)."""
-    return optimize.minimize_scalar(
+    return scipy.optimize.minimize_scalar(
         lambda rho: function(rho, rho / math.sqrt(1 - rho**2)),
         bounds=(-1, 1),
         options={"xatol": 1e-10},

@@ -5,7 +5,7 @@ from fractions import Fraction
 from typing import Any
 
 import numpy as np
-from scipy import optimize
+import scipy
 
 import hdverify as hv
 from hdverify.properties.dd.paper import MODELS, PAPER, QUADRATURE, Findings, build, g, law
@@ -80,7 +80,7 @@ def root_exists(r: float, share: Callable[[float], float]) -> Findings:
     def excess(kappa: float) -> float:
         return hv.threshold_function(law("logistic", r, share(kappa))) - kappa
 
-    crossing = optimize.brentq(excess, 0, 0.5, xtol=1e-13, maxiter=200)
+    crossing = scipy.optimize.brentq(excess, 0, 0.5, xtol=1e-13, maxiter=200)
     before, after = excess(crossing - 1e-12), excess(crossing + 1e-12)
     label = f"g - kappa falls from {before:.4g} to {after:.4g} at {crossing:.6g}. Its least size"
     yield hv.equal(min(abs(before), abs(after)), 0, label, error=1e-7)

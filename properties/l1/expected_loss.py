@@ -5,8 +5,8 @@ from collections.abc import Iterator
 from typing import Any
 
 import numpy as np
+import scipy
 import sympy as sp
-from scipy import integrate
 
 import hdverify as hv
 from hdverify.properties.l1.paper import L1, Floats, introduced, signal
@@ -39,7 +39,7 @@ def _printed_integral(c: float, c_perp: float, r: float) -> float:
     def kink(t1: float) -> float:
         return min(max((1 - c * r * t1) / (c_perp * r), -12), 12)
 
-    return 2 * integrate.dblquad(integrand, 0, 12, -12, kink)[0] / (2 * math.pi)
+    return 2 * scipy.integrate.dblquad(integrand, 0, 12, -12, kink)[0] / (2 * math.pi)
 
 
 def _empirical_loss(rng: np.random.Generator, a: Floats, w: Floats, r: float) -> float:

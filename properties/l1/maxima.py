@@ -6,7 +6,7 @@ from fractions import Fraction
 from functools import cache
 
 import numpy as np
-from scipy import integrate, special, stats
+import scipy
 
 import hdverify as hv
 from hdverify.properties.l1.paper import L1, introduced
@@ -16,12 +16,12 @@ QUADRATURE = 1e-8  # a bound on its error
 
 def exceeds(level: float, d: int) -> float:
     """The probability that the largest size among d standard normals is above a positive level."""
-    return -math.expm1(d * math.log1p(-special.erfc(level / math.sqrt(2))))
+    return -math.expm1(d * math.log1p(-scipy.special.erfc(level / math.sqrt(2))))
 
 
 @cache
 def expected_maximum(d: int) -> float:
-    return integrate.quad(exceeds, 0, 15, args=(d,), points=range(1, 10), epsabs=1e-11)[0]
+    return scipy.integrate.quad(exceeds, 0, 15, args=(d,), points=range(1, 10), epsabs=1e-11)[0]
 
 
 @hv.claim(
@@ -66,7 +66,7 @@ def three_estimates(
     bound = sd * math.sqrt(2 * math.log(2 * d))
     yield hv.at_most(sd * expected_maximum(d), bound, "(III.5)", error=sd * QUADRATURE)
     heads = math.ceil(m * (1 + Fraction(str(u))) / 2)
-    signs, bound = 2 * stats.binom.sf(heads - 1, m, 0.5), 2 * math.exp(-m * u**2 / 2)
+    signs, bound = 2 * scipy.stats.binom.sf(heads - 1, m, 0.5), 2 * math.exp(-m * u**2 / 2)
     yield hv.at_most(signs, bound, "(III.6)", error=1e-10 * bound)
     v = u / (sd * R)
     bound = math.exp(-(v**2) / 2)

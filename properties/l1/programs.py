@@ -8,7 +8,7 @@ from fractions import Fraction
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
-from scipy import optimize
+import scipy
 
 import hdverify as hv
 from hdverify.properties.l1.paper import L1, Floats, signal
@@ -49,11 +49,11 @@ def _minimisers(rng: np.random.Generator, d: int, m: int, r: float, R: float) ->
     # The variables are the positive and negative parts of w, and the slacks.
     loss, norm = np.r_[np.zeros(2 * d), np.ones(m)], np.r_[np.ones(2 * d), np.zeros(m)]
     A, b = np.vstack([np.hstack([-Z, Z, -np.eye(m)]), norm]), np.r_[-np.ones(m), R]
-    best, v = optimize.linprog(loss, A, b), rng.standard_normal(d)
+    best, v = scipy.optimize.linprog(loss, A, b), rng.standard_normal(d)
     if not best.success:
         return {"loss": math.nan, "width": math.nan}
     A, b, direction = np.vstack([A, loss]), np.r_[b, best.fun + 1e-9], np.r_[v, -v, np.zeros(m)]
-    ends = [optimize.linprog(side * direction, A, b) for side in (1, -1)]
+    ends = [scipy.optimize.linprog(side * direction, A, b) for side in (1, -1)]
     return {"loss": best.fun, "width": -sum(end.fun if end.success else math.nan for end in ends)}
 
 

@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from scipy import optimize, stats
+import scipy
 
 import hdverify as hv
 from hdverify.properties.new.agreement import Findings, agreement, misplaced, transition
@@ -43,8 +43,8 @@ def l1_margin(run: hv.Run, r: float, prior: float) -> Findings:
 
 def donoho_tanner(delta: float) -> float:
     """The nonzeros for each sample that can be recovered at n/p = delta, from the closed form."""
-    phi, Q = stats.norm.pdf, stats.norm.sf
-    z = optimize.brentq(lambda z: 2 * phi(z) - delta * (z + 2 * (phi(z) - z * Q(z))), 0, 10)
+    phi, Q = scipy.stats.norm.pdf, scipy.stats.norm.sf
+    z = scipy.optimize.brentq(lambda z: 2 * phi(z) - delta * (z + 2 * (phi(z) - z * Q(z))), 0, 10)
     return float(1 - z * Q(z) / phi(z))
 
 

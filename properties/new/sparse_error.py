@@ -7,7 +7,7 @@ from collections.abc import Callable, Iterator
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
-from scipy import optimize
+import scipy
 
 import hdverify as hv
 from hdverify.properties.l1.experiments import errors, growing
@@ -115,9 +115,9 @@ def population_error(r: float) -> float:
     def loss(w: Floats) -> float:
         return hv.expected_hinge(a @ w, np.linalg.norm(w - (a @ w) * a), r)
 
-    ball = optimize.LinearConstraint(np.ones(len(a)), ub=RADIUS)
+    ball = scipy.optimize.LinearConstraint(np.ones(len(a)), ub=RADIUS)
     options = {"bounds": [(0, None)] * len(a), "constraints": ball, "tol": 1e-14}
-    best = optimize.minimize(loss, 0.9 * a, method="SLSQP", jac="3-point", **options)
+    best = scipy.optimize.minimize(loss, 0.9 * a, method="SLSQP", jac="3-point", **options)
     if not best.success:
         raise hv.Refusal(f"the expected loss was not minimised: {best.message}")
     return float(np.linalg.norm(a - best.x / np.linalg.norm(best.x)))

@@ -1,26 +1,18 @@
 """The numeric code of a definition: generated for a name, and derived on the spot for a formula."""
 
 import dataclasses
-from collections.abc import Callable
 from functools import lru_cache
 from typing import Any, Protocol
 
 import numpy as np
-import sympy as sp
-from scipy import optimize
 
-from hdverify import special
-from hdverify.calculus.generation import definitions
 from hdverify.errors import require_between, require_real, require_text
 from hdverify.generated import families, features, links, losses, regression_losses
-from hdverify.models import symbols
-from hdverify.models.data import Model, read, require_model
-from hdverify.models.links import LINKS
-from hdverify.models.losses import CONSTRAINTS, LOSSES, REGRESSION_LOSSES, require_suited
+from hdverify.models.data import Model, require_model
+from hdverify.models.losses import CONSTRAINTS, require_suited
+from hdverify.roots import root_between
 from hdverify.special import Array
-from hdverify.timeouts import time_limit
 
-DERIVATION_SECONDS = 30
 KAPPAS = (1e-100, 1e30)
 
 
@@ -83,7 +75,7 @@ def boundaries(model: Model, intercept: bool) -> tuple[float, ...]:
         if len(changes) == 1 and not intercept:
             return (0.0,)
         return tuple(
-            optimize.brentq(lambda x: lead(np.array(x)), *grid[i : i + 2], xtol=1e-15 * model.r)
+            root_between(lambda x: lead(np.array(x)), grid[i], grid[i + 1], xtol=1e-15 * model.r)
             for i in changes
         )
 
@@ -112,29 +104,17 @@ def signal(model: Model, kappa: float) -> float:
     return float(model.r * np.sqrt(min(part, 1)))
 
 
-_KINDS: dict[str, tuple[dict[str, type], dict[str, sp.Expr], sp.Symbol, Callable[..., str]]] = {
-    "loss": (losses.BY_NAME, LOSSES, symbols.t, definitions.loss),
-    "regression loss": (regression_losses.BY_NAME, REGRESSION_LOSSES, symbols.t, definitions.loss),
-    "link": (links.BY_NAME, LINKS, symbols.t, definitions.link),
-    "feature rule": ({}, {}, symbols.kappa, definitions.feature_rule),
+_GENERATED = {
+    "loss": losses.BY_NAME,
+    "regression loss": regression_losses.BY_NAME,
+    "link": links.BY_NAME,
 }
 
 
 @lru_cache(maxsize=256)
 def _code(kind: str, text: str) -> Any:
-    generated, named, variable, write = _KINDS[kind]
-    if text in generated:
-        return generated[text]
-    names = [*named, *(name for name, loss in CONSTRAINTS.items() if loss in named)]
-    definition = read(
-        kind, text, {name: named[CONSTRAINTS.get(name, name)] for name in names}, variable
-    )
-    try:
-        with time_limit(DERIVATION_SECONDS):
-            source = write("Derived", definition)
-    except (ValueError, TimeoutError, NotImplementedError, OverflowError) as error:
-        raise ValueError(f"the {kind} {text!r:.80} is refused: {error}") from None
-    # The source is printed from a parsed expression, and holds none of the user's text.
-    namespace = dict(vars(special))
-    exec(source, namespace)
-    return namespace["Derived"]
+    if generated := _GENERATED.get(kind, {}).get(text):
+        return generated
+    from hdverify.calculus.generation.definitions import derived_code  # which imports sympy
+
+    return derived_code(kind, text)

@@ -137,7 +137,7 @@ def report(
 def list_claims(selectors: options.Selectors = None, as_json: options.Json = False) -> None:
     """Show ids, expected verdicts and statements."""
     from hdverify import discover
-    from hdverify.reporting.records import dumps
+    from hdverify.reporting.strict_json import dumps
 
     claims = discover(*selectors or []).claims
     if as_json:
@@ -189,7 +189,7 @@ def _finish(
     closing: str = "",
     failed: bool = False,
 ) -> NoReturn:
-    from hdverify.reporting.records import dumps
+    from hdverify.reporting.strict_json import dumps
 
     records = results["claims"]
     if as_json:

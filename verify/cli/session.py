@@ -179,7 +179,7 @@ class Session:
 
     def _record(self, task: Task, item: Item) -> Record:
         from hdverify.cli.tasks import succeeded
-        from hdverify.reporting.records import plain
+        from hdverify.reporting.strict_json import plain
 
         key = self._key(task, item)
         record = plain(task(item, self.run, self.selection.origins))

@@ -36,7 +36,7 @@ class Output:
         """A NaN, which stands for no value, is null in JSON and an empty cell elsewhere."""
         import numpy as np
 
-        from hdverify.reporting.records import dumps
+        from hdverify.reporting.strict_json import dumps
 
         rows = [
             [None if isinstance(cell, float) and math.isnan(cell) else cell for cell in row]

@@ -1,1 +1,1 @@
-"""The symbolic definitions that everything else is derived from."""
+"""The definitions that everything else is derived from."""

@@ -8,19 +8,14 @@ margin, or in a regression, whose target is the response, the residual.
 from dataclasses import KW_ONLY, dataclass, field, fields
 from typing import ClassVar
 
-import sympy as sp
-
-from hdverify.errors import require_between, require_real, require_text, shown
-from hdverify.models import symbols
+from hdverify.errors import require_between, require_real, shown
 from hdverify.models.coordinates import ISOTROPIC, Coordinates
 from hdverify.models.features import ALL_FEATURES, FeatureRule
+from hdverify.models.formulas import Expression, Formula, read
 from hdverify.models.links import LINKS
-from hdverify.models.symbols import G, N, Y, Z, kappa, r, s, t
-from hdverify.symbolic.conversion import parse_expression
 
-_DERIVABLE = {"exp", "log", "Abs", "sign", "erf", "erfc", "phi", "Q", "sigmoid", "softplus"}
 STRENGTHS = (1e-12, 1e12)  # of r
-_INDEX = s * G + sp.sqrt(r**2 - s**2) * Z  # Deng et al. (13)
+_INDEX = "s*G + sqrt(r^2 - s^2)*Z"  # Deng et al. (13)
 
 
 @dataclass(frozen=True, repr=False)
@@ -34,10 +29,10 @@ class Model:
     offset: float = 0.0
 
     family: ClassVar[str]
-    feature: ClassVar[sp.Expr]
-    index: ClassVar[sp.Expr] = sp.S.Zero
-    target: ClassVar[sp.Expr] = sp.S.Zero
-    sign: ClassVar[sp.Expr] = Y
+    feature: ClassVar[Expression]
+    index = Formula("0")
+    target = Formula("0")
+    sign = Formula("Y")
     regression: ClassVar[bool] = False
     noise = 0.0  # in the target. Only a regression has it as a field.
     # In white coordinates, an entry of the signal is multiplied by its variance to this power.
@@ -47,7 +42,7 @@ class Model:
         require_between("r", self.r, *STRENGTHS)
         require_between("offset", self.offset, -STRENGTHS[1], STRENGTHS[1])
         if isinstance(self.features, str):
-            read("feature rule", self.features, {}, kappa)
+            read("feature rule", self.features, {}, "kappa")
         elif not isinstance(self.features, FeatureRule):
             raise ValueError(f"features must be a rule or a formula, not {shown(self.features)}")
         if self.coordinates is None:
@@ -74,12 +69,13 @@ class SingleIndex(Model):
     flip: float = 0.0
 
     family = "single-index"
-    feature = G
-    index = _INDEX
+    feature = Formula("G")
+    index = Formula(_INDEX)
 
     def __post_init__(self) -> None:
         super().__post_init__()
-        read("link", self.link, LINKS, t)
+        if not (isinstance(self.link, str) and self.link in LINKS):
+            read("link", self.link, LINKS, "t")
         if require_real("flip", self.flip, least=0) >= 0.5:
             raise ValueError(f"flip must be below 0.5, not {self.flip}")
 
@@ -102,7 +98,7 @@ class GaussianMixture(Model):
     prior: float = 0.5
 
     family = "gaussian-mixture"
-    feature = Y * s + G
+    feature = Formula("Y*s + G")
     whitening = -0.5
 
     def __post_init__(self) -> None:
@@ -127,9 +123,9 @@ class LinearRegression(Model):
     noise: float = 1.0
 
     family = "linear-regression"
-    feature = G
-    target = symbols.offset + _INDEX + symbols.noise * N
-    sign = sp.S.NegativeOne
+    feature = Formula("G")
+    target = Formula(f"offset + {_INDEX} + noise*N")
+    sign = Formula("-1")
     regression = True
 
     def __post_init__(self) -> None:
@@ -144,20 +140,3 @@ def require_model(model: object) -> Model:
     if not (isinstance(model, Model) and hasattr(model, "family")):
         raise ValueError(f"the model must be one such as hv.Logistic(r=2), not {shown(model)}")
     return model
-
-
-def read(kind: str, text: str, named: dict[str, sp.Expr], variable: sp.Symbol) -> sp.Expr:
-    """The definition that `text` names, or else spells as a formula in `variable`."""
-    require_text(kind, text)
-    if text in named:
-        return named[text]
-    try:
-        definition = parse_expression(text, {variable.name: variable})
-        if other := {type(call).__name__ for call in definition.atoms(sp.Function)} - _DERIVABLE:
-            raise ValueError(f"there is no numeric code for {min(other)}")
-        return definition
-    except ValueError as error:
-        names = f"one of {', '.join(named)}, or " if named else ""
-        raise ValueError(
-            f"the {kind} {text!r:.80} must be {names}a formula in {variable}: {error}"
-        ) from None

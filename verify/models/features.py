@@ -4,17 +4,15 @@ import math
 from dataclasses import dataclass
 from typing import ClassVar
 
-import sympy as sp
-
 from hdverify.errors import require_real
-from hdverify.models.symbols import gamma, kappa, zeta
+from hdverify.models.formulas import Expression, Formula
 
 
 @dataclass(frozen=True)
 class FeatureRule:
     """A rule's fields are the parameters of its `share`."""
 
-    share: ClassVar[sp.Expr]
+    share: ClassVar[Expression]
 
     @property
     def largest_kappa(self) -> float:
@@ -25,7 +23,7 @@ class FeatureRule:
 class AllFeatures(FeatureRule):
     """The features hold the whole signal, whatever their number."""
 
-    share = sp.Integer(1)
+    share = Formula("1")
 
 
 @dataclass(frozen=True)
@@ -33,7 +31,7 @@ class Linear(FeatureRule):
     """Each of d = zeta n features holds the same share: Deng et al. (21)."""
 
     zeta: float
-    share = kappa / zeta
+    share = Formula("kappa / zeta")
 
     def __post_init__(self) -> None:
         require_real("zeta", self.zeta, least=1)
@@ -48,7 +46,7 @@ class Polynomial(FeatureRule):
     """Later features hold less and less: Deng et al. (22)."""
 
     gamma: float
-    share = 1 - (1 + kappa) ** -gamma
+    share = Formula("1 - (1 + kappa)^(-gamma)")
 
     def __post_init__(self) -> None:
         require_real("gamma", self.gamma)

@@ -1,12 +1,5 @@
 """Links: the probability of the label +1, as a function of the index t."""
 
-import sympy as sp
+from hdverify.models.formulas import Formulas
 
-from hdverify.models.symbols import t
-from hdverify.symbolic.special_functions import Phi, sigmoid
-
-LINKS: dict[str, sp.Expr] = {
-    "logistic": sigmoid(t),
-    "probit": Phi(t),
-    "sign": (1 + sp.sign(t)) / 2,
-}
+LINKS = Formulas({"logistic": "sigmoid(t)", "probit": "Phi(t)", "sign": "(1 + sign(t)) / 2"})

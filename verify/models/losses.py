@@ -1,29 +1,26 @@
 """Losses, as functions of t: the margin, or in regression the residual. A line is a named loss."""
 
-import sympy as sp
+from hdverify.models.formulas import Formulas
 
-from hdverify.models.symbols import t
-from hdverify.symbolic.special_functions import pos
+LOSSES = Formulas(
+    {
+        "logistic": "log(1 + exp(-t))",
+        "exponential": "exp(-t)",
+        "square": "(1 - t)^2",
+        "hinge": "pos(1 - t)",
+        "squared-hinge": "pos(1 - t)^2",
+    }
+)
 
-LOSSES: dict[str, sp.Expr] = {
-    "logistic": sp.log(1 + sp.exp(-t)),
-    "exponential": sp.exp(-t),
-    "square": (1 - t) ** 2,
-    "hinge": pos(1 - t),
-    "squared-hinge": pos(1 - t) ** 2,
-}
-
-REGRESSION_LOSSES: dict[str, sp.Expr] = {
-    "square": t**2,
-    "absolute": sp.Abs(t),
-    "huber": (t**2 - pos(sp.Abs(t) - 1) ** 2) / 2,
-}
+REGRESSION_LOSSES = Formulas(
+    {"square": "t^2", "absolute": "abs(t)", "huber": "(t^2 - pos(abs(t) - 1)^2) / 2"}
+)
 
 # A constraint holds t where the loss of this name is least. The penalty is then minimised.
 CONSTRAINTS = {"hard-margin": "hinge", "interpolate": "square"}
 
 
-def named_losses(*, regression: bool) -> dict[str, sp.Expr]:
+def named_losses(*, regression: bool) -> Formulas:
     return REGRESSION_LOSSES if regression else LOSSES
 
 

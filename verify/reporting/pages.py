@@ -12,7 +12,8 @@ from hdverify.claims.verdicts import Verdict
 from hdverify.reporting import markdown as md
 from hdverify.reporting import sections
 from hdverify.reporting.pictures import Picture
-from hdverify.reporting.records import Record, dumps
+from hdverify.reporting.records import Record
+from hdverify.reporting.strict_json import dumps
 
 _OWN = Paper(key="", title="Claims", authors="")
 _FIXED = ("README.md", "errata.md", "formulas.md", "results.json")

@@ -1,7 +1,6 @@
 """The results of a run as plain data: what `--json` prints and `results.json` stores."""
 
 import json
-import math
 import platform
 import shlex
 from collections.abc import Mapping, Sequence
@@ -9,12 +8,11 @@ from decimal import ROUND_UP, Context
 from importlib import metadata
 from typing import Any
 
-import numpy as np
-
 from hdverify.claims.claim import Claim, Control, Point
 from hdverify.claims.evidence import Evidence
 from hdverify.claims.run import Run
 from hdverify.claims.verdicts import Outcome, Result, Verdict
+from hdverify.reporting.strict_json import plain
 
 SCHEMA = 1
 PACKAGES = ("hdverify", "sympy", "numpy", "scipy", "torch", "hypothesis", "python-flint")
@@ -85,23 +83,6 @@ def strength(record: Record) -> str:
 def blind_spots(record: Record) -> list[str]:
     notes = (item["values"] for item in record["evidence"] if item["finding"] == "context")
     return [str(values["blind"]) for values in notes if values.get("blind")]
-
-
-def dumps(data: Any) -> str:
-    return json.dumps(plain(data), indent=1, allow_nan=False, ensure_ascii=False) + "\n"
-
-
-def plain(value: Any) -> Any:
-    """`value` in the types of strict JSON. Infinities, NaN and fractions become strings."""
-    if isinstance(value, np.ndarray | np.generic):
-        value = value.tolist()
-    if isinstance(value, Mapping):
-        return {str(key): plain(item) for key, item in value.items()}
-    if isinstance(value, list | tuple):
-        return [plain(item) for item in value]
-    if isinstance(value, float):
-        return value if math.isfinite(value) else str(value)
-    return value if value is None or isinstance(value, int) else str(value)
 
 
 def assignments(point: Point) -> list[str]:

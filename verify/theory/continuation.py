@@ -5,8 +5,8 @@ from collections.abc import Iterator
 from dataclasses import replace
 
 import numpy as np
-from scipy import optimize
 
+from hdverify.roots import root_between
 from hdverify.theory.fixed_point import FixedPoint, System
 from hdverify.theory.newton import newton
 from hdverify.theory.quadrature import Floats
@@ -85,7 +85,7 @@ def _balanced(system: System, mu: float, alpha: float, lam: float) -> Floats:
     b = system.origin[1]
     for reach in system.unit * 8.0 ** np.arange(8 * system.intercept):
         if balance(b - reach) * balance(b + reach) < 0:
-            b = optimize.brentq(balance, b - reach, b + reach, xtol=1e-4 * system.unit)
+            b = root_between(balance, b - reach, b + reach, xtol=1e-4 * system.unit)
             break
     return system.unknowns(*system.samples.respond(mu, alpha, lam, b)[:3], b)
 

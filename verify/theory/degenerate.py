@@ -11,11 +11,11 @@ from dataclasses import replace
 from functools import lru_cache
 
 import numpy as np
-from scipy import optimize
 
 from hdverify.calculus.numeric import Loss, loss_code
 from hdverify.errors import Refusal
 from hdverify.models.problem import Problem
+from hdverify.roots import root_between
 from hdverify.theory.fixed_point import FixedPoint, System
 from hdverify.theory.forces import Constraint, Corner, Force, Proximal
 from hdverify.theory.margins import MarginLaw
@@ -41,7 +41,7 @@ def null_intercept(problem: Problem) -> float:
             return b
     for reach in 2.0 ** np.arange(50):
         if slope(-reach) < 0 < slope(reach):
-            return float(optimize.brentq(slope, -reach, reach, xtol=1e-300, rtol=1e-15))
+            return root_between(slope, -reach, reach, xtol=1e-300)
     raise Refusal("with this loss the objective falls for ever as the intercept grows")
 
 

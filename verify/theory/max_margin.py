@@ -2,9 +2,8 @@
 
 import math
 
-from scipy import optimize
-
 from hdverify.errors import require_kind
+from hdverify.roots import root_between
 from hdverify.theory.margins import MarginLaw
 
 EDGE = 1 - 1e-7  # of rho: nearer to 1, sqrt(1 - rho^2) has too few digits
@@ -22,7 +21,7 @@ def best_rho(law: MarginLaw, q: float, kappa: float) -> float:
     end = -math.copysign(EDGE, at_zero)
     if at_zero * slope(end) > 0:
         return end
-    return float(optimize.brentq(slope, 0, end, xtol=1e-16, rtol=1e-15, maxiter=500))
+    return root_between(slope, 0, end, xtol=1e-16)
 
 
 def eta_bar(law: MarginLaw, q: float, kappa: float) -> float:

@@ -8,7 +8,7 @@ from functools import cache
 from typing import Unpack
 
 import numpy as np
-from scipy import optimize
+import scipy
 
 from hdverify.calculus.numeric import signal
 from hdverify.errors import Refusal, require_choice, require_real
@@ -81,7 +81,7 @@ def search(problem: Problem, low: float, high: float, over: str, kappa: float | 
     risks = np.array([math.inf, *map(risk, grid), math.inf])
     candidates, ceiling = [grid[0]], 2 * risks[np.isfinite(risks)].max(initial=0)
     for i in np.flatnonzero((risks[1:-1] < risks[:-2]) & (risks[1:-1] <= risks[2:])).tolist():
-        inner = optimize.minimize_scalar(
+        inner = scipy.optimize.minimize_scalar(
             lambda x: min(risk(x), ceiling),
             bounds=(grid[max(i - 1, 0)], grid[min(i + 1, POINTS - 1)]),
             options={"xatol": 1e-6 * grid[i]},

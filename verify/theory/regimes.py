@@ -5,8 +5,8 @@ from functools import lru_cache
 from typing import NamedTuple
 
 import numpy as np
+import scipy
 from numpy.typing import ArrayLike
-from scipy import optimize
 
 from hdverify.calculus.numeric import Loss, loss_code
 from hdverify.errors import Refusal, require_array
@@ -127,5 +127,5 @@ def _capacity(law: MarginLaw, tube: Constraint, intercept: bool) -> float:
 
     starts = ([0, 0, 0], [0, 1, 1], [0, 1, -1])[: 3 if intercept else 1]
     with np.errstate(all="ignore"):
-        least = min(optimize.minimize(spread, x, method="Nelder-Mead").fun for x in starts)
+        least = min(scipy.optimize.minimize(spread, x, method="Nelder-Mead").fun for x in starts)
     return min(least, 1) ** 2

@@ -5,12 +5,12 @@ from dataclasses import replace
 from functools import lru_cache
 
 import numpy as np
-from scipy import optimize
 
 from hdverify.calculus.numeric import share
 from hdverify.errors import Refusal, require_kind
 from hdverify.models.data import Model
 from hdverify.models.problem import Problem, pose
+from hdverify.roots import root_between
 from hdverify.theory.margins import MarginLaw
 from hdverify.theory.newton import newton
 from hdverify.theory.quadrature import ORDERS, Floats
@@ -18,7 +18,7 @@ from hdverify.theory.quality import least_risk
 
 SMALLEST = 1e-50  # threshold: below it the closed form (16) cancels too much
 _STEEPEST = 2.0**18  # t: beyond it the integrand is narrower than the finest panel
-ROOT = {"xtol": 1e-300, "rtol": 1e-14, "maxiter": 500}
+ROOT = {"xtol": 1e-300, "rtol": 1e-14}
 
 
 @lru_cache(maxsize=256)
@@ -49,7 +49,7 @@ def minimiser(law: MarginLaw, **tolerances: float) -> float:
         far *= 4
         if abs(far) > _STEEPEST:
             raise Refusal("the labels are too nearly noiseless for the threshold to be computed")
-    return float(optimize.brentq(law.shortfall_dt, -far, far, **tolerances))
+    return root_between(law.shortfall_dt, -far, far, **tolerances)
 
 
 @np.errstate(all="ignore")
@@ -93,4 +93,4 @@ def threshold(model: Model | Problem, *, intercept: bool | None = None) -> float
             if gap == -high and MarginLaw(data, data.r).coefficients[2] == 0:
                 return 0.0
             raise Refusal(f"the threshold is below {SMALLEST:g}, too small to compute accurately")
-    return float(optimize.brentq(excess, high / 4, high, **ROOT))
+    return root_between(excess, high / 4, high, **ROOT)

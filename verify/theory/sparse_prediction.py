@@ -18,9 +18,10 @@ from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import ArrayLike
-from scipy import optimize, special
+from scipy import special
 
 from hdverify.errors import Refusal, require_number, require_whole
+from hdverify.roots import root_between
 from hdverify.special import phi
 from hdverify.theory.quadrature import Floats, panel_rule
 from hdverify.theory.sparse_signal import read_problem, require_scales
@@ -116,7 +117,7 @@ def _root(falling: Callable[[float], float], x: float, tolerance: float) -> floa
         if step == 0:
             return x
         if rounded(x + step) * step <= 0:
-            return optimize.brentq(rounded, x, x + step, xtol=1e-12)
+            return root_between(rounded, x, x + step, xtol=1e-12)
         x, step = x + step, 3 * step
     raise Refusal("the fixed point that predicts the error has no solution here")
 
@@ -135,7 +136,7 @@ def _respond(w: Estimates, m: float, r: float) -> tuple[Floats, bool]:
     if interpolates or surplus(low) >= 0:
         log_V = high if interpolates else low
     else:
-        log_V = optimize.brentq(surplus, low, high, xtol=1e-9)
+        log_V = root_between(surplus, low, high, xtol=1e-9)
     g = _slope(math.exp(log_V), along, across)
     drive = math.sqrt(2 / math.pi) * g.at_boundary
     return np.array([math.sqrt(g.square / m), r * g.density]) / drive, interpolates

@@ -4,10 +4,11 @@ import math
 from dataclasses import dataclass
 from typing import Any
 
+import scipy
 from numpy.typing import ArrayLike
-from scipy import optimize
 
 from hdverify.errors import Refusal, require_choice, require_real
+from hdverify.roots import root_between
 from hdverify.theory.sparse_bounds import l1_bound, l1l2_bound
 from hdverify.theory.sparse_prediction import MAX_SIZE, predict_sparse
 
@@ -49,11 +50,13 @@ def by_theorem(
     def needed(log_r: float) -> float:
         setting: dict[str, Any] = {"d": d, "radius": radius, "r": math.exp(log_r)}
         setting["eps"], bound = largest_eps(setting["r"]), THEOREMS[estimator]
-        t = optimize.brentq(lambda t: bound(t=t, **setting).probability - probability, 1e-9, 100)
+        t = root_between(
+            lambda t: bound(t=t, **setting).probability - probability, 1e-9, 100, xtol=2e-12
+        )
         return bound(t=t, **setting).samples
 
-    least = optimize.brentq(lambda log_r: largest_eps(math.exp(log_r)), 1, 15, xtol=1e-14)
-    best = optimize.minimize_scalar(
+    least = root_between(lambda log_r: largest_eps(math.exp(log_r)), 1, 15, xtol=1e-14)
+    best = scipy.optimize.minimize_scalar(
         needed, bounds=(least + 1e-12, least + 3), options={"xatol": 1e-9}
     )
     r = math.exp(best.x)

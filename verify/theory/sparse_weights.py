@@ -7,7 +7,7 @@ are drawn as order statistics, and the cost grows like the logarithm of the dime
 from dataclasses import dataclass
 
 import numpy as np
-from scipy import special, stats
+from scipy import special
 
 from hdverify.theory.quadrature import Floats
 
@@ -96,4 +96,8 @@ def _largest(rng: np.random.Generator, draws: int, n: int) -> tuple[Floats, Floa
 
 
 def _stratified(rng: np.random.Generator, draws: int, columns: int) -> Floats:
-    return stats.qmc.LatinHypercube(columns, rng=rng).random(draws)
+    """A Latin hypercube: each column has one number in each of `draws` equal parts of (0, 1)."""
+    (own,) = rng.spawn(1)
+    within = own.random((draws, columns))
+    parts = own.permuted(np.tile(np.arange(1, draws + 1), (columns, 1)), axis=1)
+    return (parts.T - within) / draws

@@ -32,7 +32,7 @@ def test_edit_regenerate_and_the_predictions_change(tmp_path):
         return json.loads(done.stdout)["points"][0]["s"]
 
     rules = tmp_path / "verify" / "models" / "features.py"
-    rules.write_text(rules.read_text().replace("= kappa / zeta", "= (kappa / zeta) ** 2"))
+    rules.write_text(rules.read_text().replace("kappa / zeta", "(kappa / zeta)^2"))
     stale = run("derive", "--check")
     assert stale.returncode == 1 and "+        return kappa**2/zeta**2" in stale.stdout
     assert signal() == 0.5

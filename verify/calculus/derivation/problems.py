@@ -15,7 +15,7 @@ from hdverify.calculus.derivation.losses import derive_loss
 from hdverify.calculus.derivation.weights import derive_penalty
 from hdverify.calculus.numeric import loss_code
 from hdverify.models import symbols
-from hdverify.models.data import read
+from hdverify.models.formulas import read
 from hdverify.models.links import LINKS
 from hdverify.models.losses import CONSTRAINTS, named_losses
 from hdverify.models.penalties import PENALTIES
@@ -80,7 +80,7 @@ def _sample(problem: Problem) -> Stage:
         rule += ", $s$ is the strength of the signal in the features"
     if family.gain != 0:
         name, floor, scale = model.labels
-        link = read("link", name, LINKS, t).subs(t, symbols.offset + Y * r * W)
+        link = read("link", name, LINKS, "t").subs(t, symbols.offset + Y * r * W)
         chance = sp.nsimplify(floor, rational=True) + sp.nsimplify(scale, rational=True) * link
         density = phi(W) * sp.Piecewise((chance, Y > 0), (1 - chance, True)).expand(deep=False)
         lines.append(sp.Eq(sp.Function("p")(Y, W), density))
@@ -93,7 +93,7 @@ def _sample(problem: Problem) -> Stage:
 def _loss(problem: Problem) -> tuple[dict[sp.Expr, sp.Expr], list[Stage]]:
     """What stands for the force g and its derivative, and the stages that define them."""
     named = named_losses(regression=problem.model.regression)
-    loss = derive_loss(read("loss", CONSTRAINTS.get(problem.loss, problem.loss), named, t))
+    loss = derive_loss(read("loss", CONSTRAINTS.get(problem.loss, problem.loss), named, "t"))
     g = sp.Eq(force(0, t), (z - t) / lam)
     if problem.constrained and loss.bottom:
         low, high = map(sp.nsimplify, loss.bottom)

@@ -6,8 +6,8 @@ from collections.abc import Iterable, Sequence
 from typing import Any
 
 import numpy as np
+import scipy
 from flint import fmpq
-from scipy.optimize import minimize
 
 from hdverify.claims.search.limits import (
     doubt_a_pole,
@@ -138,7 +138,9 @@ class Descent:
             "fatol": math.inf,
         }
         try:
-            result = minimize(self._read, self.simplex[0], (limit,), "Nelder-Mead", options=options)
+            result = scipy.optimize.minimize(
+                self._read, self.simplex[0], (limit,), "Nelder-Mead", options=options
+            )
         except _Spent:
             self.origin = self.best.point
             return self.cost < before

@@ -4,19 +4,20 @@ A NaN is a trial that a solver failed. It is counted, and takes whichever value 
 Where a check has dropped or overwritten such trials, as many of its values are taken to be unknown.
 """
 
+import bisect
 import math
 from dataclasses import dataclass, field, replace
 from typing import NoReturn
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
-from scipy import special, stats
+from scipy import special
 
 from hdverify.errors import require_between, require_real, shown
 from hdverify.trials import ledger
 
 LEVEL = 1e-5  # the chance that an interval misses its target
-SIGMAS = float(stats.norm.isf(LEVEL / 2))  # the standard errors on either side of an interval
+SIGMAS = -float(special.ndtri(LEVEL / 2))  # the standard errors on either side of an interval
 SURE = 1.6  # half-widths from the truth, at which an interval excludes a value 99 times in 100
 
 
@@ -58,7 +59,9 @@ class Estimate:
 def median(values: ArrayLike, *, level: float = LEVEL) -> Estimate:
     """The median, between two order statistics. Exact for any law; infinite values are fine."""
     sample, trials, failed = _read("values", values, level)
-    rank = int(stats.binom.ppf(level / 2, trials, 0.5))  # P(fewer than `rank` below) < level / 2
+    rank = bisect.bisect_left(  # P(fewer than `rank` below) < level / 2
+        range(trials), level / 2, key=lambda k: special.betainc(trials - k, k + 1, 0.5)
+    )
     rank -= failed
     ordered = np.sort(sample)
     return Estimate(
@@ -102,7 +105,7 @@ def mean(values: ArrayLike, *, level: float = LEVEL) -> Estimate:
         centred = (sample - centre) / extent  # whose powers neither overflow nor underflow
         skewness = float(np.mean((centred / centred.std()) ** 3))
         if trials >= 30 + 25 * skewness**2 and not _heavy_tailed(sample):
-            t = stats.t.isf(level / 2, trials - 1)
+            t = -special.stdtrit(trials - 1, level / 2)
             lean = skewness * (2 * t**2 + 1) / (6 * trials**0.5)  # Cornish and Fisher's first term
             error = extent * centred.std(ddof=1) / trials**0.5
             low, high = centre - error * (t - min(lean, 0)), centre + error * (t + max(lean, 0))
