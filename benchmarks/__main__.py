@@ -9,7 +9,7 @@ import torch
 from sklearn.exceptions import ConvergenceWarning
 from threadpoolctl import threadpool_info, threadpool_limits
 
-from benchmarks import growth, lasso, reliability, speed, sweeps
+from benchmarks import commands, growth, lasso, reliability, speed, sweeps
 
 _PACKAGES = "torch", "numpy", "scipy", "scikit-learn", "cvxpy", "clarabel"
 
@@ -19,8 +19,8 @@ def main() -> int:
     parser.add_argument(
         "--only",
         nargs="+",
-        choices=["speed", "lasso", "growth", "sweeps", "reliability"],
-        default=["speed", "lasso", "growth", "sweeps"],
+        choices=["speed", "lasso", "growth", "sweeps", "commands", "reliability"],
+        default=["speed", "lasso", "growth", "sweeps", "commands"],
         help="the tables to print (default: all but reliability)",
     )
     parser.add_argument("--instances", type=int, default=64, help="for each row of a speed table")
@@ -43,6 +43,7 @@ def main() -> int:
         "lasso": lambda: lasso.run(options.instances),
         "growth": growth.run,
         "sweeps": sweeps.run,
+        "commands": commands.run,
         "reliability": lambda: reliability.run(options.fits),
     }
     missed = [name for name in options.only if not tables[name]()]
