@@ -28,13 +28,22 @@ _CASES = [
 _INSTANCES = 8
 
 
+def peak_bytes() -> int:
+    unit = 1 if sys.platform == "darwin" else 1024
+    return resource.getrusage(resource.RUSAGE_SELF).ru_maxrss * unit
+
+
+def in_fresh_process(function: Callable[..., tuple], *arguments: object) -> tuple:
+    """A process forked from a small server does not inherit the peak memory of this one."""
+    with ProcessPoolExecutor(1, get_context("forkserver"), one_thread) as pool:
+        return pool.submit(function, *arguments).result()
+
+
 def _measure(run: Callable[[], object]) -> tuple[float, float, object]:
     """Seconds, MiB of resident memory above the level at the start, and the result."""
     before = psutil.Process().memory_info().rss
     seconds, result = timed(run, repeats=2)
-    unit = 1 if sys.platform == "darwin" else 1024
-    peak = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss * unit
-    return seconds, (peak - before) / 2**20, result
+    return seconds, (peak_bytes() - before) / 2**20, result
 
 
 def _fit(solve: Callable, draw: Callable, r: float, n: int, p: int) -> tuple[str, ...]:
@@ -52,23 +61,19 @@ def _simulate(trials: int) -> tuple[str, ...]:
     return f"{1e3 * seconds / trials:.1f}", f"{memory:.0f}", f"{result.solved.sum()} solved"
 
 
-def _one_thread() -> None:
+def one_thread() -> None:
     torch.set_num_threads(1)
     threadpool_limits(1)
 
 
 def run() -> bool:
     print_header("Growth", "Workload", "ms a fit", "Peak MiB above the input", "Outcome")
-    # A process forked from a small server does not inherit the peak memory of this one.
-    context = get_context("forkserver")
-    with ProcessPoolExecutor(1, context, _one_thread, max_tasks_per_child=1) as pool:
-        for name, solve, draw, r, (n, p) in _CASES:
-            for size in (n, p), (10 * n, p), (n, 10 * p):
-                cells = pool.submit(_fit, solve, draw, r, *size).result()
-                print_row(f"{name}, {size[0]} by {size[1]}", *cells)
-        cells = pool.submit(_fit, _L1, instances.sparse, 5, 100_000, 5).result()
-        print_row("l1-SVM, 100000 by 5, r = 5", *cells)
-        for trials in 500, 5000:
-            cells = pool.submit(_simulate, trials).result()
-            print_row(f"`simulate`, 200 by 300, {trials} trials", *cells)
+    for name, solve, draw, r, (n, p) in _CASES:
+        for size in (n, p), (10 * n, p), (n, 10 * p):
+            cells = in_fresh_process(_fit, solve, draw, r, *size)
+            print_row(f"{name}, {size[0]} by {size[1]}", *cells)
+    cells = in_fresh_process(_fit, _L1, instances.sparse, 5, 100_000, 5)
+    print_row("l1-SVM, 100000 by 5, r = 5", *cells)
+    for trials in 500, 5000:
+        print_row(f"`simulate`, 200 by 300, {trials} trials", *in_fresh_process(_simulate, trials))
     return True

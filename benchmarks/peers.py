@@ -1,16 +1,21 @@
 """The other solvers, each in its fastest formulation. All take one instance and return weights."""
 
+from collections.abc import Callable
+from functools import partial
+from typing import Any
+
 import cvxpy as cp
 import numpy as np
+import sklearn
 from scipy.optimize import linprog, nnls
-from scipy.special import expit
+from sklearn import linear_model
 from sklearn.linear_model import LogisticRegression
 from sklearn.svm import LinearSVC
 
 from benchmarks.instances import RADIUS, signed_rows
 
 
-def _least_distance(Z: np.ndarray) -> tuple[np.ndarray, float]:
+def least_distance(Z: np.ndarray) -> tuple[np.ndarray, float]:
     """Lawson and Hanson's reduction of min |w| subject to Z w >= 1. No residual, no such w."""
     target = np.zeros(Z.shape[1] + 1)
     target[-1] = 1
@@ -18,25 +23,24 @@ def _least_distance(Z: np.ndarray) -> tuple[np.ndarray, float]:
 
 
 def nnls_separable(X: np.ndarray, y: np.ndarray) -> np.ndarray:
-    return np.array(_least_distance(signed_rows(X, y))[1] > 1e-10)
+    return np.array(least_distance(signed_rows(X, y))[1] > 1e-10)
 
 
 def nnls_hard_margin(X: np.ndarray, y: np.ndarray) -> np.ndarray:
     Z = signed_rows(X, y)
-    dual, residual = _least_distance(Z)
+    dual, residual = least_distance(Z)
     return dual @ Z / residual**2
 
 
-def liblinear(X: np.ndarray, y: np.ndarray, tol: float) -> np.ndarray:
-    svm = LinearSVC(
-        loss="hinge", C=1e10, fit_intercept=False, tol=tol, max_iter=5000, random_state=0
-    )
-    return svm.fit(X, y).coef_[0]
+def liblinear(X: np.ndarray, y: np.ndarray, tol: float, C: float, passes: int) -> np.ndarray:
+    options = {"fit_intercept": False, "max_iter": passes, "random_state": 0}
+    return LinearSVC(loss="hinge", C=C, tol=tol, **options).fit(X, y).coef_[0]
 
 
-def sklearn_logistic(X: np.ndarray, y: np.ndarray, tol: float, solver: str) -> np.ndarray:
-    model = LogisticRegression(C=np.inf, fit_intercept=False, solver=solver, tol=tol, max_iter=1000)
-    return model.fit(X, y).coef_[0]
+def logistic(X: np.ndarray, y: np.ndarray, tol: float, solver: str, ridge: float) -> np.ndarray:
+    C, dual = 1 / (len(X) * ridge) if ridge else np.inf, solver == "liblinear"
+    options = {"fit_intercept": False, "max_iter": 1000, "random_state": 0}
+    return LogisticRegression(C=C, dual=dual, solver=solver, tol=tol, **options).fit(X, y).coef_[0]
 
 
 def highs_l1_svm(X: np.ndarray, y: np.ndarray) -> np.ndarray:
@@ -66,23 +70,37 @@ def clarabel_l1l2_svm(X: np.ndarray, y: np.ndarray) -> np.ndarray:
     return split.dual_value
 
 
-def exact_hard_margin(X: np.ndarray, y: np.ndarray) -> np.ndarray:
-    """A reference: the least-norm solution on the support that nnls finds."""
-    Z = signed_rows(X, y)
-    support = Z[_least_distance(Z)[0] > 0]
-    return np.linalg.lstsq(support, np.ones(len(support)))[0]
+def l1_estimators(n: int, l1: float, l2: float, logistic: bool, intercept: bool) -> dict[str, Any]:
+    """For mean(loss) + l1 |w|_1 + l2 / 2 |w|_2^2, where the square loss is halved."""
+    import celer
+    import skglm
+
+    if logistic:
+        own = {"alpha": l1, "fit_intercept": intercept, "max_iter": 100}
+        found = {"skglm": partial(skglm.SparseLogisticRegression, **own)}
+        # liblinear penalises its intercept, and celer has none.
+        common = {"C": 1 / (n * l1), "fit_intercept": intercept}
+        make = partial(LogisticRegression, l1_ratio=1, random_state=0, **common)
+        if intercept:
+            return found | {"saga": partial(make, solver="saga", max_iter=200)}
+        others = {"liblinear": partial(make, solver="liblinear")}
+        return found | others | {"celer": partial(celer.LogisticRegression, **common)}
+    common = {"alpha": l1 + l2, "fit_intercept": intercept}
+    name, common = (
+        ("ElasticNet", common | {"l1_ratio": l1 / (l1 + l2)}) if l2 else ("Lasso", common)
+    )
+    return {
+        "sklearn": partial(getattr(linear_model, name), max_iter=10**5, **common),
+        "celer": partial(getattr(celer, name), **common),
+        "skglm": partial(getattr(skglm, name), **common),
+    }
 
 
-def newton_step(Z: np.ndarray, w: np.ndarray) -> np.ndarray:
-    """The full Newton step of the logistic loss at w."""
-    t = Z @ w
-    root = Z * np.sqrt(expit(t) * expit(-t))[:, None]
-    return np.linalg.solve(root.T @ root, expit(-t) @ Z)
+def fitted(X: np.ndarray, y: np.ndarray, tol: float, make: Callable[..., Any]) -> np.ndarray:
+    return make(tol=tol).fit(X, y).coef_.ravel()
 
 
-def exact_logistic(X: np.ndarray, y: np.ndarray) -> np.ndarray:
-    """A reference: Newton's method, run to rounding error."""
-    Z, w = signed_rows(X, y), np.zeros(X.shape[1])
-    for _ in range(12):
-        w += newton_step(Z, w)
-    return w
+def unchecked(X: np.ndarray, y: np.ndarray, tol: float, make: Callable[..., Any]) -> np.ndarray:
+    """scikit-learn with every check of its arguments switched off."""
+    with sklearn.config_context(skip_parameter_validation=True, assume_finite=True):
+        return make(tol=tol, copy_X=False).fit(X.copy("F"), y.copy(), check_input=False).coef_

@@ -5,10 +5,10 @@ from functools import partial
 
 import numpy as np
 from scipy.optimize import minimize_scalar
+from scipy.special import expit
 
 from benchmarks import instances
 from benchmarks.instances import RADIUS, signed_rows
-from benchmarks.peers import newton_step
 from benchmarks.tables import print_header, print_row
 from hdverify import solvers
 from hdverify.solvers import Status
@@ -29,7 +29,9 @@ def _hard_margin_holds(Z: np.ndarray, w: np.ndarray, dual: np.ndarray, status: i
 def _logistic_holds(Z: np.ndarray, w: np.ndarray, dual: np.ndarray, status: int) -> bool:
     if status != Status.SOLVED:
         return (Z.astype(np.longdouble) @ w).min() > 0
-    return np.linalg.norm(newton_step(Z, w)) <= 1e-6 * np.linalg.norm(w)
+    slopes = expit(-Z @ w)
+    newton_step = np.linalg.solve(Z.T * (slopes * expit(Z @ w)) @ Z, slopes @ Z)
+    return np.linalg.norm(newton_step) <= 1e-6 * np.linalg.norm(w)
 
 
 def _hinge_holds(Z: np.ndarray, w: np.ndarray, dual: np.ndarray, status: int, l2: bool) -> bool:

@@ -17,6 +17,11 @@ def timed(run: Callable[[], Result], *, repeats: int = 1) -> tuple[float, Result
     return min(times), result
 
 
+def figure(value: float) -> str:
+    """Three significant digits, and no exponent."""
+    return f"{value:.3g}" if value < 100 else f"{value:.0f}"
+
+
 def print_header(title: str, *columns: str) -> None:
     print(f"\n## {title}\n")
     print_row(*columns)
