@@ -10,6 +10,7 @@ from hdverify.solvers.core.results import DescentFit, Fit, Separability, Status
 from hdverify.solvers.empirical_risk.estimators import logistic_ml, minimize_loss, solve
 from hdverify.solvers.empirical_risk.gradient_descent import gradient_descent
 from hdverify.solvers.empirical_risk.losses import HingeLoss, LogisticLoss, Loss
+from hdverify.solvers.lazy.matrix import LazyMatrix
 from hdverify.solvers.max_margin.separability import separability
 from hdverify.solvers.max_margin.svm import hard_margin_svm
 from hdverify.solvers.sparse.estimators import l1_svm, l1l2_svm, l2_svm, one_bit_cs
@@ -19,6 +20,7 @@ __all__ = [
     "DescentFit",
     "Fit",
     "HingeLoss",
+    "LazyMatrix",
     "LogisticLoss",
     "Loss",
     "Separability",

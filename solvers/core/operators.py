@@ -1,7 +1,7 @@
 """Matrices that are known only by their products, which is all that a first-order method needs."""
 
 from abc import ABC, abstractmethod
-from typing import Self, TypeVar
+from typing import TypeVar
 
 import torch
 from torch import Tensor
@@ -24,10 +24,30 @@ class Operator(ABC):
     def transposed_times(self, a: Tensor) -> Tensor:
         """Z^T a."""
 
-    @abstractmethod
-    def index_select(self, dim: int, index: Tensor) -> Self:
+    def index_select(self, dim: int, index: Tensor) -> "Operator":
         """The same matrices, for the instances at `index`. `dim` is 0."""
+        return _Some(self, index)
 
 
 Matrix = Tensor | Operator
 AnyMatrix = TypeVar("AnyMatrix", bound=Matrix)
+
+
+class _Some(Operator):
+    """A view, since an operator may remember its products. The other instances multiply zero."""
+
+    def __init__(self, whole: Operator, index: Tensor) -> None:
+        self.shape, self.device = (len(index), *whole.shape[1:]), whole.device
+        self._whole, self._index = whole, index
+
+    def times(self, w: Tensor) -> Tensor:
+        return self._whole.times(self._padded(w))[self._index]
+
+    def transposed_times(self, a: Tensor) -> Tensor:
+        return self._whole.transposed_times(self._padded(a))[self._index]
+
+    def index_select(self, dim: int, index: Tensor) -> Operator:
+        return _Some(self._whole, self._index[index])
+
+    def _padded(self, v: Tensor) -> Tensor:
+        return v.new_zeros(len(self._whole), v.shape[1]).index_copy_(0, self._index, v)

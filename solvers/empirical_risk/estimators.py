@@ -4,10 +4,11 @@ from dataclasses import replace
 from typing import TYPE_CHECKING
 
 import torch
+from torch import Tensor
 
-from hdverify.solvers.core.batching import CPU_GROUP_BYTES, SPARSE_GROUP_BYTES, solve_in_groups
+from hdverify.solvers.core.batching import CPU_GROUP_BYTES, SPARSE_GROUP_BYTES, retry, solve_in_groups
 from hdverify.solvers.core.inputs import Array, flag, non_negative, sample_costs, tolerance
-from hdverify.solvers.core.results import Fit
+from hdverify.solvers.core.results import Fit, Status
 from hdverify.solvers.core.samples import Samples
 from hdverify.solvers.empirical_risk.fitting import fit_constraint, fit_loss
 from hdverify.solvers.empirical_risk.losses import (
@@ -17,21 +18,24 @@ from hdverify.solvers.empirical_risk.losses import (
     generated,
     read_loss,
 )
+from hdverify.solvers.empirical_risk.matrix_free import COMPLETABLE, LazyObjective, fit_by_products
 from hdverify.solvers.empirical_risk.objective import Objective
+from hdverify.solvers.lazy.matrix import LazyMatrix
+from hdverify.solvers.lazy.samples import LazySamples
 from hdverify.solvers.max_margin.svm import fit_margin
 
 if TYPE_CHECKING:
     from hdverify.models.problem import Problem
 
 
-def logistic_ml(X: Array, y: Array, *, intercept: bool = False, tol: float = 1e-9) -> Fit:
+def logistic_ml(X: Array | LazyMatrix, y: Array, *, intercept: bool = False, tol: float = 1e-9) -> Fit:
     """The maximum-likelihood estimate: `minimize_loss` with the logistic loss and no penalty."""
     return minimize_loss(X, y, LogisticLoss, intercept=intercept, tol=tol)
 
 
 def solve(
     problem: "Problem",
-    X: Array,
+    X: Array | LazyMatrix,
     y: Array,
     *,
     sample_weights: Array | None = None,
@@ -55,7 +59,7 @@ def solve(
 
 
 def minimize_loss(
-    X: Array,
+    X: Array | LazyMatrix,
     y: Array,
     loss: str | Loss,
     *,
@@ -85,14 +89,36 @@ def minimize_loss(
     if constrained and not ridge + lasso:
         ridge = 1.0
 
+    def pose(group: Samples, kind: type[Objective] = Objective) -> Objective:
+        n, p = group.Z.shape[1:]
+        count = 1 if constrained else n
+        return kind.of(group, code, tol, count * ridge, count * lasso / (p - intercept) ** 0.5)
+
+    if isinstance(X, LazyMatrix):
+        lazy = LazySamples(X, y, costs, intercept, regression)
+        found = lazy.restore(fit_by_products(lazy.operator, pose(lazy, LazyObjective)))
+
+        def densely(i: Tensor) -> Fit:
+            return minimize_loss(
+                *(lazy.X.entries(i.tolist()), lazy.y[i], loss),
+                ridge=ridge,
+                lasso=lasso,
+                intercept=intercept,
+                sample_weights=None if lazy.weights is None else lazy.weights[i],
+                regression=regression,
+                tol=min(tol, 1e-9),
+            )
+
+        small = X.shape[-2] * X.shape[-1] <= COMPLETABLE
+        return lazy.shaped(retry(found, (found.status == Status.NOT_CONVERGED) & small, densely))
+
     def fit(group: Samples) -> Fit:
-        Z, (n, p) = group.Z, group.Z.shape[1:]
+        Z, p = group.Z, group.Z.shape[2]
         if constrained and not lasso and code.kinks[0][2] == 0:
             found = fit_margin(Z, group.scale, tol, intercept)
             dual = torch.where(found.weights[:, :1].isnan(), found.dual, ridge * found.dual)
             return replace(found, objective=ridge * found.objective, dual=dual)
-        count = 1 if constrained else n
-        f = Objective.of(group, code, tol, count * ridge, count * lasso / (p - intercept) ** 0.5)
+        f = pose(group)
         found = fit_constraint(Z, f) if constrained else fit_loss(Z, f, wide=group.fewest <= p)
         return replace(found, weights=found.weights / group.scale)
 

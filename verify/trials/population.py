@@ -6,7 +6,7 @@ Nothing here is shared with the theory, so that an error in one shows against th
 from __future__ import annotations
 
 import math
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
@@ -49,25 +49,34 @@ class Population:
         self._axis = white / np.linalg.norm(white)
         self.signal = s * entries
 
-    def draw(self, draws: Draws) -> tuple[Tensor, Tensor]:
-        """Features (trials, n, p), and labels or responses (trials, n)."""
-        return self._draw(draws, self._axis)
+    def draw(self, draws: Draws, *, lazy: bool = False) -> tuple[Any, Tensor]:
+        """Features (trials, n, p), and labels or responses (trials, n).
 
-    def _draw(self, draws: Draws, direction: Floats) -> tuple[Tensor, Tensor]:
+        With `lazy`, the features are a `LazyMatrix`, whose first product gives the labels.
+        """
+        return self._draw(draws, self._axis, lazy)
+
+    def _draw(self, draws: Draws, direction: Floats, lazy: bool = False) -> tuple[Any, Tensor]:
+        from hdverify.solvers import LazyMatrix
+
         model, n, family = self.model, self.n, family_code(self.model)
         require_kind(Draws, draws=draws)
-        X, Z = draws.normal(n, self.p), draws.normal(n)
-        axis = X.new_tensor(direction)
+        X: Any = LazyMatrix(draws, n, self.p) if lazy else draws.normal(n, self.p)
+        Z = draws.normal(n)
+        axis = Z.new_tensor(direction)
         G = X @ axis
         if model.regression:
             y = family.target(G, Z, draws.normal(n), *self._strengths, model.offset, model.noise)
         else:
             index = family.index(G, Z, *self._strengths) + 0 * Z
-            y = 2 * (draws.uniform(n) < label_probability(model, index)).to(X.dtype) - 1
+            y = 2 * (draws.uniform(n) < label_probability(model, index)).to(Z.dtype) - 1
         if (feature := family.feature(y, G, *self._strengths)) is not G:
-            X.addcmul_((feature - G)[..., None], axis)
+            if lazy:
+                X.features.mean = feature - G, axis
+            else:
+                X.addcmul_((feature - G)[..., None], axis)
         if (self.variances != 1).any():
-            X *= X.new_tensor(self._deviations)
+            X *= Z.new_tensor(self._deviations)
         return X, y
 
     def measure(self, weights: ArrayLike, intercept: ArrayLike | None = None) -> dict[str, Floats]:

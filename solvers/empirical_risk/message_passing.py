@@ -1,0 +1,149 @@
+"""Any loss and penalty, by products alone: approximate message passing (Rangan), damped.
+
+With the forces g = -c loss'(t), a step is
+
+    w <- the prox of the penalty at w + Z^T g / a, with the step 1/a and a = A |column|^2
+    g <- (prox of V c loss at omega - omega) / V,  where omega = t - V g
+
+Its fixed points are the minimisers, whatever A and V are. The values that make it fast on a matrix
+of independent entries are the mean stiffness of the rows, and the compliance of the weights.
+Signed rows also share a mean, whose response is far above V, and is solved for within each step.
+"""
+
+from collections.abc import Callable
+from dataclasses import dataclass, replace
+from typing import NamedTuple
+
+import torch
+from torch import Tensor
+
+from hdverify.solvers.core.batching import iterate, rows_at, take, where_true
+from hdverify.solvers.core.linalg import TINY, combine, dot
+from hdverify.solvers.core.operators import Matrix
+from hdverify.solvers.empirical_risk.objective import Objective
+
+_DAMPING = 0.9
+_ADAPTING = 30  # steps, after which A all but stops: at a degenerate vertex it would grow for ever
+
+
+@dataclass(frozen=True)
+class _State:
+    f: Objective
+    mean_row: Tensor
+    w: Tensor
+    g: Tensor
+    pull: Tensor
+    """Z^T g."""
+    A: Tensor
+    slack: Tensor
+    """The factor by which V is raised, to keep the steps stable while A lags."""
+    aim: Tensor
+    """The change in a step at which the certificate is next tried."""
+    proposal: Tensor
+    alpha: Tensor
+
+
+class _Response(NamedTuple):
+    t: Tensor
+    alpha: Tensor
+    stiffness: Tensor
+
+
+def pass_messages(Z: Matrix, f: Objective, limit: int) -> tuple[Tensor, Tensor]:
+    """The weights and the kinks' multipliers, after at most `limit` steps."""
+    n, p = Z.shape[1:]
+    w, g = torch.zeros_like(f.columns), f.reach.new_zeros(len(Z), n)
+    force = f.weigh(f.loss.derivative(g if f.target is None else f.target)).abs()
+    lasso = w if f.lasso is None else f.lasso / f.columns * (p / n) ** 0.5
+    A = _mean(f.ridge / f.columns.square()) + (_mean(force) + _mean(lasso)) / f.reach + TINY**0.25
+    alpha, one = g.new_zeros(len(Z), len(f.loss.kinks), n), torch.ones_like(A)
+    steps = 0
+
+    def advance(Z: Matrix, s: _State) -> tuple[_State, Tensor]:
+        nonlocal steps
+        s, change = _step(Z, s, steps)
+        steps += 1
+        done = change.isnan()[:, 0]
+        if len(i := where_true((change <= s.aim)[:, 0])):
+            gap = take(s.f, i).certify(rows_at(Z, i), s.proposal[i], s.alpha[i])[0]
+            done[i] = gap <= 0.99 * f.tol
+            s.aim[i] = change[i] * (f.tol / gap[:, None]).clamp(0.1, 0.8)
+        return s, done
+
+    start = _State(f, combine(g + 1 / n, Z), w, g, w, A, one, f.tol * one, w, alpha)
+    w, alpha = iterate(Z, start, advance, limit=limit, keep=("proposal", "alpha"))
+    return w, alpha
+
+
+def _step(Z: Matrix, s: _State, steps: int) -> tuple[_State, Tensor]:
+    f, (n, p), squares = s.f, Z.shape[1:], s.f.columns.square()
+    field, stiffness = torch.addcmul(s.pull, s.A * squares, s.w), s.A * squares + f.ridge
+    compliance = 1 / stiffness
+    if f.lasso is not None:
+        field = field - field.clamp(-f.lasso, f.lasso)
+        # Weights that are about to leave zero count a little, and most at the start.
+        waking = 0.3 * min(1, n / p) / 2.0 ** min(steps, 60) + 1 / p
+        compliance = torch.where((field != 0) | (f.lasso == 0), compliance, waking * compliance)
+    w = field / stiffness
+    V = s.slack * dot(squares, compliance) / n
+    K = dot(s.mean_row.square(), compliance)
+
+    t = f.margins(Z, w)
+    omega, near = t - V * s.g, t
+    if f.curvature(t).any():
+        near = _root(lambda x: _prox(f, x, V)(omega).t, t)
+    respond = _prox(f, near, V)
+
+    def shifted(shift: Tensor) -> Tensor:
+        """A Newton step on shift = K (sum of the new g - sum of the old)."""
+        response = respond(omega + shift)
+        excess = shift - K * (response.t - t - shift).sum(-1, keepdim=True) / V
+        return shift - excess / (1 + K * response.stiffness.sum(-1, keepdim=True))
+
+    omega = omega + _root(shifted, torch.zeros_like(V))
+    response = respond(omega)
+    g = (response.t - omega) / V
+    pull = combine(g, Z)
+    change = f.residual(f.subgradient(w, f.ridge * w - pull), g)
+    change = change.maximum((response.t - t).abs().amax(-1, keepdim=True) / f.reach)
+
+    wanted = _mean(response.stiffness).maximum(s.A / 2)
+    A = s.A * (wanted / s.A) ** (1 / (1 + (steps / _ADAPTING) ** 4))
+    s = replace(s, A=A, slack=(s.slack * wanted / A).clamp(min=1), proposal=w, alpha=response.alpha)
+    w, g, pull = (old.lerp(new, _DAMPING) for old, new in ((s.w, w), (s.g, g), (s.pull, pull)))
+    return replace(s, w=w, g=g, pull=pull), change
+
+
+def _prox(f: Objective, near: Tensor, V: Tensor) -> Callable[[Tensor], _Response]:
+    """The prox of V c loss, with the smooth part of the loss taken to second order at `near`."""
+    locations, jumps = f.kink_table()
+    give = 1 / (1 + V * f.curvature(near))
+    start, step = near - give * (near + V * f.slopes(near)), give * V
+    later = 0 if f.constrained else jumps.sum(-2, keepdim=True) - jumps.cumsum(-2)
+
+    def respond(omega: Tensor) -> _Response:
+        free = torch.addcmul(start, give, omega)
+        needed = (locations - free[:, None]) / step[:, None] - later
+        alpha = needed if f.pinned else needed.clamp(min=0).minimum(jumps)
+        stiffness = (1 - give * ~(alpha == needed).any(1)) / V
+        return _Response(torch.addcmul(free, step, alpha.sum(1)), alpha, stiffness)
+
+    return respond
+
+
+def _root(newton: Callable[[Tensor], Tensor], start: Tensor) -> Tensor:
+    """The rough root of an increasing function in each entry, from its Newton step, bracketed."""
+    x, low, high = start, torch.full_like(start, -torch.inf), torch.full_like(start, torch.inf)
+    for _ in range(40):
+        new = newton(x)
+        moving = (new - x).abs() > 1e-2 * (x - start).abs() + 1e-14 * x.abs()
+        if not moving.any():
+            break
+        low, high = torch.where(new > x, x, low), torch.where(new < x, x, high)
+        new = torch.where((low < new) & (new < high), new, (low + high) / 2)
+        x = torch.where(moving, new, x)
+    return x
+
+
+def _mean(values: Tensor) -> Tensor:
+    return values.mean(-1, keepdim=True)
