@@ -22,7 +22,6 @@ from hdverify.solvers.core.linalg import TINY, combine, dot
 from hdverify.solvers.core.operators import Matrix
 from hdverify.solvers.empirical_risk.objective import Objective
 
-_DAMPING = 0.9
 _ADAPTING = 30  # steps, after which A all but stops: at a degenerate vertex it would grow for ever
 
 
@@ -35,8 +34,8 @@ class _State:
     pull: Tensor
     """Z^T g."""
     A: Tensor
-    slack: Tensor
-    """The factor by which V is raised, to keep the steps stable while A lags."""
+    crowding: Tensor
+    """Rows held at a kink for each free weight, or 1 if more. Stability needs V raised by this."""
     aim: Tensor
     """The change in a step at which the certificate is next tried."""
     proposal: Tensor
@@ -85,7 +84,7 @@ def _step(Z: Matrix, s: _State, steps: int) -> tuple[_State, Tensor]:
         waking = 0.3 * min(1, n / p) / 2.0 ** min(steps, 60) + 1 / p
         compliance = torch.where((field != 0) | (f.lasso == 0), compliance, waking * compliance)
     w = field / stiffness
-    V = s.slack * dot(squares, compliance) / n
+    V = s.crowding * dot(squares, compliance) / n
     K = dot(s.mean_row.square(), compliance)
 
     t = f.margins(Z, w)
@@ -107,10 +106,17 @@ def _step(Z: Matrix, s: _State, steps: int) -> tuple[_State, Tensor]:
     change = f.residual(f.subgradient(w, f.ridge * w - pull), g)
     change = change.maximum((response.t - t).abs().amax(-1, keepdim=True) / f.reach)
 
-    wanted = _mean(response.stiffness).maximum(s.A / 2)
+    rigidity = _mean(response.stiffness)
+    crowding = n * V * rigidity / dot(stiffness, compliance)
+    wanted = (s.crowding * rigidity).maximum(s.A / 2)
     A = s.A * (wanted / s.A) ** (1 / (1 + (steps / _ADAPTING) ** 4))
-    s = replace(s, A=A, slack=(s.slack * wanted / A).clamp(min=1), proposal=w, alpha=response.alpha)
-    w, g, pull = (old.lerp(new, _DAMPING) for old, new in ((s.w, w), (s.g, g), (s.pull, pull)))
+    if f.ridged and steps > _ADAPTING:
+        # With more rows held than weights free, the best momentum A / (A + ridge) is 1 / crowding.
+        A = torch.where(crowding > 1.1, _mean(f.ridge / squares) / (crowding - 1), A)
+    s = replace(s, A=A, crowding=crowding.clamp(min=1), proposal=w, alpha=response.alpha)
+    # Near the vertex of a linear program, undamped steps would circle for ever.
+    damping = 0.75 if f.loss.kinks and not f.ridged else 0.9
+    w, g, pull = (old.lerp(new, damping) for old, new in ((s.w, w), (s.g, g), (s.pull, pull)))
     return replace(s, w=w, g=g, pull=pull), change
 
 
