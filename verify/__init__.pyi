@@ -71,12 +71,12 @@ from .theory.sparse_bounds import l1l2_bound as l1l2_bound
 from .theory.sparse_prediction import SparsePrediction as SparsePrediction
 from .theory.sparse_prediction import predict_sparse as predict_sparse
 from .trials.chunks import batched as batched
-from .trials.dense import Simulation as Simulation
-from .trials.dense import simulate as simulate
 from .trials.draws import Draws as Draws
 from .trials.population import Population as Population
 from .trials.population import draw_data as draw_data
 from .trials.runner import Runner as Runner
+from .trials.simulation import Simulation as Simulation
+from .trials.simulation import simulate as simulate
 from .trials.sparse import SparseSimulation as SparseSimulation
 from .trials.sparse import draw_sparse_data as draw_sparse_data
 from .trials.sparse import simulate_sparse as simulate_sparse

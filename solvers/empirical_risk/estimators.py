@@ -6,7 +6,12 @@ from typing import TYPE_CHECKING
 import torch
 from torch import Tensor
 
-from hdverify.solvers.core.batching import CPU_GROUP_BYTES, SPARSE_GROUP_BYTES, retry, solve_in_groups
+from hdverify.solvers.core.batching import (
+    CPU_GROUP_BYTES,
+    SPARSE_GROUP_BYTES,
+    retry,
+    solve_in_groups,
+)
 from hdverify.solvers.core.inputs import Array, flag, non_negative, sample_costs, tolerance
 from hdverify.solvers.core.results import Fit, Status
 from hdverify.solvers.core.samples import Samples
@@ -28,7 +33,9 @@ if TYPE_CHECKING:
     from hdverify.models.problem import Problem
 
 
-def logistic_ml(X: Array | LazyMatrix, y: Array, *, intercept: bool = False, tol: float = 1e-9) -> Fit:
+def logistic_ml(
+    X: Array | LazyMatrix, y: Array, *, intercept: bool = False, tol: float = 1e-9
+) -> Fit:
     """The maximum-likelihood estimate: `minimize_loss` with the logistic loss and no penalty."""
     return minimize_loss(X, y, LogisticLoss, intercept=intercept, tol=tol)
 

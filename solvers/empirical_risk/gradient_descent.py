@@ -14,13 +14,16 @@ from hdverify.solvers.core.results import DescentFit, Status
 from hdverify.solvers.core.samples import Samples
 from hdverify.solvers.empirical_risk.fitting import certified_fit
 from hdverify.solvers.empirical_risk.losses import LogisticLoss
+from hdverify.solvers.empirical_risk.matrix_free import LazyObjective, certified_by_products
 from hdverify.solvers.empirical_risk.objective import Objective
+from hdverify.solvers.lazy.matrix import LazyMatrix
+from hdverify.solvers.lazy.samples import LazySamples
 
 _LOSS = LogisticLoss()
 
 
 def gradient_descent(
-    X: Array,
+    X: Array | LazyMatrix,
     y: Array,
     *,
     steps: int,
@@ -52,7 +55,7 @@ def gradient_descent(
     def descend(group: Samples) -> DescentFit:
         Z, scale = group.Z, group.scale
         rate = _safe_rate(Z, normalised) if step_size is None else step_size * scale * scale
-        w = torch.zeros_like(Z[:, 0])
+        w = torch.zeros_like(group.columns)
         kept = dict.fromkeys(numbers, w)
         for k in range(1, steps + 1):
             w = torch.addcmul(w, rate, combine(_pull(margins(Z, w), normalised), Z))
@@ -60,13 +63,23 @@ def gradient_descent(
                 kept[k] = w
         path = torch.stack([*(kept[k] for k in numbers), w], 1)[:, :-1]
 
-        fit = certified_fit(Z, Objective.of(group, _LOSS, tol), w)
+        if isinstance(group, LazySamples):
+            fit = certified_by_products(
+                group.operator, LazyObjective.of(group, _LOSS, tol), w, None
+            )
+        else:
+            fit = certified_fit(Z, Objective.of(group, _LOSS, tol), w)
         as_svm = margin_gap(Z, w, _pull(margins(Z, w), True))
         gap = torch.where(fit.status == Status.SEPARABLE, as_svm, fit.gap)
         return DescentFit(
             w / scale, fit.status, gap, fit.objective, fit.dual, path / scale[..., None]
         )
 
+    if isinstance(X, LazyMatrix):
+        if step_size is None:
+            raise ValueError("a lazy matrix needs a step_size: the default depends on its entries")
+        lazy = LazySamples(X, y, None, intercept=False, regression=False)
+        return lazy.shaped(lazy.restore(descend(lazy)))
     return solve_in_groups(X, y, descend, extra_outputs=len(numbers))
 
 

@@ -34,21 +34,21 @@ def fit_by_products(Z: Operator, f: Objective) -> Fit:
         ridge = torch.ones_like(f.ridge)
         ridge[:, p - f.intercept :] = 0
         pinned = replace(f, loss=Constraint(low, low), ridged=True, ridge=ridge)
-        fit = _certified(Z, pinned, *pass_messages(Z, pinned, limit))
+        fit = certified_by_products(Z, pinned, *pass_messages(Z, pinned, limit))
         value = replace(f, ridged=False).value(fit.weights, f.margins(Z, fit.weights))
         return replace(fit, objective=value[:, 0] / n, dual=0 * fit.dual)
     plain = f.lasso is None and not f.loss.kinks
     w, alpha = (minimise_by_products if plain else pass_messages)(Z, f, limit)
-    fit = _certified(Z, f, w, alpha)
+    fit = certified_by_products(Z, f, w, alpha)
     if (faint := f.size(w) < 100 * f.tol).any():
         w = w.clone()
         w[faint, f.features] = 0
-        null = _certified(Z, f, w, alpha)
+        null = certified_by_products(Z, f, w, alpha)
         fit = retry(fit, faint & null.solved, lambda i: take(null, i))
     return fit
 
 
-def _certified(Z: Operator, f: Objective, w: Tensor, alpha: Tensor | None) -> Fit:
+def certified_by_products(Z: Operator, f: Objective, w: Tensor, alpha: Tensor | None) -> Fit:
     """As for a dense Z, but for the proof that a minimiser exists, which needs singular values.
 
     A residual within `tol` makes w the exact minimiser for a Z that is that near in spectral norm.

@@ -10,9 +10,9 @@ from numpy.typing import ArrayLike
 from hdverify.errors import require_between, require_choice, require_kind, require_whole, shown
 from hdverify.models.data import Model
 from hdverify.models.problem import Problem, pose
-from hdverify.trials.dense import Simulation, sweep
 from hdverify.trials.ledger import Ledger
 from hdverify.trials.runner import MAX_TRIALS, Runner, Sampler
+from hdverify.trials.simulation import Simulation, sweep
 from hdverify.trials.sparse import SparseSimulation, recover
 
 T = TypeVar("T")
@@ -77,10 +77,12 @@ class Run:
         n: int,
         trials: int,
         pairing: Any = None,
+        method: str = "auto",
         **options: Any,
     ) -> Simulation:
         """`hv.simulate`, with this run's seed and device."""
-        return sweep(self._sampler(trials, pairing), pose(model, **options), kappa, n=n)
+        sampler = self._sampler(trials, pairing)
+        return sweep(sampler, pose(model, **options), kappa, n=n, method=method)
 
     def simulate_sparse(
         self, a: ArrayLike, *, trials: int, pairing: Any = None, **options: Any

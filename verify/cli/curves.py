@@ -100,6 +100,9 @@ def simulate(
     kappa: Kappas = None,
     n: Annotated[int, typer.Option("--n", "-n", help="Samples in each data set.")] = 200,
     trials: Annotated[int, typer.Option(help="Data sets at each kappa.")] = 100,
+    method: Annotated[
+        str, typer.Option(help="auto, dense (draw each matrix) or lazy (only its products).")
+    ] = "auto",
     seed: options.Seed = 0,
     device: options.Device = "auto",
     jobs: options.Jobs = None,
@@ -123,12 +126,17 @@ def simulate(
     if not kappa:
         kappas = _with_estimates(problem, kappas)
     with session:
-        fits = session.run.simulate(problem, kappas, n=n, trials=trials)
+        fits = session.run.simulate(problem, kappas, n=n, trials=trials, method=method)
+        try:
+            separable = fits.separable.mean(axis=1)
+        except hv.Refusal as refusal:
+            print(f"hdverify: {refusal}", file=sys.stderr)
+            separable = fits.kappa * float("nan")
     theory, _ = survey(problem, fits.kappa)
     columns: dict[str, Any] = {
         "kappa": fits.kappa,
         "p": fits.p,
-        "separable": fits.separable.mean(axis=1),
+        "separable": separable,
         "unsolved": (~fits.solved).sum(axis=1),
     }
     for name in _COMPARED.split() + _extras(asked, as_json):
@@ -145,7 +153,7 @@ def simulate(
 
 def _with_estimates(problem: "hv.Problem", kappas: list[float]) -> list[float]:
     """Those of the default kappas at which the problem has an estimate. The rest are named."""
-    from hdverify.trials.dense import expected_regime
+    from hdverify.trials.methods import expected_regime
 
     kept = []
     for kappa in kappas:

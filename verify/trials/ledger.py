@@ -10,10 +10,16 @@ from numpy.typing import NDArray
 
 
 class Ledger:
-    """`spare` is the factor by which the engine could still multiply the trials."""
+    """`spare` is the factor by which the engine could still multiply the trials.
+
+    A lazy matrix depends on what multiplies it, so different fits cannot share one. Where `auto`
+    chose one for calls that were to share their data, the check is called again with `paired` set.
+    """
 
     def __init__(self) -> None:
-        self.spare = 1.0
+        self.spare, self.paired = 1.0, False
+        self.streams: dict[int, list[tuple[Any, Any]]] = {}  # the experiments and settings of each
+        self.unshareable: dict[int, tuple[Any, Any]] = {}  # the lazy one among them
         self._calls: dict[str, list[Any]] = {}  # the experiments that have met each setting
         self._failed: dict[int, NDArray[np.bool_]] = {}  # among the samples of each length
         self._untouched: set[int] = set()
@@ -34,6 +40,11 @@ class Ledger:
             # Events, unlike real numbers, could equal those made from another sample by chance.
             if column.ndim == 1 and column.dtype.kind == "f" and (column[~failed] % 1).any():
                 self._untouched.add(hash(column.astype(float).tobytes()))
+
+    @property
+    def unpaired(self) -> bool:
+        """Whether calls that were to share their data have not."""
+        return any(use != lazy for at, lazy in self.unshareable.items() for use in self.streams[at])
 
     @property
     def sampled(self) -> bool:

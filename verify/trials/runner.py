@@ -110,15 +110,18 @@ class Sampler:
 
     def each(self, experiment: Callable[..., Any], settings: Sequence[dict[str, Any]]) -> list[Any]:
         """The results at several settings, whose chunks all run together."""
-        groups = [self._chunks(experiment, setting) for setting in settings]
+        return self.results([self.chunks(experiment, setting) for setting in settings])
+
+    def results(self, groups: Sequence[Sequence[Chunk]]) -> list[Any]:
         results = iter(self.runner.compute([chunk for group in groups for chunk in group]))
         samples = [joined([next(results) for _ in group]) for group in groups]
         for columns in samples:
             self.ledger.record(columns)
         return [columns.get(UNNAMED, columns) for columns in samples]
 
-    def _chunks(self, experiment: Callable[..., Any], setting: dict[str, Any]) -> list[Chunk]:
+    def chunks(self, experiment: Callable[..., Any], setting: dict[str, Any]) -> list[Chunk]:
         stream, device = self._entropy(experiment, setting), self.runner.device
+        self.ledger.streams.setdefault(stream, []).append((experiment, setting))
         return [
             Chunk(experiment, setting, stream, trials, device)
             for trials in ranges(experiment, setting, [*self.earlier, self.trials], device)

@@ -131,14 +131,19 @@ def _against(test: Test, before: Test | None) -> Evidence:
     return replace(item, summary=f"{item.summary}; also significant on other trials")
 
 
-def _call(check: Check, run: Run) -> list[Evidence]:
+def _call(check: Check, run: Run, *, paired: bool = False) -> list[Evidence]:
     """Call the check once. Its estimates see the ledger, and so know of each failed trial."""
-    run.ledger.spare = MOST_EFFORT / run.effort
+    run.ledger.spare, run.ledger.paired = MOST_EFFORT / run.effort, paired
     token = ledger.current.set(run.ledger)
     try:
         evidence = check(run)
+    except Exception:
+        if not run.ledger.unpaired:
+            raise
     finally:
         ledger.current.reset(token)
+    if run.ledger.unpaired:
+        return _call(check, replace(run), paired=True)
     if not run.ledger.failures or any(item.basis == Basis.STATISTICAL for item in evidence):
         return evidence
     reason = (
