@@ -44,7 +44,7 @@ class Features(Operator):
         return X.mul_(self.deviations)
 
 
-@dataclass(frozen=True)
+@dataclass
 class _Single:
     """One numpy generator, as the noise of a batch of one."""
 
@@ -70,15 +70,14 @@ class LazyMatrix:
 
     def __init__(self, source: np.random.Generator | Noise, n: int, p: int) -> None:
         n, p = require_whole("n", n), require_whole("p", p)
-        if isinstance(source, np.random.Generator):
-            source, self._batch = _Single(source), ()
-        elif hasattr(source, "generators"):
-            self._batch: tuple[int, ...] = (len(source),)  # type: ignore[no-redef]
-        else:
+        single = isinstance(source, np.random.Generator)
+        if not (single or hasattr(source, "generators")):
             raise TypeError(f"source must be a numpy Generator or hv.Draws, not {shown(source)}")
+        noise: Noise = _Single(source) if isinstance(source, np.random.Generator) else source
         what = f"a lazy matrix of {n:,} by {p:,}"
-        require_memory(8 * 32 * len(source) * float(n + p), source.device, what)
-        self.features, self.transposed = Features(Gaussian(source, n, p)), False
+        require_memory(8 * 32 * len(noise) * float(n + p), noise.device, what)
+        self._batch = () if single else (len(noise),)
+        self.features, self.transposed = Features(Gaussian(noise, n, p)), False
 
     @property
     def shape(self) -> tuple[int, ...]:

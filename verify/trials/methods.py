@@ -12,7 +12,7 @@ from hdverify.theory.separation import threshold_function
 METHODS = ("auto", "dense", "lazy")
 MOST_ENTRIES = 2**26  # of a matrix that `auto` draws, which the lazy solvers also fall back on
 MOST_LENGTH = 10**7  # n + p, without the matrix
-LEAST_SIDE = {"smooth": 250, "kinked": 1200}  # min(n, p), from which products are faster
+LEAST_SIDE = {"smooth": 250, "kinked": 800}  # min(n, p), from which products are faster
 NEAR, TOO_NEAR = 1.6, 1.1  # ratios to a threshold, within which products are slow, and hopeless
 TOLERANCE, LINEAR_PROGRAM = 1e-4, 1e-2
 
