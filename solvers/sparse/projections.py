@@ -1,5 +1,6 @@
 """Euclidean projections onto the balls of Kolleck and Vybiral, and linear maximisation on them."""
 
+import numpy as np
 import torch
 from torch import Tensor
 
@@ -42,6 +43,8 @@ def _depths(v: Tensor) -> tuple[Tensor, Tensor, Tensor]:
     size = v.abs()
     depth = size.amax(-1, keepdim=True) - size
     ranks = torch.arange(1, v.shape[-1] + 1, dtype=v.dtype, device=v.device)
+    if depth.is_cpu:  # torch's sort also finds the order, and takes ten times as long
+        return depth, torch.from_numpy(np.sort(depth.numpy())), ranks
     return depth, depth.sort(-1).values, ranks
 
 

@@ -5,6 +5,7 @@ import pytest
 from scipy import optimize
 
 from hdverify.roots import root_between
+from hdverify.theory.newton import newton
 
 SHAPES = [
     lambda x: x,
@@ -42,3 +43,16 @@ def test_an_end_may_be_the_root_and_a_jump_may_be_at_zero():
 def test_no_root_is_made_up(f):
     with pytest.raises(ValueError, match="the search for a root"):
         root_between(f, -1, 1, xtol=1e-9)
+
+
+def test_newton_gives_up_on_a_plateau_but_crosses_a_long_slope():
+    calls = []
+
+    def level(x):
+        calls.append(x)
+        return 1 + np.log1p(np.exp(-x)) + 1e-9 * np.exp(-x / 1e3)
+
+    assert newton(level, np.zeros(1), None, 1e-9) is None and len(calls) < 15
+    with np.errstate(divide="ignore"):
+        root, _ = newton(lambda x: np.arctan(x - 50), np.zeros(1), None, 1e-9)
+    assert root == pytest.approx(50)

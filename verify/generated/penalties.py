@@ -29,29 +29,35 @@ class ElasticNet:
         x1 = sqrt(v)
         x2 = centre - lasso/x1
         x3 = -x2/sigma
-        x4 = 1/(A + ridge/v)
-        x5 = sigma*theta*x4
-        x6 = centre + lasso/x1
-        x7 = -x6/sigma
-        x8 = Q(-x7)
-        x9 = 1/(A*v + ridge)
-        x10 = ridge*sigma*theta*x9
-        x11 = A*lasso*x1
-        return (theta*x2*x4*Q(x3) + theta*x4*x6*x8 + x5*phi(x3) - x5*phi(x7), kappa*x4*x8 + kappa*x4*Q(x3), x8 + Q(x3), centre*theta*(-x8 + Q(-x3)) + sigma*theta*(-phi(x3) + phi(x7)) + theta*x8*x9*(centre*ridge - x11) + theta*x9*(centre*ridge + x11)*Q(x3) + x10*phi(x3) - x10*phi(x7))
+        x4 = phi(x3)
+        x5 = 1/(A + ridge/v)
+        x6 = sigma*theta*x5
+        x7 = centre + lasso/x1
+        x8 = -x7/sigma
+        x9 = phi(x8)
+        x10 = Q(x3)
+        x11 = Q(-x8)
+        x12 = 1/(A*v + ridge)
+        x13 = ridge*sigma*theta*x12
+        x14 = A*lasso*x1
+        return (theta*x10*x2*x5 + theta*x11*x5*x7 + x4*x6 - x6*x9, kappa*x10*x5 + kappa*x11*x5, x10 + x11, centre*theta*(-x11 + Q(-x3)) + sigma*theta*(-x4 + x9) + theta*x10*x12*(centre*ridge + x14) + theta*x11*x12*(centre*ridge - x14) + x13*x4 - x13*x9)
 
     @staticmethod
     def scatter(mu: Array, theta: Array, centre: Array, sigma: Array, A: Array, v: Array, ridge: Array, lasso: Array) -> Array:
         """Its term of alpha^2."""
         x1 = lasso/sqrt(v)
         x2 = -(centre - x1)/sigma
-        x3 = A + ridge/v
-        x4 = mu*theta - (centre - x1)/x3
-        x5 = -(centre + x1)/sigma
-        x6 = Q(-x5)
-        x7 = mu*theta - (centre + x1)/x3
-        x8 = 2*sigma/x3
-        x9 = sigma**2/x3**2
-        return mu**2*theta**2*(-x6 + Q(-x2)) + x4**2*Q(x2) - x4*x8*phi(x2) + x6*x7**2 + x7*x8*phi(x5) + x9*(x2*phi(x2) + Q(x2)) + x9*(-x5*phi(x5) + x6)
+        x3 = Q(x2)
+        x4 = A + ridge/v
+        x5 = mu*theta - (centre - x1)/x4
+        x6 = -(centre + x1)/sigma
+        x7 = Q(-x6)
+        x8 = mu*theta - (centre + x1)/x4
+        x9 = phi(x2)
+        x10 = 2*sigma/x4
+        x11 = phi(x6)
+        x12 = sigma**2/x4**2
+        return mu**2*theta**2*(-x7 + Q(-x2)) + x10*x11*x8 - x10*x5*x9 + x12*(-x11*x6 + x7) + x12*(x2*x9 + x3) + x3*x5**2 + x7*x8**2
 
 
 BY_NAME: dict[str, type] = {

@@ -95,6 +95,11 @@ class Coordinates:
         """The share of coordinates that vary. The others are zero in every sample."""
         return 1 - float(self.table[2, self.table[0] == 0].sum())
 
+    def __hash__(self) -> int:
+        """Of a sample of the kinds, since every cache of the theory asks for it."""
+        step = 1 + len(self.shares) // 64
+        return hash((self.variances[::step], self.signal[::step], self.shares[::step]))
+
     def __repr__(self) -> str:
         if self.rotated or len(self.shares) > 8:
             source = " of a covariance" if self.rotated else ""

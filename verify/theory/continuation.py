@@ -1,5 +1,6 @@
 """The way to a fixed point from nothing: through problems with a ridge and a smoother loss."""
 
+import contextlib
 import math
 from collections.abc import Iterator
 from dataclasses import replace
@@ -15,7 +16,7 @@ from hdverify.theory.weights import TINY
 
 def attempts(system: System) -> Iterator[FixedPoint | None]:
     """Each run of Newton's method yields, so that two systems can take turns."""
-    M, A, sigma, b = _field(system, system.unit, system.origin[0] or system.unit)
+    M, A, sigma, b = _field(system, system.unit, _first_mu(system, system.unit))
     stiffness = 3 * math.hypot(M - system.origin[0] * A, sigma) / system.unit
     if np.any(system.weights.lasso) and not system.constrained:
         yield _null(system, stiffness)
@@ -50,6 +51,12 @@ def _field(system: System, size: float, mu: float) -> tuple[float, float, float,
     return M, A, sigma, b
 
 
+def _first_mu(system: System, size: float) -> float:
+    """One that gives t about this size. With more, a strong mixture's samples exert no force."""
+    shift = system.samples.parts[0].law.coefficients[0]
+    return system.origin[0] or size / max(1, shift)
+
+
 def _eased(system: System, stiffness: float, smoothing: float = 0) -> System:
     samples = replace(system.samples, smoothing=system.samples.smoothing + smoothing)
     return replace(system, samples=samples, weights=replace(system.weights, stiffness=stiffness))
@@ -70,9 +77,10 @@ def _null(system: System, stiffness: float) -> FixedPoint | None:
 def _relaxed(system: System) -> Floats:
     """A guess after a few plain turns through both halves, which a strong ridge makes converge."""
     size = 0.3 * system.unit
-    x = system.unknowns(*_field(system, size, system.origin[0] or size))
-    for _ in range(3):
-        x = _balanced(system, *system.state(x)[:3])
+    x = system.unknowns(*_field(system, size, _first_mu(system, size)))
+    with contextlib.suppress(ValueError, ArithmeticError):  # as in `System.imbalance`
+        for _ in range(3):
+            x = _balanced(system, *system.state(x)[:3])
     return x
 
 

@@ -7,6 +7,7 @@ import numpy as np
 from hdverify.theory.quadrature import Floats
 
 _NUDGE = 1e-6
+_STALL = 1e-3
 
 
 def newton(
@@ -21,7 +22,7 @@ def newton(
     for _ in range(60):
         if not np.isfinite(value).all():
             return None
-        fresh = inverse is None
+        fresh, last = inverse is None, gain
         if inverse is None:
             jacobian = np.array([f(x + e) - value for e in _NUDGE * np.eye(len(x))]).T / _NUDGE
             if not np.isfinite(jacobian).all() or np.linalg.cond(jacobian) > 1e14:
@@ -40,6 +41,8 @@ def newton(
                 return (x, inverse) if size < 1e-6 else None
             inverse = None
             continue
+        if fresh and size > 2 and damping == 2 / size and gain - 1 < min(_STALL, (last - 1) / 4):
+            return None  # the longest steps gain less and less: f levels off short of zero
         step, change = damping * step, inverse @ (trial - value)
         x, value = x + step, trial
         if size > _NUDGE / 10:  # over a shorter step, rounding would spoil the update

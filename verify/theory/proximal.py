@@ -10,6 +10,7 @@ from hdverify.errors import Refusal, require_array, require_real
 from hdverify.models.losses import CONSTRAINTS, LOSSES, REGRESSION_LOSSES
 from hdverify.theory.quadrature import Floats, around
 
+_BLOCK = 8192  # points whose Newton steps stay in the cache
 _DISTANCES = (
     *(16.0**k for k in range(-13, 0)),  # else tiny roots are bisected
     *(k / 2 for k in range(1, 96)),
@@ -27,7 +28,11 @@ def prox(x: ArrayLike, lam: float, *, loss: str = "logistic") -> Floats:
     if isinstance(loss, str) and loss in CONSTRAINTS:
         raise ValueError(f"{loss!r} is a constraint, whose prox is a projection: use numpy.clip")
     code = loss_code(loss, regression=str(loss) in REGRESSION_LOSSES.keys() - LOSSES.keys())
-    v, _, _ = prox_and_slope(code, points.ravel(), require_real("lam", lam))
+    lam, blocks = (
+        require_real("lam", lam),
+        np.array_split(points.ravel(), 1 + points.size // _BLOCK),
+    )
+    v = np.concatenate([prox_and_slope(code, block, lam)[0] for block in blocks])
     return v.reshape(points.shape)[()]
 
 

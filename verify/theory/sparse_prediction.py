@@ -13,7 +13,7 @@ where c and c' are the means of (III.14) over Z. In 1-bit compressed sensing g i
 import math
 from collections.abc import Callable
 from dataclasses import dataclass
-from functools import cache
+from functools import cache, lru_cache
 from typing import NamedTuple
 
 import numpy as np
@@ -71,11 +71,17 @@ def predict_sparse(
         raise ValueError(f"a has {len(support):,} nonzero entries; the limit is {MAX_NONZEROS:,}")
     require_scales(r, radius)
 
-    noisy = NoisySignal(support, d - len(support), radius=radius, l2=estimator != "l1")
+    noisy = _noisy(support.tobytes(), d - len(support), radius, estimator != "l1")
     spread = max(math.sqrt(math.pi / (2 * m)), FLOOR)
     w = noisy.project(spread, FLOOR) if estimator == "one-bit" else _solve(noisy, spread, m, r)
     errors = 2 * np.sin(np.arctan2(w.c_perp, w.c) / 2)
     return SparsePrediction(float(errors.mean()), float(w.c.mean()), float(w.c_perp.mean()))
+
+
+@lru_cache(maxsize=1)
+def _noisy(support: bytes, zeros: int, radius: float, l2: bool) -> NoisySignal:
+    """The draws are the same along a curve in m or r."""
+    return NoisySignal(np.frombuffer(support), zeros, radius=radius, l2=l2)
 
 
 def _solve(noisy: NoisySignal, spread: float, m: float, r: float) -> Estimates:

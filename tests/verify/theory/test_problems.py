@@ -250,3 +250,17 @@ KINDS = hv.Coordinates([1, 2])
 def test_bad_input_names_its_cause(call, cause):
     with pytest.raises(ValueError, match=cause):
         call()
+
+
+def test_a_mixture_whose_classes_lie_far_apart():
+    model = hv.GaussianMixture(100)
+    theory, fits = hv.predict(model, 1), hv.simulate(model, 1, n=200, trials=10)
+    law = hv.MarginLaw(model, 100)
+    assert hv.eta_bar(law, theory.q * (1 - 1e-7), 1) > 0 > hv.eta_bar(law, theory.q * (1 + 1e-7), 1)
+    assert fits.mu.mean() == pytest.approx(theory.mu, rel=0.01)
+
+    kinds = hv.Coordinates([0.00532705, 1], shares=[0.9, 0.1])
+    model = hv.GaussianMixture(4.385, prior=0.05, coordinates=kinds)
+    assert (
+        hv.predict(model, 64, loss="squared-hinge", lasso=0.00147, intercept=True).residual < 1e-8
+    )

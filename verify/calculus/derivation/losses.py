@@ -1,6 +1,7 @@
 """What follows from one loss: its derivatives, kinks and shape."""
 
 from dataclasses import dataclass
+from functools import lru_cache
 
 import sympy as sp
 
@@ -22,6 +23,7 @@ class DerivedLoss:
     bottom: tuple[sp.Expr, sp.Expr] | None  # the ends of the interval on which it is least
 
 
+@lru_cache(maxsize=32)
 def derive_loss(definition: sp.Expr) -> DerivedLoss:
     value = split(definition, t)
     shapes.require_convex(value)

@@ -103,7 +103,8 @@ def _shared_parts(result: sp.Basic) -> tuple[list[tuple[sp.Symbol, sp.Expr]], sp
     meaning: dict[sp.Symbol, sp.Expr] = {}
     for symbol, part in found:
         part = part.xreplace(meaning)
-        meaning[symbol] = part if sp.count_ops(part) < _SHORT else next(names)
+        cheap = sp.count_ops(part) < _SHORT and not part.is_Function
+        meaning[symbol] = part if cheap else next(names)
         if meaning[symbol] is not part:
             parts.append((meaning[symbol], part))
     return parts, result.xreplace(meaning)

@@ -65,7 +65,7 @@ def median(values: ArrayLike, *, level: float = LEVEL) -> Estimate:
     rank -= failed
     ordered = np.sort(sample)
     return Estimate(
-        value=float(np.median(sample)) if len(sample) else math.nan,
+        value=_middle(ordered) if len(sample) else math.nan,
         low=float(ordered[rank - 1]) if rank > 0 else -math.inf,
         high=float(ordered[-rank]) if rank > 0 else math.inf,
         trials=trials,
@@ -103,7 +103,7 @@ def mean(values: ArrayLike, *, level: float = LEVEL) -> Estimate:
     low, high = -math.inf, math.inf
     if not failed and math.isfinite(centre) and (extent := np.ptp(sample)) > 0:
         centred = (sample - centre) / extent  # whose powers neither overflow nor underflow
-        skewness = float(np.mean((centred / centred.std()) ** 3))
+        skewness = float(np.mean(centred * centred**2) / centred.std() ** 3)
         if trials >= 30 + 25 * skewness**2 and not _heavy_tailed(sample):
             t = -special.stdtrit(trials - 1, level / 2)
             lean = skewness * (2 * t**2 + 1) / (6 * trials**0.5)  # Cornish and Fisher's first term
@@ -114,9 +114,13 @@ def mean(values: ArrayLike, *, level: float = LEVEL) -> Estimate:
     )
 
 
+def _middle(ordered: NDArray[np.float64]) -> float:
+    return float(ordered[(len(ordered) - 1) // 2 : len(ordered) // 2 + 1].mean())
+
+
 def _heavy_tailed(sample: NDArray[np.float64]) -> bool:
     """Whether Hill's estimate of the tail's index, from the outermost values, is below 2."""
-    outer = np.sort(np.abs(sample - np.median(sample)))[-math.isqrt(len(sample)) - 1 :]
+    outer = np.sort(np.abs(sample - _middle(np.sort(sample))))[-math.isqrt(len(sample)) - 1 :]
     return bool(outer[0] == 0 or np.mean(np.log(outer[1:] / outer[0])) > 1 / 2)
 
 
