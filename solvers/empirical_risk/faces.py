@@ -15,7 +15,9 @@ from hdverify.solvers.core.linalg import (
     weighted_gram,
 )
 from hdverify.solvers.empirical_risk.losses import Constraint
-from hdverify.solvers.empirical_risk.objective import Objective
+from hdverify.solvers.empirical_risk.objective import OBJECTIVE_FLOOR, Objective
+from hdverify.solvers.max_margin.splitting import Box, guess_dual
+from hdverify.solvers.max_margin.support_vectors import pivot
 
 
 class Springs:
@@ -92,3 +94,14 @@ def least_norm(Z: Tensor, f: Objective, level: float) -> tuple[Tensor, Tensor]:
         ridge[:, f.features] = 1
     f = replace(f, loss=Constraint(level, level), ridge=ridge, lasso=None)
     return solve_on_face(Z, f, 0 * ridge, alpha, alpha == 0, None)
+
+
+def minimise_in_box(Z: Tensor, f: Objective) -> tuple[Tensor, Tensor]:
+    """For a ridge and a loss of two linear pieces, whose slopes bound the dual."""
+    ((location, left, right),) = f.loss.kinks
+    ones, ridge = Z.new_ones(Z.shape[:2]), f.ridge[:, :1]
+    c, needed = f.weigh(ones) / ridge, location * ones - (0 if f.target is None else f.target)
+    box = Box(needed / f.reach, -right * c / f.reach, -left * c / f.reach, f.intercept)
+    guess, K = guess_dual(Z, box)
+    found = pivot(Z, K, box, guess.s, box.depth(guess.s), OBJECTIVE_FLOOR * f.tol, rounds=6)
+    return found.w * f.reach, ((found.dual - box.low) * (ridge * f.reach))[:, None]

@@ -11,7 +11,7 @@ from hdverify.solvers.core.certificates import attains_minimum, separates
 from hdverify.solvers.core.linalg import TINY
 from hdverify.solvers.core.results import Fit, Status, status_of
 from hdverify.solvers.core.row_space import RowSpace
-from hdverify.solvers.empirical_risk.faces import least_norm
+from hdverify.solvers.empirical_risk.faces import least_norm, minimise_in_box
 from hdverify.solvers.empirical_risk.interior_point import minimise_inside
 from hdverify.solvers.empirical_risk.losses import Ramps
 from hdverify.solvers.empirical_risk.newton import minimise_carefully, minimise_quickly
@@ -29,10 +29,15 @@ def fit_loss(Z: Tensor, f: Objective, *, wide: bool) -> Fit:
     smooth, bottom = not f.loss.kinks, getattr(f.loss, "bottom", None)
     one_class = f.intercept and f.target is None and (Z[..., -1].diff() == 0).all(-1).any()
     plain = smooth and f.lasso is None
+    two_lines = [k[1:] for k in f.loss.kinks] == [(f.outline.lowest_slope, f.outline.highest_slope)]
     methods: list[tuple[Method, object]] = [
         (_intercept_alone, one_class or (f.value_floor <= TINY).any()),
         (_interpolant, wide and not f.penalised and bottom and bottom[0] == bottom[1]),
         (minimise_quickly if plain else minimise_sparse, smooth),
+        (
+            minimise_in_box,
+            f.ridged and f.lasso is None and two_lines and Z.shape[1] <= 6 * Z.shape[2],
+        ),
         (minimise_inside, not plain or Ramps.of(f.loss, 1)),
         (minimise_carefully, plain),
     ]
@@ -94,7 +99,11 @@ def _at_rest(Z: Tensor, f: Objective, w: Tensor) -> Proposal:
 
 def _in_turn(Z: Tensor, f: Objective, method: Method, *others: Method) -> Fit:
     """Each method gets the instances that those before it left unsolved."""
-    if f.lasso is None and Z.shape[2] > Z.shape[1] and method is not _interpolant:
+    if (
+        f.lasso is None
+        and Z.shape[2] > Z.shape[1]
+        and method not in (_interpolant, minimise_in_box)
+    ):
         space = RowSpace(Z, f.intercept)
         w, alpha = method(space.rows, f.on(space.rows))
         w = space.lift(w)

@@ -1,12 +1,11 @@
-"""The hard-margin SVM by way of its support vectors: guess them cheaply, then solve exactly."""
+"""The exact solution of a support vector machine, from a guess at its support vectors."""
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 
 import torch
 from torch import Tensor
 
-from hdverify.solvers.core.batching import iterate, retry, rows_at
-from hdverify.solvers.core.certificates import margin_gap
+from hdverify.solvers.core.batching import retry, rows_at, take
 from hdverify.solvers.core.linalg import (
     cholesky,
     combine,
@@ -16,86 +15,30 @@ from hdverify.solvers.core.linalg import (
     gather_rows,
     gram,
     margins,
-    norm,
     solve,
 )
-
-_STEPS_A_ROUND = 12
+from hdverify.solvers.max_margin.splitting import Box
 
 
 @dataclass(frozen=True)
 class Candidate:
     w: Tensor
     dual: Tensor
-    gap: Tensor
-
-
-@dataclass(frozen=True)
-class _Descent:
-    dual: Tensor
-    lookahead: Tensor
-    step: Tensor
-    labels: Tensor | None
-
-
-def guess_dual(K: Tensor, rank: int, labels: Tensor | None) -> Tensor:
-    """Accelerated projected gradient for min a^T K a on the simplex, until the support settles.
-
-    K = Z Z^T, so this seeks the point of the rows' convex hull that is nearest to the origin. It
-    returns zeros where the support stays larger than `rank`, as it does near the threshold.
-    With an intercept, each class of `labels` has a simplex of its own.
-    """
-    labels = None if labels is None else labels.to(K.dtype)
-    # The mean row gives K one large eigenvalue, which moves within the simplex do not feel.
-    v, ones = K[:, 0], torch.ones_like(K[:, 0])
-    for _ in range(5):
-        v = _level(v, ones, labels, 0)
-        v = combine(v / norm(v), K)
-    uniform = _level(0 * ones, ones, labels, 1)
-    taken = 0
-
-    def advance(K: Tensor, state: _Descent) -> tuple[_Descent, Tensor]:
-        nonlocal taken
-        a, ahead = state.dual, state.lookahead
-        for k in range(taken, taken + _STEPS_A_ROUND):
-            moved = torch.addcmul(ahead, state.step, combine(ahead, K), value=-1)
-            # One Newton step on the projection's threshold, from the last support.
-            previous, a = a, _level(moved, a.sign(), state.labels, 1).clamp_(min=0)
-            ahead = torch.lerp(a, previous, -(k + 4) / (k + 11))
-        taken += _STEPS_A_ROUND
-        changes = (a.sign() - state.dual.sign()).abs().sum(-1)
-        size = a.sign().sum(-1)
-        settled = (changes <= 150 / taken - 1) if taken < 60 else (changes == 0)
-        hopeless = size > rank * (1 + 6 / taken)
-        done = (settled & (size <= rank)) | hopeless | size.isnan()
-        return replace(state, dual=a, lookahead=ahead), done
-
-    step = 1 / norm(_level(v, ones, labels, 0))
-    start = _Descent(uniform, uniform, step, labels)
-    (dual,) = iterate(K, start, advance, limit=20, keep=("dual",))
-    return dual.nan_to_num(0, 0, 0) * ((dual > 0).sum(-1, keepdim=True) <= rank)
-
-
-def _level(v: Tensor, support: Tensor, labels: Tensor | None, total: float) -> Tensor:
-    """Shift v, within each class if there are labels, to have this sum on the support."""
-    if labels is None:
-        return v - (dot(v, support) - total) / support.sum(-1, keepdim=True)
-    plus, minus = (_level(v, support * (labels == c), None, total) for c in (1, -1))
-    return torch.where(labels > 0, plus, minus)
 
 
 def pivot(
-    Z: Tensor, K: Tensor | None, score: Tensor, tol: float, intercept: bool = False, *, rounds: int
+    Z: Tensor, K: Tensor | None, box: Box, dual: Tensor, depth: Tensor, accuracy: float, rounds: int
 ) -> Candidate:
-    """Solve with the rows of positive score as support vectors, and mend that guess a few times.
+    """Solve with the rows of positive depth as support vectors, and mend that guess a few times.
 
-    On the right support S the dual solves Z_S Z_S^T alpha = 1, is positive, and leaves no margin
-    below 1. Rows that break this change sides (block principal pivoting). K is Z Z^T in any
-    precision, if it is at hand.
+    The other multipliers stay at the bound nearer to `dual`. Rows that break the conditions for a
+    solution change sides (block principal pivoting). K is Z Z^T in any precision, if it is at hand.
     """
-    size = int((score > 0).sum(-1).max().clamp(1, Z.shape[2]))
-    score, index = score.topk(size, sorted=False)
-    member = score > 0
+    size = int((depth > 0).sum(-1).max().clamp(1, Z.shape[2]))
+    depth, index = depth.topk(size, sorted=False)
+    member = depth > 0
+    if box.intercept:  # which some row must hold in place
+        member |= depth == depth.amax(-1, keepdim=True)
     if K is None:
         H = gram(gather_rows(Z, index).mT)
     else:
@@ -104,41 +47,51 @@ def pivot(
     diagonal(H).masked_fill_(~member, torch.finfo(H.dtype).max ** 0.5)
     factor = cholesky(H)
 
-    dual, w = torch.zeros_like(Z[..., 0]), torch.zeros_like(Z[:, 0])
-    residual, error = member.double(), torch.full_like(w[:, 0], torch.inf)
-
     def respond(load: Tensor) -> Tensor:
-        return torch.zeros_like(dual).scatter_(1, index, solve(factor, load) * member)
+        change = solve(factor, load.gather(1, index)) * member
+        return torch.zeros_like(load).scatter_(1, index, change)
 
-    labels = Z[..., -1]
-    lever = respond(labels.gather(1, index) * member) if intercept else None
+    free = torch.zeros_like(dual, dtype=torch.bool).scatter_(1, index, member)
+    lowest = dual - box.low < box.high - dual
+    dual = torch.where(free, dual, torch.where(lowest, box.low, box.high))
+    w, labels = combine(dual, Z), Z[..., -1]
+    shortfall, error = box.needed - margins(Z, w), torch.full_like(w[:, 0], torch.inf)
+    lever = respond(labels) if box.intercept else None
     for _ in range(8):
-        change = respond(residual)
+        change = respond(shortfall * free)
         if lever is not None:
             # The intercept moves so that the two classes keep the same sum of multipliers.
             shift = dot(dual + change, labels) / dot(lever, labels)
             change -= shift * lever
             w[:, -1:] += shift
         dual, w = dual + change, w + combine(change, Z)
-        shortfall = 1 - margins(Z, w)
-        residual = shortfall.gather(1, index) * member
-        previous, error = error, residual.abs().amax(-1)
-        right = (dual.amin(-1) >= 0) & (shortfall.amax(-1) <= 10 * error + tol)
-        if not (right & (error > tol / 100) & (error < previous / 2)).any():
+        shortfall = box.needed - margins(Z, w)
+        previous, error = error, (shortfall * free).abs().amax(-1)
+        push, depth = torch.where(lowest, shortfall, -shortfall), box.depth(dual)
+        inside = depth >= -accuracy * dual.abs().amax(-1, keepdim=True)
+        right = inside.all(-1) & (push.amax(-1) <= 10 * error + 100 * accuracy)
+        if not (right & (error > accuracy) & (error < previous / 2)).any():
             break
 
-    # A negative multiplier moves w in proportion, but the duality gap only by its square.
-    negative = (-dual.amin(-1) / dual.amax(-1)).nan_to_num(0)
-    found = Candidate(w, dual, torch.maximum(margin_gap(Z, w, dual, intercept), negative))
-    if rounds == 1:
+    found = Candidate(w, dual)
+    if rounds == 1 or right.all():
         return found
     # Should there be more candidates than dimensions, the present members come first.
-    score = torch.where(dual != 0, dual.sign(), shortfall / (1 + shortfall.abs()))
+    depth = torch.where(free, depth.sign(), push / (1 + push.abs()))
+    if size == Z.shape[2]:
+        # At a vertex a row can only take the place of another, by the simplex method's ratio test.
+        worst = push.argmax(-1, keepdim=True)
+        move = respond(-margins(Z, gather_rows(Z, worst)[:, 0])) * shortfall.gather(1, worst)
+        bound = torch.where(move < 0, box.low, box.high)
+        first = (move / (bound - dual)).nan_to_num(0).argmax(-1, keepdim=True)
+        full = (depth == 1).sum(-1, keepdim=True) == size
+        leaving = torch.zeros_like(free).scatter_(1, first, full)
+        dual, depth = torch.where(leaving, bound, dual), depth.masked_fill(leaving, -1)
     # Pivoting converges only from nearby.
-    nearby = ((score > 0) != (dual != 0)).sum(-1) <= 3 + member.sum(-1) / 8
+    nearby = ((depth > 0) != free).sum(-1) <= 3 + member.sum(-1) / 8
 
     def again(i: Tensor) -> Candidate:
         part = None if K is None else rows_at(K, i)
-        return pivot(rows_at(Z, i), part, score[i], tol, intercept, rounds=rounds - 1)
+        return pivot(rows_at(Z, i), part, take(box, i), dual[i], depth[i], accuracy, rounds - 1)
 
-    return retry(found, (found.gap > tol) & ~right & nearby & (error < 0.1), again)
+    return retry(found, ~right & nearby & (error < 0.1), again)

@@ -1,6 +1,6 @@
 """The hard-margin SVM of Deng, Kammoun and Thrampoulidis."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import partial
 
 import torch
@@ -10,12 +10,13 @@ from torch.nn.functional import pad
 from hdverify.solvers.core.batching import iterate, retry, rows_at, solve_in_groups, take
 from hdverify.solvers.core.certificates import margin_gap
 from hdverify.solvers.core.inputs import Array, flag, tolerance
-from hdverify.solvers.core.linalg import dot, gram, margins
+from hdverify.solvers.core.linalg import dot, gather_rows, margins, norm
 from hdverify.solvers.core.predictor_corrector import Margins, mehrotra
 from hdverify.solvers.core.results import Fit, Status, status_of
 from hdverify.solvers.core.row_space import RowSpace
 from hdverify.solvers.max_margin.separability import decide
-from hdverify.solvers.max_margin.support_vectors import Candidate, guess_dual, pivot
+from hdverify.solvers.max_margin.splitting import Box, Guess, guess_dual
+from hdverify.solvers.max_margin.support_vectors import pivot
 
 
 def hard_margin_svm(X: Array, y: Array, *, intercept: bool = False, tol: float = 1e-9) -> Fit:
@@ -32,24 +33,58 @@ def hard_margin_svm(X: Array, y: Array, *, intercept: bool = False, tol: float =
 
 def fit_margin(Z: Tensor, scale: Tensor, tol: float, intercept: bool) -> Fit:
     n, p = Z.shape[1:]
-    labels = Z[..., -1] if intercept else None
-    if labels is not None and not (mixed := labels.amin(-1) < labels.amax(-1)).all():
+    labels = Z[..., -1]
+    if intercept and not (mixed := labels.amin(-1) < labels.amax(-1)).all():
         # One class needs only the intercept.
-        alone = Candidate(pad(labels[:, :1], (p - 1, 0)), labels * 0, scale[:, 0] * 0)
+        alone = _Answer(pad(labels[:, :1], (p - 1, 0)), labels * 0, scale[:, 0] * 0)
         fit = _report(Z, scale, alone, tol, intercept)
         return retry(fit, mixed, lambda i: fit_margin(Z[i], scale[i], tol, intercept))
     if n > 3 * p:
-        return _fit_carefully(Z, None, scale, tol, intercept)
-    K = gram(Z.float().mT)
-    found = pivot(Z, K, guess_dual(K, p, labels), tol, intercept, rounds=6)
+        return _fit_carefully(Z, scale, tol, intercept)
+    guess, K = guess_dual(Z, _orthant(Z, intercept), patience=max(3, min(n, p) // 50))
+    found = _settle(Z, K, guess.s, guess.doubt <= 1, tol, intercept)
+    found = retry(
+        found,
+        (found.gap > tol) & guess.doubt.isfinite(),
+        lambda i: _from_guess(rows_at(Z, i), take(guess, i), tol, intercept),
+    )
+    fit = _report(Z, scale, found, tol, intercept)
     return retry(
-        fit := _report(Z, scale, found, tol, intercept),
-        ~fit.solved,
-        lambda i: _fit_carefully(rows_at(Z, i), rows_at(K, i), scale[i], tol, intercept),
+        fit, ~fit.solved, lambda i: _fit_carefully(rows_at(Z, i), scale[i], tol, intercept)
     )
 
 
-def _report(Z: Tensor, scale: Tensor, found: Candidate, tol: float, intercept: bool) -> Fit:
+@dataclass(frozen=True)
+class _Answer:
+    w: Tensor
+    dual: Tensor
+    gap: Tensor
+
+
+def _orthant(Z: Tensor, intercept: bool) -> Box:
+    ones = Z.new_ones(Z.shape[:2])
+    return Box(ones, 0 * ones, torch.inf * ones, intercept)
+
+
+def _settle(
+    Z: Tensor, K: Tensor | None, score: Tensor, ready: Tensor, tol: float, intercept: bool
+) -> _Answer:
+    """Where `ready`, pivot from the rows of positive score. With K, those are multipliers."""
+
+    def part(i: Tensor) -> _Answer:
+        return _settle(Z[i], None if K is None else K[i], score[i], ready[i], tol, intercept)
+
+    if not ready.all():
+        return retry(_Answer(0 * Z[:, 0], score, score.new_full((len(Z),), torch.inf)), ready, part)
+    start = torch.zeros_like(score) if K is None else score
+    found = pivot(Z, K, _orthant(Z, intercept), start, score, tol / 100, rounds=4)
+    w, dual = found.w, found.dual
+    # A negative multiplier moves w in proportion, but the duality gap only by its square.
+    negative = (-dual.amin(-1) / dual.amax(-1)).nan_to_num(0)
+    return _Answer(w, dual, torch.maximum(margin_gap(Z, w, dual, intercept), negative))
+
+
+def _report(Z: Tensor, scale: Tensor, found: _Answer, tol: float, intercept: bool) -> Fit:
     least = margins(Z, found.w).amin(-1, keepdim=True)
     w = found.w / torch.where(least > 0, least, 1) / scale
     dual = found.dual.clamp(min=0) / scale / scale
@@ -57,15 +92,16 @@ def _report(Z: Tensor, scale: Tensor, found: Candidate, tol: float, intercept: b
     return Fit(w, status_of(found.gap, tol), found.gap, objective, dual)
 
 
-def _fit_carefully(Z: Tensor, K: Tensor | None, scale: Tensor, tol: float, intercept: bool) -> Fit:
+def _fit_carefully(Z: Tensor, scale: Tensor, tol: float, intercept: bool) -> Fit:
     """Settle separability first, and start an interior-point method from the witness."""
     found = decide(Z)
     status = torch.where(found.solved, Status.NOT_SEPARABLE, Status.NOT_CONVERGED)
     infinite = torch.full_like(scale[:, 0], torch.inf)
 
     def fit_separable(i: Tensor) -> Fit:
-        rows, part = rows_at(Z, i), None if K is None else rows_at(K, i)
-        best = _from_witness(rows, part, found.weights[i], tol, intercept)
+        rows, w = rows_at(Z, i), 1.1 * found.weights[i]
+        x = margins(rows, w) - 1
+        best = _from_point(rows, _Point(w, x, dot(w, w) / x.shape[1] / x, x), tol, intercept)
         return _report(rows, scale[i], best, tol, intercept)
 
     return retry(
@@ -82,46 +118,72 @@ class _Point:
     """Tapia's indicator: positive where the slack x is shrinking faster than its multiplier z."""
 
 
-def _from_witness(
-    Z: Tensor, K: Tensor | None, witness: Tensor, tol: float, intercept: bool
-) -> Candidate:
+def _from_guess(Z: Tensor, guess: Guess, tol: float, intercept: bool) -> _Answer:
+    """Near the threshold, a few interior-point steps on the likeliest rows sharpen the guess."""
+    n, p = Z.shape[1:]
+    root = guess.rho.sqrt()
+    s, index = (s := guess.s * root).topk(min(n, int(1.45 * p) + 8), sorted=False)
+    rows, root = gather_rows(Z, index), root.gather(1, index)
+    # s = z - x in these units. The start keeps that, and makes all the products x * z equal.
+    z = (s + s.hypot(0.4 * norm(s) / n**0.5)) / 2
+    part = _from_point(rows, _Point(0 * Z[:, 0], (z - s) * root, z / root, s), tol, intercept)
+    dual = torch.zeros_like(guess.s).scatter_(1, index, part.dual)
+    found = _Answer(part.w, dual, part.gap.maximum(margin_gap(Z, part.w, dual, intercept)))
+    missed = (part.gap <= tol) & (found.gap > tol)
+    return retry(found, missed, lambda i: _settle(Z[i], None, dual[i], missed[i], tol, intercept))
+
+
+def _from_point(Z: Tensor, start: _Point, tol: float, intercept: bool) -> _Answer:
     space = RowSpace(Z, intercept)
-    w = 1.1 * space.restrict(witness)
-    x = margins(space.rows, w) - 1
-    start = _Point(w, x, dot(w, w) / Z.shape[1] / x, 0 * x)
+    start = replace(start, w=space.restrict(start.w))
+
+    def sound(point: _Point) -> Tensor:
+        inside = torch.minimum(point.x, point.z).amin(-1) > 0
+        return inside & (margins(space.rows, point.w).amin(-1) > 0.5)
 
     # A few float32 steps usually show the support, and otherwise give float64 steps a start.
     rough = _descend(space.rows.float(), start, 1e-3, intercept)
-    found = pivot(Z, K, rough.score, tol, intercept, rounds=4)
-    inside = torch.minimum(rough.x, rough.z).amin(-1) > 0
-    sound = inside & (margins(space.rows, rough.w).amin(-1) > 0.5)
-    start = retry(start, sound, partial(take, rough))
+    found = _settle(Z, None, rough.score, usable := sound(rough), tol, intercept)
+    start = retry(start, usable, partial(take, rough))
 
-    def finish(index: Tensor) -> Candidate:
+    def finish(index: Tensor) -> _Answer:
         rows = rows_at(Z, index)
         point = _descend(rows_at(space.rows, index), take(start, index), tol / 10, intercept)
-        exact = pivot(rows, None, point.score, tol, intercept, rounds=2)
+        exact = _settle(rows, None, point.score, point.z.isfinite().all(-1), tol, intercept)
         # With dependent support vectors pivoting can fail, and the interior point is the answer.
         w = space.lift(start.w.index_copy(0, index, point.w))[index]
-        inner = Candidate(w, point.z, margin_gap(rows, w, point.z, intercept))
+        inner = _Answer(w, point.z, margin_gap(rows, w, point.z, intercept))
         return retry(exact, (exact.gap > tol) & (inner.gap < exact.gap), partial(take, inner))
 
-    return retry(found, found.gap > tol, finish)
+    return retry(found, (found.gap > tol) & sound(start), finish)
 
 
 def _descend(Z: Tensor, start: _Point, target: float, intercept: bool) -> _Point:
-    """Interior-point steps in the precision of Z, down to a relative gap near `target`."""
-    start = _Point(*(v.to(Z.dtype) for v in (start.w, start.x, start.z, start.score)))
-    limit = 25 if Z.dtype == torch.float32 else 80
-    ridge = pad(Z.new_ones(Z.shape[2] - intercept), (0, int(intercept)))
-    advance = partial(_advance, ridge=ridge, target=target)
-    end = iterate(Z, start, advance, limit=limit, keep=("w", "x", "z", "score"))
-    return _Point(*(v.double() for v in end))
+    """Interior-point steps in the precision of Z, down to a relative gap near `target`.
+
+    From w = 0, the margin to reach is one more unknown, and the sum of z is fixed instead. A thin
+    margin then takes no more steps than a wide one, though it is found less precisely.
+    """
+    w, floating = start.w, not start.w.any()
+    ridge = pad(Z.new_ones(Z.shape[2] - intercept), (0, int(intercept) + floating))
+    if floating:
+        Z, w = pad(Z, (0, 1), value=-1), pad(w, (0, 1), value=1)
+    start = _Point(*(v.to(Z.dtype) for v in (w, start.x, start.z, start.score)))
+    limit = 12 if floating else 25 if Z.dtype == torch.float32 else 80
+    advance = partial(_advance, ridge=ridge, target=target, floating=floating)
+    w, *rest = iterate(Z, start, advance, limit=limit, keep=("w", "x", "z", "score"))
+    w, margin = (w[:, :-1], w[:, -1:]) if floating else (w, 1)
+    return _Point(*(v.double() / margin for v in (w, *rest)))
 
 
-def _advance(Z: Tensor, point: _Point, ridge: Tensor, target: float) -> tuple[_Point, Tensor]:
+def _advance(
+    Z: Tensor, point: _Point, ridge: Tensor, target: float, floating: bool
+) -> tuple[_Point, Tensor]:
     w, x, z = point.w, point.x, point.z
-    d, step = mehrotra(x, z, Margins(Z, w, x, z, ridge, 1).direction)
+    system = Margins(Z, w, x, z, ridge, 0 if floating else 1)
+    if floating:
+        system.pull[:, -1] = -z.sum(-1)
+    d, step = mehrotra(x, z, system.direction)
     score = (d.z / z - d.x / x).nan_to_num(0)
     w, x, z = torch.addcmul(w, step, d.w), torch.addcmul(x, step, d.x), torch.addcmul(z, step, d.z)
     return _Point(w, x, z, score), ~(dot(x, z) > target * dot(ridge * w, w))[:, 0]

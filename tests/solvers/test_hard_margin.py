@@ -6,6 +6,7 @@ from numpy.testing import assert_allclose
 from scipy.optimize import nnls
 
 from hdverify.solvers import Status, hard_margin_svm
+from hdverify.solvers.max_margin.splitting import Box
 from hdverify.solvers.max_margin.support_vectors import pivot
 
 
@@ -46,7 +47,8 @@ def test_a_row_that_is_almost_a_support_vector():
     # Taking it for one moves the weights by 1e-5, and the duality gap by only 1e-10.
     Z = torch.tensor([[[1, 0], [1 + 1e-5, 1]]], dtype=torch.float64)
     both = torch.ones(1, 2, dtype=torch.float64)
-    assert_allclose(pivot(Z, None, both, 1e-9, rounds=2).w, [[1, 0]], atol=1e-12)
+    box = Box(both, 0 * both, torch.inf * both, intercept=False)
+    assert_allclose(pivot(Z, None, box, both, both, 1e-11, rounds=2).w, [[1, 0]], atol=1e-12)
     assert_allclose(hard_margin_svm(Z, both).weights, [[1, 0]], atol=1e-12)
 
 

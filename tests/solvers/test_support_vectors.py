@@ -1,0 +1,64 @@
+"""The quick methods for support vector machines, which should seldom need the slow ones."""
+
+import cvxpy as cp
+import numpy as np
+import pytest
+import torch
+from numpy.testing import assert_allclose
+
+from hdverify.solvers import hard_margin_svm, minimize_loss, separability
+from hdverify.solvers.empirical_risk import fitting
+from hdverify.solvers.max_margin import svm
+from hdverify.solvers.max_margin.splitting import Box
+from hdverify.solvers.max_margin.support_vectors import pivot
+
+TIGHT = {"tol_gap_abs": 1e-12, "tol_gap_rel": 1e-12, "tol_feas": 1e-12}
+FEATURES = {
+    "plain": lambda X: X,
+    "correlated": lambda X: X.cumsum(-1),
+    "shifted": lambda X: X + 2,
+    "uneven columns": lambda X: X * np.logspace(-1, 1, X.shape[-1]),
+    "uneven rows": lambda X: X * np.logspace(-1, 1, X.shape[-2])[:, None],
+}
+
+
+@pytest.mark.parametrize("features", FEATURES)
+@pytest.mark.parametrize("intercept", [False, True])
+@pytest.mark.parametrize(("n", "p"), [(40, 90), (90, 40)])
+@pytest.mark.parametrize("loss", ["hinge", "absolute"])
+def test_two_linear_pieces_agree_with_cvxpy(draw, loss, n, p, intercept, features, monkeypatch):
+    monkeypatch.setattr(fitting, "minimise_inside", lambda *_: pytest.fail("left unsolved"))
+    X, y = draw(n, p)
+    regression, costs = loss == "absolute", np.linspace(0.2, 3, n)
+    X, y = FEATURES[features](X), 5 * y + X[:, 1] if regression else y
+    fit = minimize_loss(
+        X, y, loss, ridge=0.3, intercept=intercept, sample_weights=costs, regression=regression
+    )
+    w, b = cp.Variable(p), cp.Variable() if intercept else 0
+    terms = cp.abs(y - X @ w - b) if regression else cp.pos(1 - cp.multiply(y, X @ w + b))
+    problem = cp.Problem(cp.Minimize(costs @ terms / n + 0.15 * cp.sum_squares(w)))
+    assert fit.solved
+    assert fit.objective.item() == pytest.approx(problem.solve(cp.CLARABEL, **TIGHT), rel=1e-8)
+    assert np.linalg.norm(fit.weights.numpy() - w.value) < 1e-6 * np.linalg.norm(w.value)
+
+
+@pytest.mark.parametrize("intercept", [False, True])
+def test_hard_margins_at_the_threshold_agree_with_cvxpy(draw, intercept, monkeypatch):
+    slow, careful = [], svm._fit_carefully
+    monkeypatch.setattr(svm, "_fit_carefully", lambda Z, *a: slow.extend(Z) or careful(Z, *a))
+    X, y = draw(12, 100, 45)
+    kept = separability(X, y, intercept=intercept).separable.numpy()
+    fit = hard_margin_svm(X[kept], y[kept], intercept=intercept)
+    assert 3 <= kept.sum() < 12 and fit.solved.all() and len(slow) <= kept.sum() / 3
+    for rows, labels, found in zip(X[kept], y[kept], fit.weights.numpy(), strict=True):
+        w, b = cp.Variable(45), cp.Variable() if intercept else 0
+        cp.Problem(cp.Minimize(cp.norm(w)), [cp.multiply(labels, rows @ w + b) >= 1]).solve()
+        assert np.linalg.norm(found - w.value) < 1e-4 * np.linalg.norm(w.value)
+
+
+def test_at_a_vertex_a_violated_row_takes_the_place_of_another():
+    # The first two rows meet at (1, 1), which breaks the third. It must replace the second.
+    Z = torch.tensor([[[1, 0], [0, 1], [0.1, 0.6]]], dtype=torch.float64)
+    ones, guess = torch.ones_like(Z[..., 0]), Z.new_tensor([[1, 1, -1]])
+    box = Box(ones, 0 * ones, torch.inf * ones, intercept=False)
+    assert_allclose(pivot(Z, None, box, guess, guess, 1e-11, rounds=2).w, [[1, 1.5]])
