@@ -25,6 +25,8 @@ SPARSE_GROUP_BYTES = 30 * 2**20
 GPU_GROUP_BYTES = 2**30
 _MATRIX_COPIES = 8
 _VECTOR_COPIES = 64
+_TRIFLE = 2**24
+"""For fewer bytes, asking what is free would be a good part of the work."""
 
 
 class PerInstance:
@@ -61,9 +63,8 @@ def solve_in_groups(
     working = size * (_MATRIX_COPIES * n * p + _VECTOR_COPIES * (n + p))
     outputs = total * (3 * n + 2 * (1 + extra_outputs) * p)
     flattening = 0 if X.ndim <= 3 or X.is_contiguous() else X.numel()
-    require_memory(
-        8 * (working + outputs + flattening), X.device, f"fitting X of shape {(*X.shape,)}"
-    )
+    if (needed := 8 * (working + outputs + flattening)) > _TRIFLE:
+        require_memory(needed, X.device, f"fitting X of shape {(*X.shape,)}")
 
     # Once it has freed a block this large, glibc's allocator keeps the pages of the solvers'
     # temporaries (see M_MMAP_THRESHOLD in mallopt(3)). Faulting them in anew doubles the time.
@@ -86,10 +87,13 @@ def solve_in_groups(
             costs = None if weights is None else weights[part]
             group = Samples(X[part], y[part], costs, intercept, regression)
             results.append(group.restore(solve(group)))
-    joined = {name: torch.cat([getattr(r, name) for r in results]) for name in _names(results[0])}
-    return replace(
-        results[0], **{k: v[:total].reshape((*batch, *v.shape[1:])) for k, v in joined.items()}
-    )
+
+    def join(name: str) -> Tensor:
+        # The copy also turns an inference tensor into an ordinary one.
+        values = torch.cat([getattr(result, name) for result in results])
+        return (values if total else values[:0]).reshape((*batch, *values.shape[1:]))
+
+    return replace(results[0], **{name: join(name) for name in _names(results[0])})
 
 
 @cache
@@ -125,14 +129,16 @@ def rows_at(Z: AnyMatrix, index: Tensor) -> AnyMatrix:
 
 def retry(record: Record, failed: Tensor, solve: Callable[[Tensor], Record]) -> Record:
     """Replace the failed instances by `solve(their indices)`."""
+    if not failed.any():
+        return record
     index = where_true(failed)
-    return put(record, index, solve(index)) if len(index) else record
+    return put(record, index, solve(index))
 
 
 def iterate(
     Z: AnyMatrix,
     state: Record,
-    advance: Callable[[AnyMatrix, Record], tuple[Record, Tensor]],
+    advance: Callable[[AnyMatrix, Record], tuple[Record, Tensor | None]],
     *,
     limit: int,
     keep: tuple[str, ...],
@@ -140,22 +146,21 @@ def iterate(
     """Repeat `state, done = advance(Z, state)`, and return the fields `keep` of each last state.
 
     A finished instance leaves the batch, so it neither waits for the slower ones nor delays them.
+    `done` may be None if none has finished.
     """
+    left: list[list[Tensor]] = []  # the indices and the fields of the instances that have left
     index = torch.arange(len(Z), device=Z.device)
-    kept = tuple(torch.empty_like(getattr(state, name)) for name in keep)
-
-    def store(rows: Tensor | slice) -> None:
-        for name, values in zip(keep, kept, strict=True):
-            values[index[rows]] = getattr(state, name)[rows]
-
     for _ in range(limit):
         state, done = advance(Z, state)
-        leaving = where_true(done)
-        if len(leaving) == len(Z):
+        if done is None or not (count := int(done.count_nonzero())):
+            continue
+        if count == len(Z):
             break
-        if len(leaving):
-            store(leaving)
-            staying = where_true(~done)
-            Z, index, state = rows_at(Z, staying), index[staying], take(state, staying)
-    store(slice(None))
-    return kept
+        leaving, staying = done.argsort(descending=True, stable=True).tensor_split([count])
+        left.append([index[leaving], *(getattr(state, name)[leaving] for name in keep)])
+        Z, index, state = rows_at(Z, staying), index[staying], take(state, staying)
+    last = tuple(getattr(state, name) for name in keep)
+    if not left:
+        return last
+    order, *fields = (torch.cat(parts) for parts in zip(*left, (index, *last), strict=True))
+    return tuple(torch.empty_like(values).index_copy_(0, order, values) for values in fields)

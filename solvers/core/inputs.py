@@ -99,14 +99,15 @@ def check_shapes(X: Tensor, y: Tensor) -> None:
 def signs(y: Tensor) -> Tensor:
     """Labels in {-1, +1} or {0, 1} as float64 signs."""
     y = y.double()
-    positive = y == 1
-    if not ((positive | (y == -1)).all() or (positive | (y == 0)).all()):
+    if (y.abs() == 1).all():
+        return y
+    if not ((y == 1) | (y == 0)).all():
         found = ", ".join(f"{label:g}" for label in y.unique()[:6].tolist())
         raise ValueError(
             f"labels must be binary, in {{-1, +1}} or {{0, 1}}; y holds {found}. "
             "A real-valued y needs minimize_loss with regression=True"
         )
-    return 2 * positive.double() - 1
+    return 2 * y - 1
 
 
 def responses(y: Tensor) -> Tensor:

@@ -4,6 +4,8 @@ On a CPU, a few kernels run through numpy and scipy on the tensors' own memory. 
 the symmetry of A^T A and is tuned for more processors than torch's, which about halves the time.
 """
 
+import math
+
 import numpy as np
 import torch
 from scipy.linalg import get_lapack_funcs
@@ -15,20 +17,35 @@ EPS = torch.finfo(torch.float64).eps
 TINY = torch.finfo(torch.float64).tiny
 
 
+def empty(shape: tuple[int, ...], dtype: torch.dtype, like: Tensor) -> Tensor:
+    """numpy asks for huge pages, so a large array costs far less to fill for the first time."""
+    if like.is_cpu and (size := math.prod(shape)) > 2**22:
+        return torch.from_numpy(np.empty(size * dtype.itemsize, np.uint8)).view(dtype).view(shape)
+    return like.new_empty(shape, dtype=dtype)
+
+
+def single(Z: Tensor) -> Tensor:
+    """A copy in float32."""
+    return empty(Z.shape, torch.float32, Z).copy_(Z)
+
+
 def margins(Z: Matrix, w: Tensor) -> Tensor:
-    """Z w."""
+    """Z w, computed in the precision of Z and returned in that of w."""
     if not isinstance(Z, Tensor):
         return Z.times(w)
     if Z.is_cpu:
-        return torch.from_numpy((Z.numpy() @ w.numpy()[..., None])[..., 0])
-    return torch.bmm(w.unsqueeze(1), Z.mT).squeeze(1)
+        A, v = Z.numpy(), w.numpy()
+        return torch.from_numpy(
+            (A @ v.astype(A.dtype, copy=False)[..., None])[..., 0].astype(v.dtype, copy=False)
+        )
+    return torch.bmm(w.to(Z.dtype).unsqueeze(1), Z.mT).squeeze(1).to(w.dtype)
 
 
 def combine(a: Tensor, Z: Matrix) -> Tensor:
     """Z^T a: the rows of Z, weighted by a."""
     if not isinstance(Z, Tensor):
         return Z.transposed_times(a)
-    return torch.bmm(a.unsqueeze(1), Z).squeeze(1)
+    return margins(Z.mT, a)
 
 
 def dot(u: Tensor, v: Tensor) -> Tensor:
@@ -83,7 +100,8 @@ def gram(A: Tensor) -> Tensor:
 
 def weighted_gram(Z: Tensor, weights: Tensor) -> Tensor:
     """Z^T diag(weights) Z for weights >= 0, in the precision of Z."""
-    return gram(Z * weights.sqrt().to(Z.dtype).unsqueeze(-1))
+    roots = weights.sqrt().to(Z.dtype).unsqueeze(-1)
+    return gram(torch.mul(Z, roots, out=empty(Z.shape, Z.dtype, Z)))
 
 
 def diagonal(H: Tensor) -> Tensor:
@@ -94,12 +112,12 @@ def try_cholesky(H: Tensor) -> tuple[Tensor, Tensor]:
     """The factor of the symmetric H, valid in its lower triangle only, and where that failed."""
     if not H.is_cpu or H.shape[1] < 48:
         L, info = torch.linalg.cholesky_ex(H)
-        return L, info != 0
+        return L, info.bool()
     # The transpose is the same matrix in LAPACK's column order, so it is factored in place.
-    L = H.clone(memory_format=torch.contiguous_format).mT
-    potrf = get_lapack_funcs("potrf", dtype=L.numpy().dtype)
-    infos = [potrf(matrix, lower=True, overwrite_a=True, clean=False)[1] for matrix in L.numpy()]
-    return L, torch.tensor(infos) != 0
+    L = H.numpy().copy().mT
+    potrf = get_lapack_funcs("potrf", dtype=L.dtype)
+    failed = [potrf(matrix, lower=True, overwrite_a=True, clean=False)[1] != 0 for matrix in L]
+    return torch.from_numpy(L), torch.from_numpy(np.array(failed, dtype=bool))
 
 
 def cholesky(H: Tensor) -> Tensor:
@@ -110,10 +128,10 @@ def cholesky(H: Tensor) -> Tensor:
     """
     shift = 4 * torch.finfo(H.dtype).eps
     entries = diagonal(H)
-    entries.mul_(1 + shift).masked_fill_(entries == 0, 1)
+    entries.add_(entries, alpha=shift).masked_fill_(entries.logical_not(), 1)
     L, failures = try_cholesky(H)
-    while len(failed := failures.nonzero()[:, 0]) and shift < 1:
-        shift *= 30
+    while failures.any() and shift < 1:
+        failed, shift = failures.nonzero()[:, 0], 30 * shift
         raised = H[failed]
         diagonal(raised).mul_(1 + shift)
         L[failed], failures[failed] = try_cholesky(raised)

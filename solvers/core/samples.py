@@ -6,7 +6,7 @@ from typing import Any
 import torch
 from torch import Tensor
 
-from hdverify.solvers.core.linalg import column_squares, combine
+from hdverify.solvers.core.linalg import column_squares, combine, empty
 
 
 class Samples:
@@ -21,7 +21,7 @@ class Samples:
     def __init__(
         self, X: Tensor, y: Tensor, weights: Tensor | None, intercept: bool, regression: bool
     ) -> None:
-        X, self._source, self._centre, self._offset = X.double(), None, None, y[:, :1] * 0
+        X, self._source, self._centre = X.double(), None, None
         self.fewest = y.shape[1] if weights is None else int((weights > 0).sum(-1).min())
         """The least number of samples that count in any instance."""
         if weights is not None and self.fewest < y.shape[1]:
@@ -31,11 +31,11 @@ class Samples:
             X, y = X.take_along_dim(source[..., None], 1), y.gather(1, source)
             weights = (weights / copies).gather(1, source)
         self.intercept = intercept
-        self.Z = X.new_empty(*y.shape, X.shape[2] + intercept)
+        self._offset = _mean(y[..., None]) if intercept and regression else y.new_zeros(())
+        self.Z = empty((*y.shape, X.shape[2] + intercept), X.dtype, X)
         features, signs = self.Z[..., : X.shape[2]], -torch.ones_like(y) if regression else y
         if intercept:
             self._centre = _mean(X)
-            self._offset = _mean(y[..., None]) if regression else self._offset
             torch.sub(self._centre[:, None], X, out=features)
             if not regression:
                 features.mul_(-signs[..., None])
@@ -45,7 +45,7 @@ class Samples:
         if intercept:
             self.Z[..., -1] = signs
             squares = torch.cat([squares, torch.full_like(self.scale, y.shape[1])], -1)
-        self.columns = squares.masked_fill(squares == 0, 1).sqrt()
+        self.columns = squares.masked_fill_(squares.logical_not(), 1).sqrt_()
         """As `column_norms(Z)`."""
         self.target, self.weights = y - self._offset if regression else None, weights
 
@@ -70,12 +70,14 @@ def _mean(X: Tensor) -> Tensor:
 def _rescale(Z: Tensor) -> tuple[Tensor, Tensor]:
     """Divide Z by a power of 16, which is usually 1. Return it and the columns' new squares."""
     squares = column_squares(Z)
-    size = (squares.amax(-1, keepdim=True) / Z.shape[1]).sqrt()
+    largest = squares.amax(-1, keepdim=True)
+    if all(1 / 16 < square / Z.shape[1] < 16 for (square,) in largest.tolist()):
+        return torch.ones_like(largest), squares
+    size = (largest / Z.shape[1]).sqrt()
     if extreme := not ((size > 1e-30) & (size < 1e30)).all():
         size = Z.abs().amax((1, 2))[:, None]
         if not size.isfinite().all():
             raise ValueError("X holds NaN or infinite values")
     scale = (4 * (size.log2().nan_to_num(neginf=0) / 4).round().clamp(-250, 250)).exp2()
-    if (scale != 1).any():
-        Z.mul_(1 / scale[..., None])
+    Z.mul_(1 / scale[..., None])
     return scale, column_squares(Z) if extreme else squares / scale.square()

@@ -42,8 +42,10 @@ def fit_loss(Z: Tensor, f: Objective, *, wide: bool) -> Fit:
         (minimise_carefully, plain),
     ]
     fit = _in_turn(Z, f, *(method for method, applies in methods if applies))
-    failed = (fit.status == Status.NOT_CONVERGED) & f.outline.strictly_decreasing
-    return retry(fit, failed & (not f.penalised), lambda i: _explain(rows_at(Z, i), take(fit, i)))
+    if f.penalised or not f.outline.strictly_decreasing:
+        return fit
+    failed = fit.status == Status.NOT_CONVERGED
+    return retry(fit, failed, lambda i: _explain(rows_at(Z, i), take(fit, i)))
 
 
 def fit_constraint(Z: Tensor, f: Objective) -> Fit:
@@ -102,7 +104,7 @@ def _in_turn(Z: Tensor, f: Objective, method: Method, *others: Method) -> Fit:
     if (
         f.lasso is None
         and Z.shape[2] > Z.shape[1]
-        and method not in (_interpolant, minimise_in_box)
+        and method not in (_interpolant, minimise_quickly, minimise_in_box)
     ):
         space = RowSpace(Z, f.intercept)
         w, alpha = method(space.rows, f.on(space.rows))
@@ -110,12 +112,14 @@ def _in_turn(Z: Tensor, f: Objective, method: Method, *others: Method) -> Fit:
     else:
         w, alpha = method(Z, f)
     fit, size = certified_fit(Z, f, w, alpha), f.size(w)
-    if (faint := (size > 0) & (size < 1e-6)).any():
-        w = w.clone()
+    if any(0 < entry < 1e-6 for entry in size.tolist()):
+        w, faint = w.clone(), (size > 0) & (size < 1e-6)
         w[:, f.features] = 0
         null = certified_fit(Z, f, w, alpha)
         fit = retry(fit, faint & null.solved, lambda i: take(null, i))
-    failed = (fit.status == Status.NOT_CONVERGED) & bool(others)
+    if not others:
+        return fit
+    failed = fit.status == Status.NOT_CONVERGED
     return retry(fit, failed, lambda i: _in_turn(rows_at(Z, i), take(f, i), *others))
 
 
@@ -137,7 +141,7 @@ def certified_fit(Z: Tensor, f: Objective, w: Tensor, alpha: Tensor | None = Non
         positive = (t.amin(-1) > 0) & ~w[:, : free.start].any(-1)
         if shape.strictly_decreasing and len(i := where_true(positive)):
             status[i[separates(rows_at(Z, i), w[i])]] = Status.SEPARABLE
-    gap = gap.masked_fill(status == Status.SEPARABLE, torch.inf)
+            gap = gap.masked_fill(status == Status.SEPARABLE, torch.inf)
     return Fit(w, status, gap, f.value(w, t)[:, 0] / (1 if f.constrained else t.shape[1]), -slopes)
 
 

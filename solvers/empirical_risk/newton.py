@@ -1,14 +1,15 @@
-"""Smooth losses: conjugate gradients on top of a Hessian that is refreshed only when it pays.
+"""Smooth losses: conjugate gradients on top of a Hessian that is formed only when it pays.
 
-Gradients are always in float64. The Hessian only shapes the steps, so it can be rough.
+The iterates are always in float64. Whatever only shapes the steps can be rough.
 """
 
+import math
 from dataclasses import dataclass, replace
 
 import torch
 from torch import Tensor
 
-from hdverify.solvers.core.batching import iterate
+from hdverify.solvers.core.batching import iterate, rows_at
 from hdverify.solvers.core.linalg import (
     cholesky,
     combine,
@@ -16,158 +17,229 @@ from hdverify.solvers.core.linalg import (
     dot,
     margins,
     norm,
+    single,
     solve,
     weighted_gram,
 )
 from hdverify.solvers.core.operators import Matrix
+from hdverify.solvers.core.row_space import RowSpace
+from hdverify.solvers.empirical_risk.line_search import Point, line_search
 from hdverify.solvers.empirical_risk.objective import OBJECTIVE_FLOOR, Objective
 
 
-@dataclass(frozen=True)
-class _State:
-    f: Objective
-    w: Tensor
-    margins: Tensor
-    slopes: Tensor
-    gradient: Tensor
-    error: Tensor
-    direction: Tensor
-    gradient_change: Tensor
-    factor: Tensor
-
-
 def minimise_quickly(Z: Tensor, f: Objective) -> tuple[Tensor, None]:
-    return _descend(Z, f, None, 35, torch.float32), None
+    """A wide Z is made square for its Hessians, but only once products alone prove too slow."""
+    w, price = None, _price(*Z.shape)
+    if Z.shape[2] > Z.shape[1] and price > 4:
+        w, error = _descend(Z, f, None, 1.5 * price, hessians=0)
+        if (error <= f.tol / 2).all():
+            return w, None
+    space = RowSpace(Z, f.intercept)
+    if space.rows is not Z:
+        Z, f, w = space.rows, f.on(space.rows), None if w is None else space.restrict(w)
+    return space.lift(_descend(Z, f, w, _price(*Z.shape), hessians=28)[0]), None
 
 
 def minimise_by_products(Z: Matrix, f: Objective, limit: int) -> tuple[Tensor, None]:
     """Without a Hessian: Z^T multiplies once at the start, then Z and Z^T once in each step."""
-    return _descend(Z, f, None, limit, None), None
+    return _descend(Z, f, None, math.inf, hessians=0, exact=True, limit=limit)[0], None
 
 
 def minimise_carefully(Z: Tensor, f: Objective) -> tuple[Tensor, None]:
     """Follow the minimiser as the ridge falls to its value, for ill-conditioned problems."""
-    w = torch.zeros_like(f.columns)
+    w = None
     unit = f.value_floor / (OBJECTIVE_FLOOR * Z.shape[1] * f.reach.square())
     heavier = f.columns.amax(-1, keepdim=True).square() * unit
     for _ in range(10):
         heavier = heavier / 10
         if (heavier > f.ridge[:, :1]).any():
             waypoint = replace(f, ridged=True, ridge=torch.maximum(heavier, f.ridge), tol=1e-3)
-            w = _descend(Z, waypoint, w, 100, torch.float64)
-    return _descend(Z, f, w, 100, torch.float64), None
+            w = _descend(Z, waypoint, w, 0, hessians=100, exact=True, limit=100)[0]
+    return _descend(Z, f, w, 0, hessians=100, exact=True, limit=100)[0], None
+
+
+def _price(batch: int, n: int, p: int) -> float:
+    """About how many steps cost as much as a Hessian. The constants are the cost of the calls."""
+    k = min(n, p)
+    hessian = k * k * (n + k + 3 * p * (p > n)) / 12 + 2 * n * p + 5e5 / batch
+    return hessian / (n * p + 150 * (n + p) + 1e6 / batch)
+
+
+@dataclass
+class _State:
+    f: Objective
+    index: Tensor
+    w: Tensor
+    t: Tensor
+    slopes: Tensor
+    gradient: Tensor
+    error: Tensor
+    """The KKT residual, or 0 once w separates the data."""
+    curvature: Tensor
+    metric: Tensor
+    """The Hessian's factor, or before there is one, a guess at its diagonal."""
+    exact_w: Tensor
+    exact_slopes: Tensor
+    """These two date from the last products in float64. The rest describe the last `Step`."""
+    direction: Tensor
+    gradient_change: Tensor
+    length: Tensor
+    initial: Tensor
+    fall: Tensor
+    missed: Tensor | bool = True
+
+
+@dataclass
+class _Schedule:
+    """A Hessian is due if the curvature has changed and `price` more steps would not finish."""
+
+    price: float
+    patience: float
+    """The steps to wait before the rate of convergence is judged."""
+    errors: list[float]
+    """The largest in the batch, at the last Hessian and after each step since."""
+    changed: bool = True
+    formed: int = 0
+
+    def due(self, goal: float) -> bool:
+        steps, last = len(self.errors) - 1, self.errors[-1]
+        if not self.price or not self.changed or steps + 0.5 <= self.patience:
+            return not self.price
+        span = (steps + 1) // 2
+        earlier = self.errors[-1 - span]
+        return not last < earlier or last * (last / earlier) ** ((self.price + 1) / span) > goal
+
+    def restart(self) -> None:
+        self.errors, self.changed, self.formed = self.errors[-1:], False, self.formed + 1
+        self.patience *= 2 / 3
 
 
 def _descend(
-    Z: Matrix, f: Objective, w: Tensor | None, limit: int, dtype: torch.dtype | None
-) -> Tensor:
-    """Descend from w until the error is within tolerance, or the iterate separates the data.
+    matrix: Matrix,
+    f: Objective,
+    w: Tensor | None,
+    price: float,
+    *,
+    hessians: int,
+    exact: bool = False,
+    limit: int = 0,
+) -> tuple[Tensor, ...]:
+    """w and its error, once that is within tolerance, or one Hessian too many is due.
 
-    `dtype` is that of the Hessians: in float32 they may be stale, and in float64 they never are.
+    Unless `exact`, the Hessians are in float32, and so are the products with a large matrix.
+    These only update t and the gradient, so their rounding is relative to the distance moved.
     """
-    p = Z.shape[2]
-    # About this many steps cost as much as one Hessian.
-    patience = min(p // 30, 10) if dtype == torch.float32 else 0
-    age, rate, factored = 0, 0.0, False
+    rough = matrix
+    if rounded := not exact and isinstance(matrix, Tensor) and matrix.numel() > 3e5:
+        rough = single(matrix)
+    patience, goal = min(price, 10 + price / 5) if w is None else 0, f.tol / 2
+    w, t, slopes, gradient, error = _evaluate(matrix, f, w)
+    schedule = _Schedule(price, patience, max(error.tolist()))
 
-    def advance(Z: Matrix, s: _State) -> tuple[_State, Tensor]:
-        nonlocal age, rate, factored, patience
-        f = s.f
-        curvature = damped_curvature(f, s.margins, s.slopes, s.error)
-        stale = dtype is not None and age >= patience
-        stale = stale and (not factored or patience == 0 or rate > 0.3)
-        if stale:
-            assert isinstance(Z, Tensor)
-            H = weighted_gram(Z.to(dtype), curvature)
-            diagonal(H).add_(f.ridge)
-            s, age, factored = replace(s, factor=cholesky(H)), 0, True
-        if factored:
-            direction = -solve(s.factor, s.gradient)
+    def advance(Z: Matrix, s: _State) -> tuple[_State, Tensor | None]:
+        f, due = s.f, schedule.due(goal)
+        if due and schedule.formed == hessians:
+            return s, s.index >= 0
+        if due or s.missed is not False:
+            fresh = damped_curvature(f, s.t, s.slopes, s.error)
+            missed = due or s.missed
+            s.curvature = fresh.where(missed, s.curvature) if isinstance(missed, Tensor) else fresh
+            if due:
+                assert isinstance(Z, Tensor)
+                H = weighted_gram(Z if exact else Z.float(), s.curvature)
+                diagonal(H).add_(f.ridge)
+                s.metric = cholesky(H)
+                schedule.restart()
+            elif not schedule.formed:
+                s.metric = _diagonal_guess(f, s.curvature)
+        s.direction = _direction(s, conjugate=len(schedule.errors) > 1)
+
+        at, moved = Point(s.w, s.t, s.slopes), margins(Z, s.direction)
+        s.initial = dot(s.gradient, s.direction)
+        step = line_search(f, at, s.direction, moved, s.initial, s.curvature)
+        (s.w, s.t, s.slopes), s.length, s.fall, s.missed = step
+        if rounded:
+            s.gradient_change = combine(s.slopes - at.slopes, Z).addcmul_(f.ridge, s.w - at.w)
+            s.gradient = s.gradient + s.gradient_change
         else:
-            mean = curvature.mean(-1, keepdim=True)
-            direction = -s.gradient / (mean * f.columns.square() + f.ridge)
-        if age:
-            # Hestenes and Stiefel's conjugate direction.
-            beta = -dot(direction, s.gradient_change) / dot(s.direction, s.gradient_change)
-            conjugate = direction + beta * s.direction
-            descends = dot(conjugate, s.gradient) < 0.1 * dot(direction, s.gradient)
-            direction = torch.where(descends, conjugate, direction)
-        age += 1
+            gradient = combine(s.slopes, Z).addcmul(f.ridge, s.w)
+            s.gradient, s.gradient_change = gradient, gradient - s.gradient
+        s.error = _error(f, s.t, s.slopes, s.gradient)
 
-        moved = margins(Z, direction)
-        step, slopes = _line_search(s, direction, moved, curvature)
-        if stale:
-            patience = 0 if (step < 0.3).any() else patience * 2 // 3
-        w, t = torch.addcmul(s.w, step, direction), torch.addcmul(s.margins, step, moved)
-        gradient = torch.addcmul(combine(slopes, Z), f.ridge, w)
-        error = f.residual(gradient, slopes)
-        rate = float((error / s.error).log().nanmean().exp())
-        # Along a nearly flat direction a small gradient leaves w far off, so the step counts too.
-        still = norm(step * moved) <= 1e3 * f.tol * (f.reach + norm(t))
-        done = (error <= f.tol / 2) & (still | (dtype is None))
-        if f.penalised:
-            if done.any():
-                done &= f.gap(w, t, gradient) <= f.tol / 2
-        elif f.outline.strictly_decreasing:
-            done |= t.amin(-1, keepdim=True) > 0
-        done |= ~(step > 0) | error.isnan()
-        change = gradient - s.gradient
-        return _State(f, w, t, slopes, gradient, error, direction, change, s.factor), done[:, 0]
+        errors = [error for (error,) in s.error.tolist()]
+        schedule.errors.append(max(errors))
+        going = all(error > goal for error in errors)
+        if s.missed is not False:
+            schedule.changed, going = True, going and bool(s.length.all())
+            if due and schedule.patience > 0.5 and (s.length < 0.3).any():
+                schedule.patience = 0
+        if rounded and (not going or len(schedule.errors) % 3 == 2) and _drifted(s):
+            s.w, s.t, s.slopes, s.gradient, s.error = _evaluate(rows_at(matrix, s.index), f, s.w)
+            s.exact_w, s.exact_slopes = s.w, s.slopes
+        if going:
+            return s, None
+        done = s.error <= goal
+        if hessians:
+            # Along a nearly flat direction a small gradient leaves w far off, so the step counts.
+            done &= norm(s.t - at.t) <= 1e3 * f.tol * (f.reach + norm(s.t))
+        if f.ridged and done.any():
+            done &= f.gap(s.w, s.t, s.gradient) <= goal
+        return s, (done | ~(s.error * s.length.abs() > 0))[:, 0]
 
+    index = torch.arange(len(w), device=w.device)
+    start = _State(f, index, w, t, slopes, gradient, error, t, w, w, slopes, w, w, *[error] * 3)
+    return iterate(rough, start, advance, limit=limit or int(40 + 3 * price), keep=("w", "error"))
+
+
+def _evaluate(Z: Matrix, f: Objective, w: Tensor | None) -> tuple[Tensor, ...]:
+    """w, t, the slopes, the gradient and the error. None stands for w = 0."""
     if w is None:
         w = torch.zeros_like(f.columns)
         t = w.new_zeros(Z.shape[:2]) if f.target is None else f.target
     else:
         t = f.margins(Z, w)
     slopes = f.slopes(t)
-    gradient = combine(slopes, Z) + f.ridge * w
+    gradient = combine(slopes, Z).addcmul(f.ridge, w)
+    return w, t, slopes, gradient, _error(f, t, slopes, gradient)
+
+
+def _error(f: Objective, t: Tensor, slopes: Tensor, gradient: Tensor) -> Tensor:
     error = f.residual(gradient, slopes)
-    unused = w[:, :0]
-    start = _State(f, w, t, slopes, gradient, error, w, w, unused)
-    return iterate(Z, start, advance, limit=limit, keep=("w",))[0]
+    if f.outline.strictly_decreasing and not f.penalised:
+        error.masked_fill_(t.amin(-1, keepdim=True) > 0, 0)
+    return error
+
+
+def _direction(s: _State, conjugate: bool) -> Tensor:
+    """Shanno's conjugate gradient: one BFGS update, which also mends an inexact last step."""
+
+    def inverse(b: Tensor) -> Tensor:
+        return solve(s.metric, b) if s.metric.ndim == 3 else b / s.metric
+
+    if not conjugate:
+        return inverse(s.gradient)
+    short = (s.initial - s.fall).div_(s.fall)
+    direction = inverse(s.gradient.addcmul(short, s.gradient_change))
+    beta = dot(direction, s.gradient_change).div_(s.fall).addcmul_(short, s.length)
+    return direction.addcmul_(beta, s.direction)
+
+
+def _drifted(s: _State) -> bool:
+    """Whether the rounding of the products in float32 may be as large as the error."""
+    through_t = s.curvature.mean(-1, keepdim=True) * norm((s.w - s.exact_w) * s.f.columns)
+    drift = 3e-8 * s.t.shape[1] ** 0.5 * (through_t + norm(s.slopes - s.exact_slopes))
+    return bool((drift > s.error * (norm(s.slopes) + s.f.slope_floor)).any())
+
+
+def _diagonal_guess(f: Objective, curvature: Tensor) -> Tensor:
+    squares = f.columns.square()
+    if squares.shape[1] > curvature.shape[1]:
+        # Equal scales keep the steps in the row space, where the Hessian is better conditioned.
+        squares[:, f.features] = squares[:, f.features].mean(-1, keepdim=True)
+    return torch.addcmul(f.ridge, curvature.mean(-1, keepdim=True), squares)
 
 
 def damped_curvature(f: Objective, t: Tensor, slopes: Tensor, error: Tensor) -> Tensor:
     """The curvature, with a floor that fades with the error, for the linear pieces of a loss."""
-    floor = slopes.abs() / (f.reach + t.abs()) * (0.1 * error.clamp(max=1))
+    floor = (slopes / t.abs().add_(f.reach)).abs_().mul_(error.clamp(max=1).mul_(0.1))
     return torch.maximum(f.curvature(t), floor)
-
-
-def _line_search(
-    s: _State, direction: Tensor, moved: Tensor, curvature: Tensor
-) -> tuple[Tensor, Tensor]:
-    """A step that nearly minimises along the direction, and the loss's slopes there.
-
-    This is a safeguarded secant search for a zero of the derivative. Values of the objective are
-    too flat near the minimum to guide it, and serve only to reject a long overshoot.
-    """
-    f, stretch = s.f, s.f.ridge * direction
-    linear, quadratic = dot(s.w, stretch), dot(direction, stretch)
-    initial = dot(s.gradient, direction)
-    low, high = torch.zeros_like(initial), torch.full_like(initial, torch.inf)
-    at_low, at_high = initial, high
-    step = (-initial / (dot(curvature * moved, moved) + quadratic)).nan_to_num(0, 1).clamp(min=0)
-    for attempt in range(60):
-        t = torch.addcmul(s.margins, step, moved)
-        slopes = f.slopes(t)
-        slope = dot(slopes, moved) + linear + step * quadratic
-        good = slope.abs() <= -initial * (0.1 if attempt < 4 else 0.5)
-        if (far := (step * moved.abs().amax(-1, keepdim=True) > 1) & good & (slope > 0)).any():
-            rise = f.weigh(f.loss.value(t) - f.loss.value(s.margins)).sum(-1, keepdim=True)
-            good &= ~far | (rise + step * (linear + step * quadratic / 2) <= 0)
-        good |= step == 0
-        if good.all():
-            return step, slopes
-        short = slope < 0
-        extrapolated = (step * initial / (initial - slope)).nan_to_num(torch.inf).abs()
-        low, at_low = torch.where(short, step, low), torch.where(short, slope, at_low)
-        high, at_high = torch.where(short, high, step), torch.where(short, at_high, slope)
-        share = (at_low / (at_low - at_high)).nan_to_num(0).clamp(0.1, 0.9)
-        if attempt % 3 == 2:
-            share = torch.full_like(share, 0.5)
-        onward = torch.minimum(extrapolated * (1 + attempt / 4), 10 * step)
-        step = torch.where(
-            good, step, torch.where(high.isinf(), onward, low + share * (high - low))
-        )
-    step = torch.where(good, step, low)
-    return step, f.slopes(torch.addcmul(s.margins, step, moved))

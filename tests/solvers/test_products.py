@@ -1,4 +1,4 @@
-"""Conjugate gradients on a matrix that is known only by its products."""
+"""Conjugate gradients on products: with an operator, and in float32."""
 
 from dataclasses import dataclass, field
 
@@ -12,7 +12,8 @@ from scipy.special import expit
 from hdverify.solvers import LogisticLoss
 from hdverify.solvers.core.operators import Operator
 from hdverify.solvers.core.samples import Samples
-from hdverify.solvers.empirical_risk.newton import minimise_by_products
+from hdverify.solvers.empirical_risk.losses import read_loss
+from hdverify.solvers.empirical_risk.newton import minimise_by_products, minimise_quickly
 from hdverify.solvers.empirical_risk.objective import Objective
 
 
@@ -71,3 +72,19 @@ def test_the_steps_do_not_depend_on_the_batch(draw, limit):
     for i in range(3):
         alone = descend(X[i : i + 1], y[i : i + 1], 0.1, limit)[0]
         assert_allclose(together[i], alone[0], rtol=0, atol=1e-10)
+
+
+@pytest.mark.parametrize("tol", [1e-6, 1e-9])
+@pytest.mark.parametrize("shape", [(1, 20000, 20), (2, 300, 900), (6, 600, 100)])
+@pytest.mark.parametrize("twins", [False, True])
+def test_products_in_float32_still_reach_the_tolerance(draw, shape, tol, twins):
+    X, _ = draw(*shape)
+    if twins:
+        X[..., 1] = X[..., 0] + 1e-3 * X[..., 1]
+    y = X[..., 0] + 1e-2 * draw(*shape[:2], 1, seed=1)[0][..., 0]
+    group = Samples(torch.from_numpy(X), torch.from_numpy(y), None, False, True)
+    f = Objective.of(group, read_loss("square", True), tol, 0.02)
+    w, _ = minimise_quickly(group.Z, f)
+    assert (f.certify(group.Z, w, None)[0] <= f.tol).all()
+    exact = np.linalg.solve(X.mT @ X + 0.01 * np.eye(shape[2]), X.mT @ y[..., None])
+    assert_allclose(X @ w.numpy()[..., None], X @ exact, rtol=0, atol=10 * f.tol)
