@@ -82,7 +82,7 @@ def judge(name: str, times: Mapping[str, float], required: float | None) -> bool
     return met
 
 
-def tolerances(solve: Callable[..., np.ndarray], first: int = 2, **options: object) -> list[Solver]:
+def tolerances(solve: Callable[..., np.ndarray], first: int = 3, **options: object) -> list[Solver]:
     return [partial(solve, tol=10.0**-k, **options) for k in range(first, 13)]
 
 

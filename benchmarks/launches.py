@@ -76,7 +76,7 @@ def run() -> bool:
     for name, fit, n, p in _FITS:
         X, y = map(torch.from_numpy, instances.logistic(_COUNT, n, p, r=1))
         print_row(f"{name}, {_COUNT} of {n} by {p}", *count(partial(fit, X, y)))
-    for kind, p in ("ML", 20), ("hard margin", 300):
-        chunk = partial(hv.simulate, hv.Logistic(r=3), p / 200, n=200, trials=64)
-        print_row(f"`simulate` {kind}, a chunk of 64 of 200 by {p}", *count(chunk))
+    for kind, trials, n, p in ("ML", 64, 200, 20), ("SVM", 64, 200, 300), ("lazy", 16, 2000, 300):
+        chunk = partial(hv.simulate, hv.Logistic(r=3), p / n, n=n, trials=trials)
+        print_row(f"`simulate` {kind}, a chunk of {trials} of {n} by {p}", *count(chunk))
     return True
