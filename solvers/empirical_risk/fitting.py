@@ -1,5 +1,6 @@
 """Which method an objective gets, and the status that its certificate gives the result."""
 
+import math
 from collections.abc import Callable
 from dataclasses import replace
 
@@ -10,10 +11,12 @@ from hdverify.solvers.core.batching import retry, rows_at, take, where_true
 from hdverify.solvers.core.certificates import attains_minimum, separates
 from hdverify.solvers.core.linalg import TINY
 from hdverify.solvers.core.results import Fit, Status, status_of
+from hdverify.solvers.core.rounded import Rounded
 from hdverify.solvers.core.row_space import RowSpace
 from hdverify.solvers.empirical_risk.faces import least_norm, minimise_in_box
 from hdverify.solvers.empirical_risk.interior_point import minimise_inside
 from hdverify.solvers.empirical_risk.losses import Ramps
+from hdverify.solvers.empirical_risk.message_passing import pass_messages
 from hdverify.solvers.empirical_risk.newton import minimise_carefully, minimise_quickly
 from hdverify.solvers.empirical_risk.objective import Objective
 from hdverify.solvers.empirical_risk.proximal_newton import minimise_sparse
@@ -30,14 +33,14 @@ def fit_loss(Z: Tensor, f: Objective, *, wide: bool) -> Fit:
     one_class = f.intercept and f.target is None and (Z[..., -1].diff() == 0).all(-1).any()
     plain = smooth and f.lasso is None
     two_lines = [k[1:] for k in f.loss.kinks] == [(f.outline.lowest_slope, f.outline.highest_slope)]
+    n, p = Z.shape[1:]
+    large = min(n, p) > 200 * max(5, -math.log10(f.tol))
     methods: list[tuple[Method, object]] = [
         (_intercept_alone, one_class or (f.value_floor <= TINY).any()),
         (_interpolant, wide and not f.penalised and bottom and bottom[0] == bottom[1]),
         (minimise_quickly if plain else minimise_sparse, smooth),
-        (
-            minimise_in_box,
-            f.ridged and f.lasso is None and two_lines and Z.shape[1] <= 6 * Z.shape[2],
-        ),
+        (_by_products, large and f.ridged and not (smooth or f.intercept)),
+        (minimise_in_box, two_lines and f.ridged and f.lasso is None and n <= 6 * p),
         (minimise_inside, not plain or Ramps.of(f.loss, 1)),
         (minimise_carefully, plain),
     ]
@@ -93,6 +96,11 @@ def _interpolant(Z: Tensor, f: Objective) -> Proposal:
     return _at_rest(Z, f, least_norm(Z, f, f.loss.bottom[0])[0])  # type: ignore[attr-defined]
 
 
+def _by_products(Z: Tensor, f: Objective) -> Proposal:
+    """Message passing suits nearly independent features. It gets the time of one Gram matrix."""
+    return pass_messages(Rounded(Z), f, min(Z.shape[1:]) // 25, hurried=True)
+
+
 def _at_rest(Z: Tensor, f: Objective, w: Tensor) -> Proposal:
     """w, with multipliers that make the slopes zero where the loss is least."""
     jumps = f.kink_table()[1]
@@ -101,11 +109,8 @@ def _at_rest(Z: Tensor, f: Objective, w: Tensor) -> Proposal:
 
 def _in_turn(Z: Tensor, f: Objective, method: Method, *others: Method) -> Fit:
     """Each method gets the instances that those before it left unsolved."""
-    if (
-        f.lasso is None
-        and Z.shape[2] > Z.shape[1]
-        and method not in (_interpolant, minimise_quickly, minimise_in_box)
-    ):
+    as_it_is = (_interpolant, minimise_quickly, _by_products, minimise_in_box)
+    if f.lasso is None and Z.shape[2] > Z.shape[1] and method not in as_it_is:
         space = RowSpace(Z, f.intercept)
         w, alpha = method(space.rows, f.on(space.rows))
         w = space.lift(w)

@@ -48,8 +48,13 @@ class _Response(NamedTuple):
     stiffness: Tensor
 
 
-def pass_messages(Z: Matrix, f: Objective, limit: int) -> tuple[Tensor, Tensor]:
-    """The weights and the kinks' multipliers, after at most `limit` steps."""
+def pass_messages(
+    Z: Matrix, f: Objective, limit: int, hurried: bool = False
+) -> tuple[Tensor, Tensor]:
+    """The weights and the kinks' multipliers, after at most `limit` steps.
+
+    If `hurried`, an instance stops once it falls well behind the pace that would end in time.
+    """
     n, p = Z.shape[1:]
     w, g = torch.zeros_like(f.columns), f.reach.new_zeros(len(Z), n)
     force = f.weigh(f.loss.derivative(g if f.target is None else f.target)).abs()
@@ -62,7 +67,7 @@ def pass_messages(Z: Matrix, f: Objective, limit: int) -> tuple[Tensor, Tensor]:
         nonlocal steps
         s, change = _step(Z, s, steps)
         steps += 1
-        done = change.isnan()[:, 0]
+        done = ~(change <= (200 * f.tol ** (steps / limit) if hurried else torch.inf))[:, 0]
         if len(i := where_true((change <= s.aim)[:, 0])):
             gap = take(s.f, i).certify(rows_at(Z, i), s.proposal[i], s.alpha[i])[0]
             done[i] = gap <= 0.99 * f.tol

@@ -23,6 +23,7 @@ from hdverify.solvers.core.linalg import (
     gram,
     margins,
     norm,
+    single,
     solve,
     weighted_gram,
 )
@@ -65,7 +66,7 @@ def guess_dual(Z: Tensor, box: Box, *, patience: float = torch.inf) -> tuple[Gue
 
     After `patience` rounds of steps, only the instances that have almost settled go on.
     """
-    Z, (n, p) = Z.float(), Z.shape[1:]
+    Z, (n, p) = single(Z), Z.shape[1:]
     box = Box(box.needed.float(), box.low.float(), box.high.float(), box.intercept)
     K = gram(Z.mT) if n <= 1.5 * p else None
     squares = norm(Z)[..., 0].square() if K is None else diagonal(K)

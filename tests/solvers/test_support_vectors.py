@@ -7,6 +7,7 @@ import torch
 from numpy.testing import assert_allclose
 
 from hdverify.solvers import hard_margin_svm, minimize_loss, separability
+from hdverify.solvers.core.rounded import Rounded
 from hdverify.solvers.empirical_risk import fitting
 from hdverify.solvers.max_margin import svm
 from hdverify.solvers.max_margin.splitting import Box
@@ -62,3 +63,25 @@ def test_at_a_vertex_a_violated_row_takes_the_place_of_another():
     ones, guess = torch.ones_like(Z[..., 0]), Z.new_tensor([[1, 1, -1]])
     box = Box(ones, 0 * ones, torch.inf * ones, intercept=False)
     assert_allclose(pivot(Z, None, box, guess, guess, 1e-11, rounds=2).w, [[1, 1.5]])
+
+
+def test_rounded_products_are_as_good_as_the_steps_are_small(draw):
+    Z = torch.from_numpy(draw(2, 30, 50)[0])
+    rounded, steps = Rounded(Z), draw(60, 2, 50, seed=1)[0] * 0.6 ** np.arange(60)[:, None, None]
+    errors = []
+    for step, w in zip(steps, torch.from_numpy(steps.cumsum(0)), strict=True):
+        errors.append((rounded.times(w) - (Z * w[:, None]).sum(-1)).abs().max())
+        assert errors[-1] < 1e-13 + 0.05 * np.abs(step).max()
+    assert max(errors) > 1e-9  # so float32 was used
+
+
+@pytest.mark.parametrize("correlated", [False, True])
+def test_a_large_fit_goes_by_products_where_that_converges(draw, correlated, monkeypatch):
+    X, y = draw(1001, 3000)
+    X, factored, box = X.cumsum(1) if correlated else X, [], fitting.minimise_in_box
+    monkeypatch.setattr(fitting, "minimise_in_box", lambda *a: factored.append(1) or box(*a))
+    fit = minimize_loss(X, y, "hinge", ridge=1, tol=1e-5)
+    w, dual, Z = fit.weights.numpy(), fit.dual.numpy(), X * y[:, None]
+    primal = (1 - Z @ w).clip(min=0).mean() + w @ w / 2
+    assert fit.solved and bool(factored) == correlated and 0 <= dual.min() <= dual.max() <= 1
+    assert primal - (dual.mean() - np.sum((dual @ Z / 1001) ** 2) / 2) < 1e-5 * primal
