@@ -28,7 +28,7 @@ from hdverify.solvers.core.linalg import (
     weighted_gram,
 )
 
-_STEPS_A_ROUND = 10
+_STEPS_A_ROUND = 11
 
 
 @dataclass(frozen=True)
@@ -84,7 +84,7 @@ def guess_dual(Z: Tensor, box: Box, *, patience: float = torch.inf) -> tuple[Gue
         size = (a == s).sum(-1)
         # Pivoting mends fewer mistakes where the support vectors leave it little freedom.
         room = (p - size).minimum(size) if box.intercept else p - size
-        doubt = (norm(root * change) / norm(root * s))[:, 0] * (0.7 * n + 40 * n / room.clamp(1))
+        doubt = (norm(root * change) / norm(root * s))[:, 0] * n * (1 + 100 / room.clamp(1))
         # Without an upper bound, too many support vectors mean that the multipliers are diverging.
         crowded = state.box.high[:, 0].isinf() & (size > p * (1 + 0.6 / rounds))
         doubt = doubt.masked_fill_(crowded, torch.inf).nan_to_num_(torch.inf, torch.inf)
@@ -119,10 +119,10 @@ def _factor(H: Tensor, ridge: Tensor) -> Tensor:
 
 
 def _round(Z: Tensor, state: _State, *, tall: bool) -> tuple[Tensor, Tensor]:
-    """The new s and its last change. That is a half step, which damps what would oscillate."""
+    """The new s and its last change. It ends in half steps, which stop what oscillates."""
     box, s, rho, factor, labels = state.box, state.s, state.rho, state.factor, Z[..., -1]
     lever = solve(factor, labels) if box.intercept and not tall else None
-    for _ in range(_STEPS_A_ROUND):
+    for step in range(_STEPS_A_ROUND):
         previous, reflected = s, torch.lerp(s, s.clamp(box.low, box.high), 2)
         if tall:
             a = torch.addcdiv(reflected, box.needed, rho)
@@ -132,5 +132,6 @@ def _round(Z: Tensor, state: _State, *, tall: bool) -> tuple[Tensor, Tensor]:
         if lever is not None:
             a -= dot(a, labels) / dot(lever, labels) * lever
         s = reflected.lerp_(a, 2)
-    change = (s - previous) / 2
-    return s - change, change
+        if step >= _STEPS_A_ROUND - 2:
+            s.lerp_(previous, 0.5)
+    return s, s - previous
