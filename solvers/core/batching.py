@@ -42,14 +42,15 @@ def solve_in_groups(
     regression: bool = False,
     weights: Tensor | None = None,
     autograd: bool = False,
+    view: bool = False,
     cpu_group_bytes: int = CPU_GROUP_BYTES,
     extra_outputs: int = 0,
 ) -> Record:
     """Check X and y, call `solve` on each group, and restore the batch axes.
 
-    The group's Z is the solver's to overwrite. Unless `solve` may need `autograd`, torch's
-    bookkeeping for it is skipped. `extra_outputs` counts the result's vectors of length p besides
-    the weights.
+    The group's Z is the solver's to overwrite, unless it asks for a `view`. Unless `solve` may
+    need `autograd`, torch's bookkeeping for it is skipped. `extra_outputs` counts the result's
+    vectors of length p besides the weights.
     """
     X, y = as_real_tensor(X, "X"), as_real_tensor(y, "y")
     check_shapes(X, y)
@@ -85,7 +86,7 @@ def solve_in_groups(
     ):
         for part in (slice(start, start + size) for start in range(0, len(X), size)):
             costs = None if weights is None else weights[part]
-            group = Samples(X[part], y[part], costs, intercept, regression)
+            group = Samples(X[part], y[part], costs, intercept, regression, view)
             results.append(group.restore(solve(group)))
 
     def join(name: str) -> Tensor:

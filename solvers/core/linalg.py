@@ -19,14 +19,14 @@ TINY = torch.finfo(torch.float64).tiny
 
 def empty(shape: tuple[int, ...], dtype: torch.dtype, like: Tensor) -> Tensor:
     """numpy asks for huge pages, so a large array costs far less to fill for the first time."""
-    if like.is_cpu and (size := math.prod(shape)) > 2**22:
+    if like.is_cpu and (size := math.prod(shape)) > 2**20:
         return torch.from_numpy(np.empty(size * dtype.itemsize, np.uint8)).view(dtype).view(shape)
     return like.new_empty(shape, dtype=dtype)
 
 
 def single(Z: Tensor) -> Tensor:
-    """A copy in float32."""
-    return empty(Z.shape, torch.float32, Z).copy_(Z)
+    """In float32."""
+    return Z if Z.dtype == torch.float32 else empty(Z.shape, torch.float32, Z).copy_(Z)
 
 
 def margins(Z: Matrix, w: Tensor) -> Tensor:

@@ -1,12 +1,38 @@
 """A group of samples in the form that the solvers work on: t = target + Z w."""
 
 from dataclasses import replace
-from typing import Any
+from typing import Any, cast
 
 import torch
 from torch import Tensor
 
-from hdverify.solvers.core.linalg import column_squares, combine, empty
+from hdverify.solvers.core.linalg import column_squares, combine, empty, margins, single
+from hdverify.solvers.core.operators import Matrix, Operator
+
+
+class Signed(Operator):
+    """The rows sign_i x_i. With an intercept, each x_i ends in a 1."""
+
+    def __init__(self, X: Matrix, signs: Tensor, intercept: bool) -> None:
+        self.shape, self.device = (*X.shape[:2], X.shape[2] + intercept), X.device
+        self.X, self.signs, self._intercept = X, signs, intercept
+
+    def times(self, w: Tensor) -> Tensor:
+        t = margins(self.X, w[:, : self.X.shape[2]])
+        return (t + w[:, -1:] if self._intercept else t) * self.signs
+
+    def transposed_times(self, a: Tensor) -> Tensor:
+        s = combine(a := a * self.signs, self.X)
+        return torch.cat([s, a.sum(-1, keepdim=True)], -1) if self._intercept else s
+
+
+def dense(Z: Matrix, rough: bool = False) -> Tensor:
+    """The entries of a tensor, or of a view that `Samples` made. `rough` ones are in float32."""
+    if isinstance(Z, Tensor):
+        return single(Z) if rough else Z
+    assert isinstance(Z, Signed) and isinstance(Z.X, Tensor)
+    copy = single(Z.X) if rough else empty(Z.shape, Z.X.dtype, Z.X).copy_(Z.X)
+    return copy.mul_(Z.signs.to(copy.dtype)[..., None])
 
 
 class Samples:
@@ -16,12 +42,21 @@ class Samples:
     without rounding. For an intercept the features and the target are centred, and each x_i gains
     a last entry equal to `scale`. Samples of weight zero give their place to copies of the
     heaviest, which share its weight, so every weight that a solver sees is positive.
+
+    If the solver can do with a `view`, a large X that needs only its signs is not copied.
     """
 
     def __init__(
-        self, X: Tensor, y: Tensor, weights: Tensor | None, intercept: bool, regression: bool
+        self,
+        X: Tensor,
+        y: Tensor,
+        weights: Tensor | None,
+        intercept: bool,
+        regression: bool,
+        view: bool = False,
     ) -> None:
-        X, self._source, self._centre = X.double(), None, None
+        X, self._source = X.double(), None
+        self._centre: Tensor | None = None
         self.fewest = y.shape[1] if weights is None else int((weights > 0).sum(-1).min())
         """The least number of samples that count in any instance."""
         if weights is not None and self.fewest < y.shape[1]:
@@ -32,9 +67,21 @@ class Samples:
             weights = (weights / copies).gather(1, source)
         self.intercept = intercept
         self._offset = _mean(y[..., None]) if intercept and regression else y.new_zeros(())
-        self.Z = empty((*y.shape, X.shape[2] + intercept), X.dtype, X)
-        features, signs = self.Z[..., : X.shape[2]], -torch.ones_like(y) if regression else y
-        if intercept:
+        self.target, self.weights = y - self._offset if regression else None, weights
+        signs = -torch.ones_like(y) if regression else y
+        view = view and not intercept and len(X) == 1 and X.numel() > 10**6 and X.is_contiguous()
+        if view and _near_one(squares := column_squares(X), X.shape[1]):
+            self.Z, self.scale = cast(Tensor, Signed(X, signs, False)), X.new_ones(1, 1)
+        else:
+            squares = self._copy(X, signs, regression)
+        self.columns = squares.masked_fill_(squares.logical_not(), 1).sqrt_()
+        """As `column_norms(Z)`."""
+
+    def _copy(self, X: Tensor, signs: Tensor, regression: bool) -> Tensor:
+        """Make Z and `scale`, and return the squares of the columns."""
+        self.Z = empty((*signs.shape, X.shape[2] + self.intercept), X.dtype, X)
+        features = self.Z[..., : X.shape[2]]
+        if self.intercept:
             self._centre = _mean(X)
             torch.sub(self._centre[:, None], X, out=features)
             if not regression:
@@ -42,12 +89,10 @@ class Samples:
         else:
             torch.mul(X, signs[..., None], out=features)
         self.scale, squares = _rescale(features)
-        if intercept:
-            self.Z[..., -1] = signs
-            squares = torch.cat([squares, torch.full_like(self.scale, y.shape[1])], -1)
-        self.columns = squares.masked_fill_(squares.logical_not(), 1).sqrt_()
-        """As `column_norms(Z)`."""
-        self.target, self.weights = y - self._offset if regression else None, weights
+        if not self.intercept:
+            return squares
+        self.Z[..., -1] = signs
+        return torch.cat([squares, torch.full_like(self.scale, X.shape[1])], -1)
 
     def restore(self, result: Any) -> Any:
         """The result for the samples as they were given."""
@@ -67,13 +112,16 @@ def _mean(X: Tensor) -> Tensor:
     return torch.where((mean - X[:, 0]).abs() <= 1e-15 * X.shape[1] * mean.abs(), X[:, 0], mean)
 
 
+def _near_one(squares: Tensor, n: int) -> bool:
+    return all(1 / 16 < largest / n < 16 for largest in squares.amax(-1).tolist())
+
+
 def _rescale(Z: Tensor) -> tuple[Tensor, Tensor]:
     """Divide Z by a power of 16, which is usually 1. Return it and the columns' new squares."""
     squares = column_squares(Z)
-    largest = squares.amax(-1, keepdim=True)
-    if all(1 / 16 < square / Z.shape[1] < 16 for (square,) in largest.tolist()):
-        return torch.ones_like(largest), squares
-    size = (largest / Z.shape[1]).sqrt()
+    if _near_one(squares, Z.shape[1]):
+        return Z.new_ones(len(Z), 1), squares
+    size = (squares.amax(-1, keepdim=True) / Z.shape[1]).sqrt()
     if extreme := not ((size > 1e-30) & (size < 1e30)).all():
         size = Z.abs().amax((1, 2))[:, None]
         if not size.isfinite().all():

@@ -129,6 +129,8 @@ def minimize_loss(
         found = fit_constraint(Z, f) if constrained else fit_loss(Z, f, wide=group.fewest <= p)
         return replace(found, weights=found.weights / group.scale)
 
+    plain = not (lasso or code.kinks)
+    usual = CPU_GROUP_BYTES * (2 if plain else 1)  # then the steps read a copy in float32
     return solve_in_groups(
         X,
         y,
@@ -137,5 +139,6 @@ def minimize_loss(
         regression=regression,
         weights=costs,
         autograd=not (constrained or generated(code)),
-        cpu_group_bytes=SPARSE_GROUP_BYTES if lasso and not code.kinks else CPU_GROUP_BYTES,
+        view=plain and (ridge > 0 or regression),
+        cpu_group_bytes=SPARSE_GROUP_BYTES if lasso and not code.kinks else usual,
     )

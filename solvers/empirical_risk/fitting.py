@@ -13,6 +13,7 @@ from hdverify.solvers.core.linalg import TINY
 from hdverify.solvers.core.results import Fit, Status, status_of
 from hdverify.solvers.core.rounded import Rounded
 from hdverify.solvers.core.row_space import RowSpace
+from hdverify.solvers.core.samples import dense
 from hdverify.solvers.empirical_risk.faces import least_norm, minimise_in_box
 from hdverify.solvers.empirical_risk.interior_point import minimise_inside
 from hdverify.solvers.empirical_risk.losses import Ramps
@@ -109,6 +110,7 @@ def _at_rest(Z: Tensor, f: Objective, w: Tensor) -> Proposal:
 
 def _in_turn(Z: Tensor, f: Objective, method: Method, *others: Method) -> Fit:
     """Each method gets the instances that those before it left unsolved."""
+    Z = Z if method is minimise_quickly else dense(Z)
     as_it_is = (_interpolant, minimise_quickly, _by_products, minimise_in_box)
     if f.lasso is None and Z.shape[2] > Z.shape[1] and method not in as_it_is:
         space = RowSpace(Z, f.intercept)

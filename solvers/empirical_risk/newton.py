@@ -17,27 +17,28 @@ from hdverify.solvers.core.linalg import (
     dot,
     margins,
     norm,
-    single,
     solve,
     weighted_gram,
 )
 from hdverify.solvers.core.operators import Matrix
 from hdverify.solvers.core.row_space import RowSpace
+from hdverify.solvers.core.samples import dense
 from hdverify.solvers.empirical_risk.line_search import Point, line_search
 from hdverify.solvers.empirical_risk.objective import OBJECTIVE_FLOOR, Objective
 
 
-def minimise_quickly(Z: Tensor, f: Objective) -> tuple[Tensor, None]:
+def minimise_quickly(Z: Matrix, f: Objective) -> tuple[Tensor, None]:
     """A wide Z is made square for its Hessians, but only once products alone prove too slow."""
     w, price = None, _price(*Z.shape)
-    if Z.shape[2] > Z.shape[1] and price > 4:
-        w, error = _descend(Z, f, None, 1.5 * price, hessians=0)
+    if Z.shape[2] <= Z.shape[1]:
+        return _descend(Z, f, w, price, hessians=28)[0], None
+    if price > 4:
+        w, error = _descend(Z, f, w, 1.5 * price, hessians=0)
         if (error <= f.tol / 2).all():
             return w, None
-    space = RowSpace(Z, f.intercept)
-    if space.rows is not Z:
-        Z, f, w = space.rows, f.on(space.rows), None if w is None else space.restrict(w)
-    return space.lift(_descend(Z, f, w, _price(*Z.shape), hessians=28)[0]), None
+    space = RowSpace(dense(Z), f.intercept)
+    Z, w = space.rows, None if w is None else space.restrict(w)
+    return space.lift(_descend(Z, f.on(Z), w, _price(*Z.shape), hessians=28)[0]), None
 
 
 def minimise_by_products(Z: Matrix, f: Objective, limit: int) -> tuple[Tensor, None]:
@@ -129,9 +130,8 @@ def _descend(
     Unless `exact`, the Hessians are in float32, and so are the products with a large matrix.
     These only update t and the gradient, so their rounding is relative to the distance moved.
     """
-    rough = matrix
-    if rounded := not exact and isinstance(matrix, Tensor) and matrix.numel() > 3e5:
-        rough = single(matrix)
+    rounded = not exact and math.prod(matrix.shape) > 3e5
+    rough = dense(matrix, rough=True) if rounded else matrix
     patience, goal = min(price, 10 + price / 5) if w is None else 0, f.tol / 2
     w, t, slopes, gradient, error = _evaluate(matrix, f, w)
     schedule = _Schedule(price, patience, max(error.tolist()))
@@ -145,8 +145,7 @@ def _descend(
             missed = due or s.missed
             s.curvature = fresh.where(missed, s.curvature) if isinstance(missed, Tensor) else fresh
             if due:
-                assert isinstance(Z, Tensor)
-                H = weighted_gram(Z if exact else Z.float(), s.curvature)
+                H = weighted_gram(dense(Z, rough=not exact), s.curvature)
                 diagonal(H).add_(f.ridge)
                 s.metric = cholesky(H)
                 schedule.restart()

@@ -7,25 +7,8 @@ import torch
 from torch import Tensor
 
 from hdverify.solvers.core.inputs import Array, as_real_tensor, responses, signs
-from hdverify.solvers.core.operators import Operator
-from hdverify.solvers.core.samples import Samples
+from hdverify.solvers.core.samples import Samples, Signed
 from hdverify.solvers.lazy.matrix import LazyMatrix
-
-
-class Signed(Operator):
-    """The rows sign_i x_i. With an intercept, each x_i ends in a 1."""
-
-    def __init__(self, X: Operator, signs: Tensor, intercept: bool) -> None:
-        self.shape, self.device = (*X.shape[:2], X.shape[2] + intercept), X.device
-        self._X, self._signs, self._intercept = X, signs, intercept
-
-    def times(self, w: Tensor) -> Tensor:
-        t = self._X.times(w[:, : self._X.shape[2]])
-        return (t + w[:, -1:] if self._intercept else t) * self._signs
-
-    def transposed_times(self, a: Tensor) -> Tensor:
-        s = self._X.transposed_times(a := a * self._signs)
-        return torch.cat([s, a.sum(-1, keepdim=True)], -1) if self._intercept else s
 
 
 class LazySamples(Samples):

@@ -9,7 +9,7 @@ from numpy.testing import assert_allclose
 from scipy.optimize import minimize
 from scipy.special import expit
 
-from hdverify.solvers import LogisticLoss
+from hdverify.solvers import LogisticLoss, minimize_loss
 from hdverify.solvers.core.operators import Operator
 from hdverify.solvers.core.samples import Samples
 from hdverify.solvers.empirical_risk.losses import read_loss
@@ -88,3 +88,18 @@ def test_products_in_float32_still_reach_the_tolerance(draw, shape, tol, twins):
     assert (f.certify(group.Z, w, None)[0] <= f.tol).all()
     exact = np.linalg.solve(X.mT @ X + 0.01 * np.eye(shape[2]), X.mT @ y[..., None])
     assert_allclose(X @ w.numpy()[..., None], X @ exact, rtol=0, atol=10 * f.tol)
+
+
+@pytest.mark.parametrize(
+    ("n", "p", "ridge"), [(9000, 120, 0.1), (200, 5500, 0.1), (600, 1700, 1e-7)]
+)
+def test_a_large_matrix_is_fitted_where_it_lies(draw, n, p, ridge):
+    X, y = draw(n, p)
+    X[:, 1:] += (ridge < 1e-3) * X[:, :-1] * np.geomspace(1e-3, 3, n)[:, None]
+    X.flags.writeable = False
+    fit = minimize_loss(X, y, "logistic", ridge=ridge)
+    w = fit.weights.numpy()
+    dual = expit(-y * (X @ w))
+    assert fit.solved
+    assert_allclose(fit.dual, dual, rtol=1e-9)
+    assert np.linalg.norm((dual * y) @ X / (n * ridge) - w) <= 1e-6 * np.linalg.norm(w)
