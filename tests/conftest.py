@@ -26,3 +26,14 @@ def cli(tmp_path, monkeypatch):
         return SimpleNamespace(code=stop.value.code or 0, out=out.getvalue(), err=err.getvalue())
 
     return run
+
+
+@pytest.fixture
+def unprojected_noise(monkeypatch):
+    """A fault in the lazy matrix: a new image keeps its noise along the known directions."""
+    from hdverify.solvers.lazy import gaussian
+
+    def image(self, v, noise):
+        return self.basis.add_to(noise, self.images.inner(v))
+
+    monkeypatch.setattr(gaussian._Side, "image", image)

@@ -12,27 +12,10 @@ import numpy as np
 import hdverify as hv
 from hdverify.properties.dd.paper import PAPER, Findings, build
 
-# The relative error that a test rules out, at the named settings.
-TOLERANCE = {
-    "quick": {
-        "risk": 0.03,
-        "mu": 0.05,
-        "alpha": 0.05,
-        "q": 0.05,
-        "cosine": 0.05,
-        "threshold": 0.05,
-    },
-    "paper": {
-        "risk": 0.01,
-        "mu": 0.02,
-        "alpha": 0.02,
-        "q": 0.02,
-        "cosine": 0.02,
-        "threshold": 0.02,
-    },
-}
-ELSEWHERE = 3  # times those, at the settings of the figures
-ALLOWANCE = 0.3  # the part of a tolerance that is left to finite n
+# The relative error that a test rules out in the risk, and in any other limit.
+FINE = {"quick": (0.01, 0.02), "paper": (0.002, 0.005)}  # at the named settings
+COARSE = {"quick": (0.09, 0.15), "paper": (0.03, 0.06)}  # at those of the figures
+THRESHOLD = {"quick": 0.05, "paper": 0.02}
 RATE = 1  # a median's bias is of the order of the variance, 1/n
 
 
@@ -49,12 +32,12 @@ def chance(run: hv.Run, model: hv.Model, n: int, p: int, trials: int) -> hv.Esti
 TRANSITIONS: list[dict[str, Any]] = [{"model": "logistic", "r": 1}, {"model": "gm", "r": 0.5}]
 MISPLACED = [
     hv.Control(
-        f"threshold {sizes['threshold']:.0%} too {side} for {setting['model']}, r = {setting['r']}",
+        f"threshold {size:.0%} too {side} for {setting['model']}, r = {setting['r']}",
         at=setting,
         profile=profile,
-        moved=sign * sizes["threshold"],
+        moved=sign * size,
     )
-    for (profile, sizes), setting in itertools.product(TOLERANCE.items(), TRANSITIONS)
+    for (profile, size), setting in itertools.product(THRESHOLD.items(), TRANSITIONS)
     for side, sign in (("high", 1), ("low", -1))
 ]
 
@@ -73,7 +56,7 @@ MISPLACED = [
     controls=MISPLACED,
 )
 def prop_3_1(run: hv.Run, side: str, moved: float = 0, **setting: Any) -> Findings:
-    model, tolerance = build(**setting), TOLERANCE[run.profile]["threshold"]
+    model, tolerance = build(**setting), THRESHOLD[run.profile]
     star = hv.threshold(model) * (1 + moved)
     if side == "window":
         for compare, ratio in ((hv.greater, 1.1), (hv.less, 0.9)):
@@ -96,34 +79,59 @@ def observed(fits: hv.Simulation, name: str, *, svm: bool) -> Any:
 
 
 def limits_hold(
-    run: hv.Run, quantities: Sequence[str], n: int, kappa: float, **setting: Any
+    run: hv.Run,
+    quantities: Sequence[str],
+    sizes: tuple[int, int],
+    trials: int,
+    kappa: float,
+    wrong: tuple[str, float] = ("", 0),
+    **setting: Any,
 ) -> Findings:
-    model, n = build(**setting), run.size(n)
-    named = isinstance(model.features, hv.AllFeatures)
-    loosening, trials = (1, run.pick(quick=160, paper=384)) if named else (ELSEWHERE, 128)
-    fits = run.simulate(model, kappa, n=n, trials=trials)
+    """`sizes` holds n for a named setting and for a figure's. `wrong` is a planted error."""
+    model = build(**setting)
+    if isinstance(model.features, hv.AllFeatures):
+        n, tolerances, allowed = run.size(sizes[0]), FINE[run.profile], 0.15
+        fits = run.simulate(model, kappa, n=n, trials=trials, method="lazy")
+    else:
+        n, tolerances, allowed = run.size(sizes[1]), COARSE[run.profile], 0.3
+        fits = run.simulate(model, kappa, n=n, trials=128, method="dense")
     limits = hv.predict(model, fits.kappa)
     for name in quantities:
-        tolerance = loosening * TOLERANCE[run.profile][name]
-        limit = getattr(limits, name)
-        median = hv.median(observed(fits, name, svm=limits.regime == "svm"))
+        tolerance = tolerances[name != "risk"]
         yield hv.tends_to(
-            median,
-            limit,
+            hv.median(observed(fits, name, svm=limits.regime == "svm")),
+            getattr(limits, name) * (1 + wrong[1] * (name == wrong[0])),
             name,
             n=n,
             tolerance=tolerance,
-            allowance=ALLOWANCE * tolerance,
+            allowance=allowed * tolerance,
             rate=RATE,
         )
 
 
-ML = [{"model": "logistic", "r": 1, "kappa": 0.2}, {"model": "gm", "r": 0.5, "kappa": 0.2}]
-SVM = [{"model": "logistic", "r": 5, "kappa": 1}, {"model": "gm", "r": 1.2, "kappa": 1}]
+def planted(named: Sequence[dict[str, Any]]) -> list[hv.Control]:
+    """An error of the tolerance, of either sign, in each limit at each named setting."""
+    return [
+        hv.Control(
+            f"{name} {100 * error:g}% too {side} for {setting['model']}",
+            at=setting,
+            profile=profile,
+            wrong=(name, sign * error),
+        )
+        for profile, setting, name in itertools.product(FINE, named, ("risk", "mu", "alpha", "q"))
+        for error in [FINE[profile][name != "risk"]]
+        for side, sign in (("high", 1), ("low", -1))
+    ]
+
+
+ML = [{"model": "logistic", "r": 1.5, "kappa": 0.15}, {"model": "gm", "r": 0.5, "kappa": 0.2}]
+SVM = [{"model": "logistic", "r": 5, "kappa": 2}, {"model": "gm", "r": 1, "kappa": 2}]
 FIGURES = [{"model": "logistic", "r": 10, "gamma": 2}, {"model": "gm", "r": 2, "zeta": 3}]
 SETTINGS = (
-    "The first two settings have all of the signal in the features, and the finest tolerances. The "
-    "others are from Figures 1 and 4. Medians are compared, since the norm has a heavy tail."
+    "The first two settings have all of the signal in the features, and the finest tolerances. "
+    "They lie well away from the threshold, where a sample buys most precision, and are simulated "
+    "without drawing the matrix. The others are from Figures 1 and 4, and draw it. Medians are "
+    "compared, since the norm has a heavy tail."
 )
 
 
@@ -136,10 +144,11 @@ SETTINGS = (
     kind="result",
     cases=ML + [{**setting, "kappa": 0.2} for setting in FIGURES],
     note=SETTINGS,
+    controls=planted(ML),
 )
 def prop_3_2(run: hv.Run, **setting: Any) -> Findings:
-    n = run.pick(quick=600, paper=1500)
-    return limits_hold(run, ["mu", "alpha", "risk", "cosine"], n, **setting)
+    sizes, trials = run.pick(quick=((4000, 600), 96), paper=((16000, 1500), 384))
+    return limits_hold(run, ["mu", "alpha", "q", "risk", "cosine"], sizes, trials, **setting)
 
 
 @hv.claim(
@@ -151,10 +160,11 @@ def prop_3_2(run: hv.Run, **setting: Any) -> Findings:
     kind="result",
     cases=SVM + [{**setting, "kappa": 1} for setting in FIGURES],
     note=SETTINGS,
+    controls=planted(SVM),
 )
 def prop_3_3(run: hv.Run, **setting: Any) -> Findings:
-    n = run.pick(quick=200, paper=600)
-    return limits_hold(run, ["q", "mu", "alpha", "risk", "cosine"], n, **setting)
+    sizes, trials = run.pick(quick=((1000, 200), 48), paper=((4000, 600), 192))
+    return limits_hold(run, ["q", "mu", "alpha", "risk", "cosine"], sizes, trials, **setting)
 
 
 def distance_shrinks(run: hv.Run, sizes: Sequence[int], kappa: float, **setting: Any) -> Findings:
@@ -174,7 +184,7 @@ def distance_shrinks(run: hv.Run, sizes: Sequence[int], kappa: float, **setting:
     r"The median distance of the ML estimate's $(\mu, \alpha)$ from its limit shrinks as n grows.",
     paper=PAPER,
     source="Proposition 3.2",
-    cases=ML,
+    cases=[{"model": "logistic", "r": 1, "kappa": 0.2}, {"model": "gm", "r": 0.5, "kappa": 0.2}],
 )
 def finite_size_ml(run: hv.Run, **setting: Any) -> Findings:
     return distance_shrinks(run, (40, 160, 640), **setting)
@@ -185,7 +195,7 @@ def finite_size_ml(run: hv.Run, **setting: Any) -> Findings:
     r"The median distance of the SVM's $(\mu, \alpha)$ from its limit shrinks as n grows.",
     paper=PAPER,
     source="Proposition 3.3",
-    cases=SVM,
+    cases=[{"model": "logistic", "r": 5, "kappa": 1}, {"model": "gm", "r": 1.2, "kappa": 1}],
 )
 def finite_size_svm(run: hv.Run, **setting: Any) -> Findings:
     return distance_shrinks(run, (12, 50, 200), **setting)

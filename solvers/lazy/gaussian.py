@@ -17,7 +17,7 @@ from hdverify.solvers.core.memory import require_memory
 from hdverify.solvers.core.operators import Operator
 
 _BLOCK = 32  # vectors that are allocated together
-_ROUNDING = 1e-14  # of a vector, below which its part in a new direction is taken to be
+_ROUNDING = 1e-12  # a smaller part of a vector is no new direction
 
 
 class Noise(Protocol):
@@ -70,6 +70,10 @@ class _Side:
     def __init__(self) -> None:
         self.basis, self.images = _Vectors(), _Vectors()
 
+    def image(self, v: Tensor, noise: Tensor) -> Tensor:
+        """Of a new unit vector on the other side: known along this basis, and else the noise."""
+        return self.basis.add_to(noise, self.images.inner(v) - self.basis.inner(noise))
+
 
 class Gaussian(Operator):
     def __init__(self, noise: Noise, n: int, p: int) -> None:
@@ -100,11 +104,10 @@ class Gaussian(Operator):
         known, result = known + again, x.new_zeros(len(x), self.shape[1 + transposed])
         new = length > _ROUNDING * norm(known)
         if among := new.nonzero()[:, 0].tolist():
-            v, image = torch.where(new, rest / length, 0), torch.zeros_like(result)
-            image[among] = self._noise.normal(image.shape[1], among=among)
-            other.basis.add_to(image, other.images.inner(v) - other.basis.inner(image))
+            v, noise = torch.where(new, rest / length, 0), torch.zeros_like(result)
+            noise[among] = self._noise.normal(noise.shape[1], among=among)
             own.basis.append(v)
-            own.images.append(image)
+            own.images.append(other.image(v, noise))
             known = torch.cat([known, length], -1)
         result = own.images.add_to(result, known).mul_(size)
         for i, G in self._complete.items():
