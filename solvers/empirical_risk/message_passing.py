@@ -18,11 +18,11 @@ import torch
 from torch import Tensor
 
 from hdverify.solvers.core.batching import iterate, rows_at, take, where_true
-from hdverify.solvers.core.linalg import TINY, combine, dot
+from hdverify.solvers.core.linalg import TINY, combine, dot, norm
 from hdverify.solvers.core.operators import Matrix
 from hdverify.solvers.empirical_risk.objective import Objective
 
-_ADAPTING = 30  # steps, after which A all but stops: at a degenerate vertex it would grow for ever
+_SETTLED = 30  # steps, after which crowding is taken to be that of the solution
 
 
 @dataclass(frozen=True)
@@ -34,8 +34,13 @@ class _State:
     pull: Tensor
     """Z^T g."""
     A: Tensor
+    rigidity: Tensor
+    """The mean of -dg / d omega."""
     crowding: Tensor
     """Rows held at a kink for each free weight, or 1 if more. Stability needs V raised by this."""
+    damping: Tensor
+    move: Tensor
+    """The last change in g, before damping."""
     aim: Tensor
     """The change in a step at which the certificate is next tried."""
     proposal: Tensor
@@ -74,14 +79,17 @@ def pass_messages(
             s.aim[i] = change[i] * (f.tol / gap[:, None]).clamp(0.1, 0.8)
         return s, done
 
-    start = _State(f, combine(g + 1 / n, Z), w, g, w, A, one, f.tol * one, w, alpha)
+    start = _State(f, combine(g + 1 / n, Z), w, g, w, A, A, one, one, g, f.tol * one, w, alpha)
     w, alpha = iterate(Z, start, advance, limit=limit, keep=("proposal", "alpha"))
     return w, alpha
 
 
 def _step(Z: Matrix, s: _State, steps: int) -> tuple[_State, Tensor]:
     f, (n, p), squares = s.f, Z.shape[1:], s.f.columns.square()
-    field, stiffness = torch.addcmul(s.pull, s.A * squares, s.w), s.A * squares + f.ridge
+    stiffness = s.A * squares + f.ridge
+    if f.intercept:  # which has no ridge to hold it where A is kept down
+        stiffness[:, -1:] = n * s.A.maximum(s.rigidity)
+    field = torch.addcmul(s.pull, stiffness - f.ridge, s.w)
     compliance = 1 / stiffness
     if f.lasso is not None:
         field = field - field.clamp(-f.lasso, f.lasso)
@@ -112,17 +120,29 @@ def _step(Z: Matrix, s: _State, steps: int) -> tuple[_State, Tensor]:
     change = change.maximum((response.t - t).abs().amax(-1, keepdim=True) / f.reach)
 
     rigidity = _mean(response.stiffness)
-    crowding = n * V * rigidity / dot(stiffness, compliance)
-    wanted = (s.crowding * rigidity).maximum(s.A / 2)
-    A = s.A * (wanted / s.A) ** (1 / (1 + (steps / _ADAPTING) ** 4))
-    if f.ridged and steps > _ADAPTING:
-        # With more rows held than weights free, the best momentum A / (A + ridge) is 1 / crowding.
-        A = torch.where(crowding > 1.1, _mean(f.ridge / squares) / (crowding - 1), A)
-    s = replace(s, A=A, crowding=crowding.clamp(min=1), proposal=w, alpha=response.alpha)
+    crowding = (n * V * rigidity / dot(stiffness, compliance)).clamp(min=1)
+    A = _tuned(f, s.A, (s.crowding * rigidity).maximum(s.A / 2), crowding, steps)
+    move = g - s.g
+    swinging = dot(move, s.move) < -0.5 * norm(move) * norm(s.move)
     # Near the vertex of a linear program, undamped steps would circle for ever.
-    damping = 0.75 if f.loss.kinks and not f.ridged else 0.9
+    most = 0.75 if f.loss.kinks and not f.ridged else 0.9
+    damping = (s.damping * torch.where(swinging, 0.8, 1.02)).clamp(0.05, most)
+    s = replace(s, A=A, rigidity=rigidity, crowding=crowding, damping=damping, move=move, proposal=w)
     w, g, pull = (old.lerp(new, damping) for old, new in ((s.w, w), (s.g, g), (s.pull, pull)))
-    return replace(s, w=w, g=g, pull=pull), change
+    return replace(s, w=w, g=g, pull=pull, alpha=response.alpha), change
+
+
+def _tuned(f: Objective, A: Tensor, wanted: Tensor, crowding: Tensor, steps: int) -> Tensor:
+    """The next A. While the rows are crowded, `wanted` grows without end, and w would overshoot.
+
+    With a ridge, A / (A + ridge) is the momentum of an ascent on the dual. It rises no faster than
+    Nesterov's, and if the solution itself is crowded, it is best at 1 / crowding.
+    """
+    ridge = _mean(f.ridge / f.columns.square())
+    wanted = wanted.minimum(A.maximum(ridge * (1 + steps / 3)) * (1 + 1 / (steps + 3)))
+    if not f.ridged or steps < _SETTLED:
+        return wanted
+    return torch.where(crowding > 1.1, (ridge / (crowding - 1)).maximum(A / 2), wanted)
 
 
 def _prox(f: Objective, near: Tensor, V: Tensor) -> Callable[[Tensor], _Response]:
