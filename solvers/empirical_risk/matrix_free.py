@@ -5,7 +5,7 @@ from dataclasses import replace
 import torch
 from torch import Tensor
 
-from hdverify.solvers.core.batching import retry, take
+from hdverify.solvers.core.batching import retry, rows_at, take
 from hdverify.solvers.core.linalg import norm
 from hdverify.solvers.core.operators import Operator
 from hdverify.solvers.core.results import Fit, Status, status_of
@@ -37,15 +37,26 @@ def fit_by_products(Z: Operator, f: Objective) -> Fit:
         fit = certified_by_products(Z, pinned, *pass_messages(Z, pinned, limit))
         value = replace(f, ridged=False).value(fit.weights, f.margins(Z, fit.weights))
         return replace(fit, objective=value[:, 0] / n, dual=0 * fit.dual)
-    plain = f.lasso is None and not f.loss.kinks
-    w, alpha = (minimise_by_products if plain else pass_messages)(Z, f, limit)
+    method = minimise_by_products if f.lasso is None and not f.loss.kinks else pass_messages
+    w, alpha = method(Z, f, limit)
     fit = certified_by_products(Z, f, w, alpha)
-    if (faint := f.size(w) < 100 * f.tol).any():
-        w = w.clone()
-        w[faint, f.features] = 0
-        null = certified_by_products(Z, f, w, alpha)
-        fit = retry(fit, faint & null.solved, lambda i: take(null, i))
-    return fit
+    # Weights that may be zero must be shown to be, or their error would pass for a direction.
+    faint = (f.size(w) > 0) & (f.size(w) < min(100 * f.tol, 0.1))
+    if faint.any():
+        faint &= _without_features(Z, f, w, alpha).gap <= min(100 * f.tol, 0.1)
+
+    def null(i: Tensor) -> Fit:
+        rows, part = rows_at(Z, i), take(f, i)
+        closer = method(rows, replace(part, tol=f.tol / 30), limit)
+        return _without_features(rows, part, *closer)
+
+    return retry(fit, faint, null)
+
+
+def _without_features(Z: Operator, f: Objective, w: Tensor, alpha: Tensor | None) -> Fit:
+    w = w.clone()
+    w[:, f.features] = 0
+    return certified_by_products(Z, f, w, alpha)
 
 
 def certified_by_products(Z: Operator, f: Objective, w: Tensor, alpha: Tensor | None) -> Fit:

@@ -127,7 +127,9 @@ def _step(Z: Matrix, s: _State, steps: int) -> tuple[_State, Tensor]:
     # Near the vertex of a linear program, undamped steps would circle for ever.
     most = 0.75 if f.loss.kinks and not f.ridged else 0.9
     damping = (s.damping * torch.where(swinging, 0.8, 1.02)).clamp(0.05, most)
-    s = replace(s, A=A, rigidity=rigidity, crowding=crowding, damping=damping, move=move, proposal=w)
+    s = replace(
+        s, A=A, rigidity=rigidity, crowding=crowding, damping=damping, move=move, proposal=w
+    )
     w, g, pull = (old.lerp(new, damping) for old, new in ((s.w, w), (s.g, g), (s.pull, pull)))
     return replace(s, w=w, g=g, pull=pull, alpha=response.alpha), change
 

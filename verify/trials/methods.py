@@ -14,7 +14,7 @@ MOST_ENTRIES = 2**26  # of a matrix that `auto` draws, which the lazy solvers al
 MOST_LENGTH = 10**7  # n + p, without the matrix
 LEAST_SIDE = {"smooth": 250, "kinked": 800}  # min(n, p), from which products are faster
 NEAR, TOO_NEAR = 1.6, 1.1  # ratios to a threshold, within which products are slow, and hopeless
-TOLERANCE, LINEAR_PROGRAM = 1e-4, 1e-2
+TOLERANCE, LINEAR_PROGRAM = 1e-4, 3e-3
 
 
 def expected_regime(problem: Problem, kappa: float) -> str:

@@ -13,7 +13,7 @@ def risk(run):
     return hv.exactly(True, "Fitted.", mu=fits.mu)
 """
 TALKATIVE = """
-def solve(problem, X, y):
+def solve(problem, X, y, tol):
     print("solving")
     return minimize_loss(X, y, problem.loss, ridge=problem.ridge * FACTOR)
 

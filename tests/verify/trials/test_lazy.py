@@ -107,7 +107,9 @@ def test_a_matrix_too_large_to_draw_meets_its_prediction():
 
 def test_separability_is_decided_only_when_it_is_read(monkeypatch):
     decide, calls = hv.solvers.separability, []
-    monkeypatch.setattr(hv.solvers, "separability", lambda *a, **k: calls.append(1) or decide(*a, **k))
+    monkeypatch.setattr(
+        hv.solvers, "separability", lambda *a, **k: calls.append(1) or decide(*a, **k)
+    )
     ridged, plain = (hv.simulate(hv.Logistic(1), [0.44], n=50, trials=40, ridge=r) for r in (1, 0))
     assert not calls and 5 < plain.separable.sum() < 35
     for copy in (ridged, pickle.loads(pickle.dumps(ridged)), dataclasses.replace(ridged)):
