@@ -64,7 +64,7 @@ def solve_in_groups(
     working = size * (_MATRIX_COPIES * n * p + _VECTOR_COPIES * (n + p))
     outputs = total * (3 * n + 2 * (1 + extra_outputs) * p)
     flattening = 0 if X.ndim <= 3 or X.is_contiguous() else X.numel()
-    if (needed := 8 * (working + outputs + flattening)) > _TRIFLE:
+    if (needed := 8 * (working + outputs + flattening)) > _TRIFLE or not X.is_cpu:
         require_memory(needed, X.device, f"fitting X of shape {(*X.shape,)}")
 
     # Once it has freed a block this large, glibc's allocator keeps the pages of the solvers'

@@ -180,7 +180,7 @@ FITS = """
         INSIDE
         return hv.exactly(True, "Fitted.", mu=mu(run))
     """
-STIFFER = "lambda p, *a, f=hv.solvers.solve: f(hv.Problem(p.model, ridge=9 * p.ridge), *a)"
+STIFFER = "lambda p, *a, f=hv.solvers.solve, **k: f(hv.Problem(p.model, ridge=9 * p.ridge), *a)"
 PATCH = f"with mock.patch('hdverify.solvers.solve', {STIFFER}): "
 
 
