@@ -2,6 +2,7 @@
 
 import math
 import sys
+from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
 
@@ -126,12 +127,12 @@ def simulate(
     if not kappa:
         kappas = _with_estimates(problem, kappas)
     with session:
-        fits = session.run.simulate(problem, kappas, n=n, trials=trials, method=method)
+        run = partial(session.run.simulate, problem, n=n, trials=trials, method=method)
+        fits = run(kappas)
         try:
-            separable = fits.separable.mean(axis=1)
-        except hv.Refusal as refusal:
-            print(f"hdverify: {refusal}", file=sys.stderr)
-            separable = fits.kappa * float("nan")
+            separable = list(fits.separable.mean(axis=1))
+        except hv.Refusal:
+            separable = [_share_separable(run(one)) for one in kappas]
     theory, _ = survey(problem, fits.kappa)
     columns: dict[str, Any] = {
         "kappa": fits.kappa,
@@ -149,6 +150,14 @@ def simulate(
             hv.plots.error_bars(
                 axes, fits.kappa, fits.risk, estimate=hv.median, color="C1", label="simulation"
             )
+
+
+def _share_separable(fits: "hv.Simulation") -> float:
+    try:
+        return float(fits.separable.mean())
+    except hv.Refusal as refusal:
+        print(f"hdverify: {refusal}", file=sys.stderr)
+        return float("nan")
 
 
 def _with_estimates(problem: "hv.Problem", kappas: list[float]) -> list[float]:

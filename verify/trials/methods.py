@@ -1,5 +1,7 @@
 """Whether a simulation draws its matrix or only products with it, from the setting alone."""
 
+from contextlib import suppress
+
 import numpy as np
 
 from hdverify.calculus.numeric import signal
@@ -12,8 +14,10 @@ from hdverify.theory.separation import threshold_function
 METHODS = ("auto", "dense", "lazy")
 MOST_ENTRIES = 2**26  # of a matrix that `auto` draws, which the lazy solvers also fall back on
 MOST_LENGTH = 10**7  # n + p, without the matrix
+MOST_STEPS = 1000
 LEAST_SIDE = {"smooth": 250, "kinked": 800}  # min(n, p), from which products are faster
-NEAR, TOO_NEAR = 1.6, 1.1  # ratios to a threshold, within which products are slow, and hopeless
+SIDE_A_STEP = 12  # and how much of it each step needs
+SLOWNESS = {"ml": 10, "interpolate": 20, "svm": 150}  # steps, times the distance from the threshold
 TOLERANCE, LINEAR_PROGRAM = 1e-4, 3e-3
 
 
@@ -24,33 +28,36 @@ def expected_regime(problem: Problem, kappa: float) -> str:
 
 def is_lazy(problem: Problem, n: int, p: int, method: str) -> bool:
     require_choice("method", method, METHODS)
-    name, loss, large = expected_regime(problem, p / n), read_loss(problem), n * p > MOST_ENTRIES
-    if method == "dense":
-        return False
-    if n + p > MOST_LENGTH:
+    name, loss = expected_regime(problem, p / n), read_loss(problem)
+    if method != "dense" and n + p > MOST_LENGTH:
         raise ValueError(f"n + p must be at most {MOST_LENGTH:,}, for memory, not {n + p:,}")
-    ratio = np.inf
-    if name in ("ml", "svm", "interpolate"):
-        pointed = loss.bottom and loss.bottom[0] == loss.bottom[1]
-        ratio = _ratio(problem, p / n, interpolation=bool(pointed or problem.model.regression))
-        require_room(ratio, n, p, "a fit")
-    if method == "lazy" or large:
-        return True
     kinked = name in ("svm", "interpolate") or loss.kinks or problem.lasso
-    slow = ratio < NEAR or tolerance(problem) == LINEAR_PROGRAM
-    return not slow and min(n, p) >= LEAST_SIDE["kinked" if kinked else "smooth"]
+    large, side = n * p > MOST_ENTRIES, min(n, p)
+    if method == "dense" or not (large or side >= LEAST_SIDE["kinked" if kinked else "smooth"]):
+        return method == "lazy"
+    steps = 0.0
+    if name in SLOWNESS:
+        pointed = problem.model.regression or bool(loss.bottom and loss.bottom[0] == loss.bottom[1])
+        distance = _distance(problem, p / n, interpolation=pointed)
+        steps = _steps(SLOWNESS["interpolate" if pointed else name], distance, n, p, "a fit")
+    quick = side >= SIDE_A_STEP * steps and tolerance(problem) != LINEAR_PROGRAM
+    return method == "lazy" or large or quick
 
 
 def require_decidable(problem: Problem, n: int, p: int) -> None:
-    require_room(_ratio(problem, p / n, interpolation=False), n, p, "deciding separability")
+    distance = _distance(problem, p / n, interpolation=False)
+    _steps(SLOWNESS["interpolate"], distance, n, p, "deciding separability")
 
 
-def require_room(ratio: float, n: int, p: int, work: str) -> None:
-    if ratio < TOO_NEAR and n * p > MOST_ENTRIES:
+def _steps(slowness: float, distance: float, n: int, p: int, work: str) -> float:
+    """About how many a first-order method needs. Too many, with no matrix to draw, are refused."""
+    if slowness > MOST_STEPS * distance and n * p > MOST_ENTRIES:
         raise Refusal(
-            f"kappa = {p / n:g} is within 10% of the threshold, where {work} needs the whole "
-            f"matrix. Keep n p below {MOST_ENTRIES:,}, or ask for the dense method"
+            f"kappa = {p / n:g} is within {slowness / MOST_STEPS:.0%} of the threshold, where "
+            f"{work} needs the whole matrix. Keep n p below {MOST_ENTRIES:,}, or ask for the "
+            "dense method"
         )
+    return slowness / distance if distance else np.inf
 
 
 def tolerance(problem: Problem) -> float:
@@ -63,15 +70,13 @@ def tolerance(problem: Problem) -> float:
     return LINEAR_PROGRAM if problem.constrained or straight else TOLERANCE
 
 
-def _ratio(problem: Problem, kappa: float, *, interpolation: bool) -> float:
-    """The larger of kappa and a threshold, over the smaller."""
-    rank = kappa * problem.model.coordinates.rank
-    if interpolation:
-        return max(rank, 1 / rank)
-    if rank > NEAR / 2:  # no threshold of separability is above 1/2
-        return np.inf
-    threshold = threshold_function(_law(problem, kappa), intercept=problem.intercept)
-    return max(rank / threshold, threshold / rank) if threshold else np.inf
+def _distance(problem: Problem, kappa: float, *, interpolation: bool) -> float:
+    """By what part of the smaller of them kappa and a threshold differ."""
+    rank, threshold = kappa * problem.model.coordinates.rank, 1.0 if interpolation else 0.5
+    if not interpolation:
+        with suppress(ValueError):  # no threshold of separability is above 1/2
+            threshold = threshold_function(_law(problem, kappa), intercept=problem.intercept)
+    return abs(rank - threshold) / min(rank, threshold) if threshold else np.inf
 
 
 def _law(problem: Problem, kappa: float) -> MarginLaw:

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from functools import cache, partial
 from typing import Any, Unpack
 
@@ -57,7 +57,7 @@ class Simulation:
     excess_risk: Floats
     cosine: Floats
     training_error: Floats
-    separable: Flags
+    separable: Flags = field(repr=False)
     solved: Flags
     q: Floats
     intercept: Floats

@@ -1,6 +1,7 @@
 """Simulation without the matrix has the law of simulation with it, and the same promises."""
 
 import dataclasses
+import json
 import math
 import pickle
 
@@ -9,6 +10,7 @@ import pytest
 from scipy import stats
 
 import hdverify as hv
+from hdverify.solvers.empirical_risk.matrix_free import COMPLETABLE, MOST_STEPS
 from hdverify.trials import fits, methods
 
 KINDS = hv.Coordinates([0.25, 2], [1, 0.3])
@@ -70,7 +72,9 @@ def test_a_lazy_trial_depends_on_neither_the_count_nor_the_other_kappas():
         (0.2, 2000, {}, True),
         (3, 400, {}, False),
         (3, 2000, {}, True),
-        (0.42, 2000, {}, False),  # at the threshold
+        (0.42, 2000, {}, False),  # near the threshold
+        (0.42, 10_000, {}, True),
+        (0.5, 10_000, {}, False),
         (0.42, 2000, {"ridge": 0.1}, True),
         (1.1, 2000, {"loss": "square"}, False),
         (0.1, 10_000, {"loss": "hinge"}, False),  # a linear program
@@ -86,8 +90,8 @@ def test_the_setting_chooses_the_method(kappa, n, options, lazy):
 @pytest.mark.parametrize(
     ("options", "words"),
     [
-        ({"kappa": 0.44, "n": 10**5}, "within 10% of the threshold"),
-        ({"kappa": 1.05, "n": 10**5, "loss": "square"}, "within 10% of the threshold"),
+        ({"kappa": 0.44, "n": 10**5}, "within 15% of the threshold"),
+        ({"kappa": 1.01, "n": 10**5, "loss": "square"}, "within 2% of the threshold"),
         ({"kappa": 0.2, "n": 10**8}, "at most 10,000,000"),
         ({"kappa": 0.2, "n": 10**6, "method": "dense"}, "memory"),
         ({"kappa": 0.2, "method": "lasy"}, "did you mean 'lazy'"),
@@ -96,6 +100,10 @@ def test_the_setting_chooses_the_method(kappa, n, options, lazy):
 def test_what_is_out_of_reach_is_refused_at_once(options, words):
     with pytest.raises(ValueError, match=words):
         hv.simulate(hv.Logistic(1), trials=1, **options)
+
+
+def test_the_choice_knows_the_limits_of_the_solvers():
+    assert (methods.MOST_ENTRIES, methods.MOST_STEPS) == (COMPLETABLE, MOST_STEPS)
 
 
 def test_a_matrix_too_large_to_draw_meets_its_prediction():
@@ -152,3 +160,11 @@ def test_sharing_a_matrix_too_large_to_draw_is_an_error_that_offers_both_methods
     assert outcome.verdict == "error" and 'method="lazy"' in outcome.error
     claim = hv.Claim(id="a", statement="", check=check, cases=[{"method": "lazy"}])
     assert hv.run_claim(claim).verdict == "supported"
+
+
+def test_the_command_leaves_out_only_the_separability_that_is_out_of_reach(cli):
+    options = "--r 1 --ridge 1 --kappa 0.44,2 -n 13000 --trials 1 --json"
+    done = cli("simulate", *options.split())
+    points = json.loads(done.out)["points"]
+    assert [(point["separable"], point["unsolved"]) for point in points] == [(None, 0), (1, 0)]
+    assert done.code == 0 and "deciding separability" in done.err
