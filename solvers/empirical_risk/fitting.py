@@ -12,11 +12,12 @@ from hdverify.solvers.core.certificates import attains_minimum, separates
 from hdverify.solvers.core.linalg import TINY
 from hdverify.solvers.core.results import Fit, Status, status_of
 from hdverify.solvers.core.rounded import Rounded
+from hdverify.solvers.core.row_band import RowBand
 from hdverify.solvers.core.row_space import RowSpace
 from hdverify.solvers.core.samples import dense
 from hdverify.solvers.empirical_risk.faces import least_norm, minimise_in_box
 from hdverify.solvers.empirical_risk.interior_point import minimise_inside
-from hdverify.solvers.empirical_risk.losses import Ramps
+from hdverify.solvers.empirical_risk.losses import LogisticLoss, Ramps, outline
 from hdverify.solvers.empirical_risk.message_passing import pass_messages
 from hdverify.solvers.empirical_risk.newton import minimise_carefully, minimise_quickly
 from hdverify.solvers.empirical_risk.objective import Objective
@@ -34,6 +35,7 @@ def fit_loss(Z: Tensor, f: Objective, *, wide: bool) -> Fit:
     one_class = f.intercept and f.target is None and (Z[..., -1].diff() == 0).all(-1).any()
     plain = smooth and f.lasso is None
     two_lines = [k[1:] for k in f.loss.kinks] == [(f.outline.lowest_slope, f.outline.highest_slope)]
+    hinge = two_lines and f.outline.highest_slope == 0 and f.target is None
     n, p = Z.shape[1:]
     large = min(n, p) > 200 * max(5, -math.log10(f.tol))
     methods: list[tuple[Method, object]] = [
@@ -42,6 +44,7 @@ def fit_loss(Z: Tensor, f: Objective, *, wide: bool) -> Fit:
         (minimise_quickly if plain else minimise_sparse, smooth),
         (_by_products, large and f.ridged and not (smooth or f.intercept)),
         (minimise_in_box, two_lines and f.ridged and f.lasso is None and n <= 6 * p),
+        (_near_kink, hinge and f.ridged and f.lasso is None and n > max(5000, 20 * p)),
         (minimise_inside, not plain or Ramps.of(f.loss, 1)),
         (minimise_carefully, plain),
     ]
@@ -100,6 +103,18 @@ def _interpolant(Z: Tensor, f: Objective) -> Proposal:
 def _by_products(Z: Tensor, f: Objective) -> Proposal:
     """Message passing suits nearly independent features. It gets the time of one Gram matrix."""
     return pass_messages(Rounded(Z), f, min(Z.shape[1:]) // 25, hurried=True)
+
+
+def _near_kink(Z: Tensor, f: Objective) -> Proposal:
+    """A logistic loss, made `sharp` enough to resemble the hinge, shows which rows matter."""
+    ((location, slope, _),), (n, p), sharp = f.loss.kinks, Z.shape[1:], 30
+    soft, ones = LogisticLoss(), torch.ones_like(Z[..., 0])
+    pilot = replace(f, loss=soft, outline=outline(soft), target=-sharp * location * ones)
+    pilot = replace(pilot, ridge=f.ridge / (sharp * -slope), tol=1e-3)
+    shortfall = -pilot.margins(Z, minimise_quickly(Z, pilot)[0])
+    band = RowBand(Z, shortfall, f.weigh(ones), p + round(0.7 * (n * p) ** 0.5))
+    w, alpha = minimise_inside(band.rows, replace(f, weights=band.weights, tol=f.tol / 10))
+    return w, band.spread(alpha[:, 0])[:, None]
 
 
 def _at_rest(Z: Tensor, f: Objective, w: Tensor) -> Proposal:

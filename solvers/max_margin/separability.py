@@ -5,11 +5,13 @@ An interior-point method heads for such a pair. Each of its full Newton steps me
 equations, so it can stop as soon as one leaves either Z w or z positive.
 """
 
+from contextlib import suppress
 from dataclasses import dataclass, replace
 from functools import partial
 
 import torch
 from torch import Tensor
+from torch.nn.functional import pad
 
 from hdverify.solvers.core.batching import iterate, retry, rows_at, solve_in_groups, where_true
 from hdverify.solvers.core.certificates import WITNESS_TOL, balances, cancels, separates
@@ -42,10 +44,34 @@ def separability(
     tol = tolerance(tol)
 
     def solve_group(group: Samples) -> Separability:
-        found = decide(group.Z, tol)
+        found = (_decide_small if is_small(group.Z) else decide)(group.Z, tol)
         return replace(found, weights=found.weights / group.scale)
 
     return solve_in_groups(X, y, solve_group, intercept=flag(intercept, "intercept"))
+
+
+def is_small(Z: Tensor, allowance: float = 0) -> bool:
+    """Whether `least_distance` takes about a millisecond, beyond some work allowed an instance."""
+    count, n, p = Z.shape
+    return Z.is_cpu and count * (n * min(n, p) * (p + 150) + 15_000 - allowance) < 2e6
+
+
+def least_distance(Z: Tensor) -> Tensor:
+    """A guess at u >= 0 with Z^T u along the hard margin's weights, or 0 (Lawson and Hanson)."""
+    from scipy.optimize import nnls
+
+    systems, u = pad(Z, (0, 1), value=1).numpy().mT, torch.zeros_like(Z[..., 0])
+    goal = pad(Z.new_ones(1), (Z.shape[2], 0)).numpy()
+    for system, row in zip(systems, u.numpy(), strict=True):
+        with suppress(RuntimeError):  # too many steps
+            row[:] = nnls(system, goal)[0]
+    return u
+
+
+def _decide_small(Z: Tensor, tol: float) -> Separability:
+    w = combine(u := least_distance(Z), Z)
+    found = _judge(Z, w, separates(Z, w), u, tol)
+    return retry(found, ~found.solved, lambda i: decide(rows_at(Z, i), tol))
 
 
 @dataclass(frozen=True)

@@ -8,13 +8,13 @@ from torch import Tensor
 from torch.nn.functional import pad
 
 from hdverify.solvers.core.batching import iterate, retry, rows_at, solve_in_groups, take
-from hdverify.solvers.core.certificates import margin_gap
+from hdverify.solvers.core.certificates import balances, margin_gap
 from hdverify.solvers.core.inputs import Array, flag, tolerance
-from hdverify.solvers.core.linalg import dot, gather_rows, margins, norm
+from hdverify.solvers.core.linalg import TINY, combine, dot, gather_rows, margins, norm
 from hdverify.solvers.core.predictor_corrector import Margins, mehrotra
 from hdverify.solvers.core.results import Fit, Status, status_of
 from hdverify.solvers.core.row_space import RowSpace
-from hdverify.solvers.max_margin.separability import decide
+from hdverify.solvers.max_margin.separability import decide, is_small, least_distance
 from hdverify.solvers.max_margin.splitting import Box, Guess, guess_dual
 from hdverify.solvers.max_margin.support_vectors import pivot
 
@@ -39,6 +39,45 @@ def fit_margin(Z: Tensor, scale: Tensor, tol: float, intercept: bool) -> Fit:
         alone = _Answer(pad(labels[:, :1], (p - 1, 0)), labels * 0, scale[:, 0] * 0)
         fit = _report(Z, scale, alone, tol, intercept)
         return retry(fit, mixed, lambda i: fit_margin(Z[i], scale[i], tol, intercept))
+    if intercept or not is_small(Z, allowance=1e8):
+        return _fit_batched(Z, scale, tol, intercept)
+    # Least distance suits few instances, those near the threshold, and very thin margins.
+    methods = _fit_small, partial(_fit_batched, intercept=False)
+    first, second = methods if is_small(Z, 4e5 * (1.7 * p < n <= 3 * p)) else methods[::-1]
+    fit = first(Z, scale, tol)
+
+    def again(i: Tensor) -> Fit:
+        other = second(rows_at(Z, i), scale[i], tol)
+        worse = (other.status == Status.NOT_CONVERGED) & (other.gap > fit.gap[i])
+        return retry(other, worse, lambda j: take(fit, i[j]))
+
+    return retry(fit, fit.status == Status.NOT_CONVERGED, again)
+
+
+def _fit_small(Z: Tensor, scale: Tensor, tol: float) -> Fit:
+    w = combine(u := least_distance(Z), Z)
+    found = _Answer(w, u, margin_gap(Z, w, u))
+    if (found.gap <= tol).all():
+        return _report(Z, scale, found, tol, False)
+
+    def on_support(i: Tensor) -> _Answer:
+        # With a thin margin Z^T u is mostly rounding, and a Gram matrix is too ill-conditioned.
+        rows, support, v = Z[i], (u[i] > 0).double(), 0 * w[i]
+        inverse = torch.linalg.pinv(rows * support[..., None])
+        for _ in range(3):
+            v += margins(inverse, support * (1 - margins(rows, v)))
+        return _Answer(v, u[i], margin_gap(rows, v, u[i]))
+
+    refused = (found.gap > tol) & balances(Z, u)
+    fit = _report(Z, scale, retry(found, (found.gap > tol) & ~refused, on_support), tol, False)
+    status = torch.full_like(fit.status, Status.NOT_SEPARABLE)
+    infinite = torch.full_like(fit.gap, torch.inf)
+    refusal = Fit(w * torch.nan, status, infinite, infinite, u / u.sum(-1, keepdim=True))
+    return retry(fit, refused, partial(take, refusal))
+
+
+def _fit_batched(Z: Tensor, scale: Tensor, tol: float, intercept: bool) -> Fit:
+    n, p = Z.shape[1:]
     if n > 3 * p:
         return _fit_carefully(Z, scale, tol, intercept)
     guess, K = guess_dual(Z, _orthant(Z, intercept), patience=max(3, min(n, p) // 50))
@@ -87,9 +126,10 @@ def _settle(
 def _report(Z: Tensor, scale: Tensor, found: _Answer, tol: float, intercept: bool) -> Fit:
     least = margins(Z, found.w).amin(-1, keepdim=True)
     w = found.w / torch.where(least > 0, least, 1) / scale
-    dual = found.dual.clamp(min=0) / scale / scale
-    objective = w[:, : Z.shape[2] - intercept].square().sum(-1) / 2
-    return Fit(w, status_of(found.gap, tol), found.gap, objective, dual)
+    dual, square = found.dual.clamp(min=0), w[:, : Z.shape[2] - intercept].square().sum(-1)
+    # The gap ignores the scale of the multipliers. At the solution they add up to |w|^2.
+    dual = dual / dual.sum(-1, keepdim=True).clamp(min=TINY) * square[:, None]
+    return Fit(w, status_of(found.gap, tol), found.gap, square / 2, dual)
 
 
 def _fit_carefully(Z: Tensor, scale: Tensor, tol: float, intercept: bool) -> Fit:

@@ -8,7 +8,8 @@ import torch
 from torch import Tensor
 
 from hdverify.solvers.core.batching import put, retry, rows_at, take, where_true
-from hdverify.solvers.core.linalg import TINY, combine, gather_columns, gather_rows, margins, norm
+from hdverify.solvers.core.linalg import combine, gather_columns, margins
+from hdverify.solvers.core.row_band import RowBand
 from hdverify.solvers.core.row_space import RowSpace
 from hdverify.solvers.sparse.feasible_sets import Ball, Solution, certify
 from hdverify.solvers.sparse.interior_point import first_point, interior_point
@@ -83,24 +84,12 @@ def _after_survey(Z: Tensor, ball: Ball, tol: float) -> Solution:
 
 
 def _on_rows(Z: Tensor, w: Tensor, size: int, ball: Ball, tol: float) -> Solution:
-    """Keep the `size` rows nearest to the hinge's kink at w (after Portnoy and Koenker, 1997).
-
-    If the others stay on their sides, those above the kink cost nothing, and those below it cost
-    the same as that many copies of their mean.
-    """
+    """Keep the `size` rows nearest to the hinge's kink at w, and more where that is not enough."""
     if 2 * size >= Z.shape[1]:
         return _on_all(Z, ball, tol)
-    shortfall = 1 - margins(Z, w)
-    distance = shortfall.abs() / norm(Z)[..., 0].clamp(min=TINY)
-    index = distance.topk(size, largest=False, sorted=False).indices
-    shortfall = shortfall.nan_to_num(0).scatter_(1, index, -torch.inf)
-    below = ((shortfall > 0) | (shortfall == shortfall.amax(-1, keepdim=True))).to(Z.dtype)
-    count = below.sum(-1, keepdim=True)
-    part = torch.cat([gather_rows(Z, index), combine(below / count, Z)[:, None]], 1)
-    counts = torch.cat([torch.ones_like(part[:, 1:, 0]), count], -1)
-    point = interior_point(part, ball, tol / 2, first_point(part, ball, counts))
-    alpha = (below * point.alpha[:, -1:] / count).scatter_(1, index, point.alpha[:, :-1])
-    found = certify(Z, point.w, alpha, ball)
+    band = RowBand(Z, 1 - margins(Z, w), torch.ones_like(Z[..., 0]), size)
+    point = interior_point(band.rows, ball, tol / 2, first_point(band.rows, ball, band.weights))
+    found = certify(Z, point.w, band.spread(point.alpha), ball)
     # A band that is too narrow lets the solution wander far, so the next is centred on w again.
     return retry(
         found, found.gap > tol, lambda i: _on_rows(rows_at(Z, i), w[i], 2 * size, ball, tol)

@@ -4,6 +4,7 @@ import numpy as np
 import pytest
 
 from hdverify import solvers
+from hdverify.solvers.max_margin import separability, svm
 
 FITS = {
     "logistic_ml": solvers.logistic_ml,
@@ -41,3 +42,12 @@ def draw():
         return X, np.sign(r * X[..., 0] + rng.logistic(size=shape[:-1]))
 
     return draw
+
+
+@pytest.fixture(params=["least distance", "batched"], scope="module")
+def either_method(request):
+    """Small instances as they are usually solved, and by the methods for large ones."""
+    with pytest.MonkeyPatch.context() as patch:
+        for module in (separability, svm) if request.param == "batched" else ():
+            patch.setattr(module, "is_small", lambda *_, **__: False)
+        yield

@@ -9,6 +9,8 @@ from hdverify.solvers import Status, hard_margin_svm
 from hdverify.solvers.max_margin.splitting import Box
 from hdverify.solvers.max_margin.support_vectors import pivot
 
+pytestmark = pytest.mark.usefixtures("either_method")
+
 
 def least_distance(Z):
     """The solution by Lawson and Hanson's method, or None if there is none."""
@@ -18,7 +20,8 @@ def least_distance(Z):
 
 
 @pytest.mark.parametrize(
-    ("n", "p", "r"), [(200, 300, 1), (50, 51, 1), (120, 70, 1), (200, 90, 1), (200, 20, 50)]
+    ("n", "p", "r"),
+    [(200, 300, 1), (50, 51, 1), (40, 18, 1), (120, 70, 1), (200, 90, 1), (200, 20, 50)],
 )
 def test_weights_agree_with_nnls(draw, n, p, r):
     X, y = draw(12, n, p, r=r)

@@ -11,6 +11,8 @@ from scipy.stats import binomtest
 
 from hdverify.solvers import Status, hard_margin_svm, logistic_ml, separability
 
+pytestmark = pytest.mark.usefixtures("either_method")
+
 
 def assert_witnessed(Z, separable, weights, dual):
     if separable:

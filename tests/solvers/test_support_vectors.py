@@ -47,6 +47,7 @@ def test_two_linear_pieces_agree_with_cvxpy(draw, loss, n, p, intercept, feature
 def test_hard_margins_at_the_threshold_agree_with_cvxpy(draw, intercept, monkeypatch):
     slow, careful = [], svm._fit_carefully
     monkeypatch.setattr(svm, "_fit_carefully", lambda Z, *a: slow.extend(Z) or careful(Z, *a))
+    monkeypatch.setattr(svm, "is_small", lambda *_, **__: False)
     X, y = draw(12, 100, 45)
     kept = separability(X, y, intercept=intercept).separable.numpy()
     fit = hard_margin_svm(X[kept], y[kept], intercept=intercept)
@@ -55,6 +56,55 @@ def test_hard_margins_at_the_threshold_agree_with_cvxpy(draw, intercept, monkeyp
         w, b = cp.Variable(45), cp.Variable() if intercept else 0
         cp.Problem(cp.Minimize(cp.norm(w)), [cp.multiply(labels, rows @ w + b) >= 1]).solve()
         assert np.linalg.norm(found - w.value) < 1e-4 * np.linalg.norm(w.value)
+
+
+@pytest.mark.parametrize("fault", ["wrong", "gives up"])
+def test_a_bad_proposal_changes_no_answer(draw, fault, monkeypatch):
+    def nnls(system, goal):
+        if fault == "gives up":
+            raise RuntimeError
+        return np.ones(system.shape[1]), 0
+
+    X, y = draw(8, 40, 18)
+    fit, found = hard_margin_svm(X, y), separability(X, y)
+    monkeypatch.setattr("scipy.optimize.nnls", nnls)
+    again = hard_margin_svm(X, y)
+    assert 0 < found.separable.sum() < 8 and again.status.equal(fit.status)
+    assert separability(X, y).separable.equal(found.separable)
+    assert_allclose(again.weights, fit.weights, rtol=1e-7)
+    assert_allclose(again.dual[fit.solved], fit.dual[fit.solved], rtol=1e-6, atol=1e-8)
+
+
+@pytest.mark.parametrize("features", ["plain", "correlated", "uneven rows"])
+@pytest.mark.parametrize(("ridge", "intercept"), [(1e-4, True), (0.05, False), (1e3, False)])
+def test_a_tall_hinge_is_solved_near_its_kink(draw, features, ridge, intercept, monkeypatch):
+    sizes, inside = [], fitting.minimise_inside
+    monkeypatch.setattr(
+        fitting, "minimise_inside", lambda Z, f: sizes.append(Z.shape[1]) or inside(Z, f)
+    )
+    X, y = draw(2, 6000, 8)
+    X, costs = FEATURES[features](X), np.linspace(0, 3, 6000)
+    fit = minimize_loss(X, y, "hinge", ridge=ridge, intercept=intercept, sample_weights=costs)
+    assert fit.solved.all() and max(sizes) < 300
+    answers = fit.weights.numpy(), fit.intercept.numpy(), fit.dual.numpy()
+    for rows, labels, w, b, dual in zip(X, y, *answers, strict=True):
+        primal = (costs * (1 - labels * (rows @ w + b)).clip(min=0)).mean() + ridge * w @ w / 2
+        bound = dual.mean() - np.sum((dual * labels @ rows / 6000) ** 2) / (2 * ridge)
+        assert dual.min() >= 0 and (dual <= costs + 1e-12).all()
+        assert primal - bound < 1e-9 * primal and intercept * abs(dual @ labels) < 1e-7
+
+
+@pytest.mark.parametrize("count", [1, 40])
+@pytest.mark.parametrize(("n", "p"), [(20, 6), (15, 15), (10, 30)])
+def test_mirrored_rows_with_a_margin_of_a_billionth(draw, count, n, p):
+    # Each row has a mirror image in the first axis, so only that axis helps.
+    half = draw(count, n, p)[0]
+    half[..., 0] = 1e-9 * (1 + np.abs(half[..., 0]))
+    Z = np.concatenate([half, half * np.where(np.arange(p), -1, 1)], 1)
+    fit = hard_margin_svm(Z, np.ones(Z.shape[:2]))
+    assert fit.solved.all()
+    assert_allclose(fit.weights[:, 0], 1 / half[..., 0].min(-1), rtol=1e-8)
+    assert_allclose((fit.dual.numpy() * Z[..., 0]).sum(-1), fit.weights[:, 0], rtol=1e-8)
 
 
 def test_at_a_vertex_a_violated_row_takes_the_place_of_another():
