@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Callable
+from contextlib import nullcontext
 from dataclasses import replace
 from functools import cache
 from typing import Any, TypeVar, cast
@@ -79,8 +80,9 @@ def solve_in_groups(
     results = []
     # Threads only pay on a large instance. Non-finite values are left to the certificates.
     threads = torch.get_num_threads() if n * p > 10**6 else 1
+    settled = all(pool.num_threads == threads for pool in _blas().lib_controllers)
     with (
-        _thread_pools().limit(limits=threads, user_api="blas"),
+        nullcontext() if settled else _blas().limit(limits=threads),
         np.errstate(all="ignore"),
         torch.inference_mode(not autograd),
     ):
@@ -98,8 +100,8 @@ def solve_in_groups(
 
 
 @cache
-def _thread_pools() -> ThreadpoolController:
-    return ThreadpoolController()
+def _blas() -> ThreadpoolController:
+    return ThreadpoolController().select(user_api="blas")
 
 
 def _names(record: Any) -> list[str]:

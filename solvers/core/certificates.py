@@ -16,6 +16,8 @@ from hdverify.solvers.core.linalg import (
     norm,
     try_cholesky,
 )
+from hdverify.solvers.core.operators import Matrix
+from hdverify.solvers.core.samples import dense, unsigned
 
 WITNESS_TOL = 1e-12
 
@@ -39,7 +41,7 @@ def balances(Z: Tensor, dual: Tensor, tol: float = WITNESS_TOL) -> Tensor:
     return cancels(Z, dual, tol) & (dual.amin(-1) >= 0) & (dual.amax(-1) > 0)
 
 
-def margin_gap(Z: Tensor, w: Tensor, dual: Tensor, intercept: bool = False) -> Tensor:
+def margin_gap(Z: Matrix, w: Tensor, dual: Tensor, intercept: bool = False) -> Tensor:
     """The relative duality gap of min |w|^2 / 2 subject to Z w >= 1, at the best multiples of both.
 
     The margin of w is at most the best margin, and |Z^T dual| / sum(dual) is at least it. With an
@@ -47,39 +49,41 @@ def margin_gap(Z: Tensor, w: Tensor, dual: Tensor, intercept: bool = False) -> T
     """
     dual = dual.clamp(min=0)
     if intercept:
-        dual = dual / (dual.sum(-1, keepdim=True) + Z[..., -1] * dot(dual, Z[..., -1]))
+        signs = dense(Z)[..., -1]
+        dual = dual / (dual.sum(-1, keepdim=True) + signs * dot(dual, signs))
     lower = margins(Z, w).amin(-1).clamp(min=0) / norm(w[:, : Z.shape[2] - intercept])[:, 0]
     upper = norm(combine(dual, Z))[:, 0] / dual.sum(-1)
     return (1 - (lower / upper).square()).abs().nan_to_num(nan=torch.inf, posinf=torch.inf)
 
 
-def attains_minimum(Z: Tensor, columns: Tensor, slopes: Tensor, slack: Tensor) -> Tensor:
+def attains_minimum(Z: Matrix, columns: Tensor, slopes: Tensor, slack: Tensor) -> Tensor:
     """Whether the loss grows in every direction that moves a margin, so that a minimiser exists.
 
     `slack` >= 0 is each slope's distance from the limiting slopes of the loss, and `columns` holds
-    the column norms. Far along d, the loss has slope at least <Z^T slopes, d> + |slack * Z d|_1.
-    That is positive if the least singular value of diag(slack) Z exceeds |Z^T slopes|.
+    the column norms. Far along d, the loss has slope at least <g, d> + |slack * Z d|_1, where
+    g = Z^T slopes. That is positive if Z^T diag(slack)^2 Z - g g^T is positive definite, which a
+    few rows usually show. Their signs do not matter.
     """
     n, p = Z.shape[1:]
-    rounding = n * p**0.5 * EPS * norm(slopes)
-    residual = norm(combine(slopes, Z) / columns) + rounding
-    attained = _least_singular_value_exceeds(Z, columns, slack, residual)
-    if len(index := where_true(~attained)):
-        attained[index] = _attains_on_range(
-            rows_at(Z, index) / columns[index, None], slopes[index], slack[index]
-        )
+    g, rounding = combine(slopes, Z) / columns, n * p**0.5 * EPS * norm(slopes)
+    few, index = slack.topk(min(n, p + p // 8 + 4), sorted=False)
+    A = gather_rows(unsigned(Z), index).mul_(few[..., None])
+    attained = _outweighs(A, columns, g, rounding)
+    if len(i := where_true(~attained)):
+        A = unsigned(rows_at(Z, i)) * slack[i, :, None]
+        attained[i] = _outweighs(A, columns[i], g[i], rounding[i])
+    if len(i := where_true(~attained)):
+        rows = dense(rows_at(Z, i)) / columns[i, None]
+        attained[i] = _attains_on_range(rows, slopes[i], slack[i])
     return attained
 
 
-def _least_singular_value_exceeds(Z: Tensor, columns: Tensor, slack: Tensor, bar: Tensor) -> Tensor:
-    """A quick sufficient test: one shifted Cholesky factorisation, on the rows with most slack."""
-    n, p = Z.shape[1:]
-    k = min(n, p + p // 4 + 4)
-    slack, index = slack.topk(k, sorted=False)
-    A = gather_rows(Z, index)
-    H = gram(A.mul_(slack[..., None]).div_(columns[:, None]))
-    entries = diagonal(H)
-    entries -= bar.square() + 2 * (k + p) * EPS * entries.sum(-1, keepdim=True) + TINY
+def _outweighs(A: Tensor, columns: Tensor, g: Tensor, rounding: Tensor) -> Tensor:
+    """Whether |A (d / columns)| > |<g, d>| + rounding |d| for all d, by a shifted factorisation."""
+    H = gram(A.div_(columns[:, None]))
+    entries, slip = diagonal(H), 2 * (2 + sum(A.shape[1:])) * EPS
+    entries -= 2 * rounding.square() + slip * entries.sum(-1, keepdim=True) + TINY
+    H.addcmul_(g[:, None], g[..., None], value=-2)
     return ~try_cholesky(H)[1] & entries.isfinite().all(-1)
 
 

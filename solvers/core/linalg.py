@@ -50,7 +50,7 @@ def combine(a: Tensor, Z: Matrix) -> Tensor:
 
 def dot(u: Tensor, v: Tensor) -> Tensor:
     """Inner products, with shape (batch, 1)."""
-    return (u * v).sum(-1, keepdim=True)
+    return (u * v).sum(-1, True)
 
 
 def norm(v: Tensor) -> Tensor:

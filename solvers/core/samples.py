@@ -1,7 +1,7 @@
 """A group of samples in the form that the solvers work on: t = target + Z w."""
 
 from dataclasses import replace
-from typing import Any, cast
+from typing import Any
 
 import torch
 from torch import Tensor
@@ -26,13 +26,24 @@ class Signed(Operator):
         return torch.cat([s, a.sum(-1, keepdim=True)], -1) if self._intercept else s
 
 
-def dense(Z: Matrix, rough: bool = False) -> Tensor:
-    """The entries of a tensor, or of a view that `Samples` made. `rough` ones are in float32."""
-    if isinstance(Z, Tensor):
-        return single(Z) if rough else Z
-    assert isinstance(Z, Signed) and isinstance(Z.X, Tensor)
-    copy = single(Z.X) if rough else empty(Z.shape, Z.X.dtype, Z.X).copy_(Z.X)
-    return copy.mul_(Z.signs.to(copy.dtype)[..., None])
+def unsigned(Z: Matrix) -> Tensor:
+    """A tensor, or the one behind a view that `Samples` made: its rows are right up to sign."""
+    X = Z.X if isinstance(Z, Signed) else Z
+    assert isinstance(X, Tensor)
+    return X
+
+
+def dense(Z: Matrix) -> Tensor:
+    X = unsigned(Z)
+    if not isinstance(Z, Signed):
+        return X
+    return torch.mul(X, Z.signs[..., None], out=empty(X.shape, X.dtype, X))
+
+
+def rough(Z: Matrix) -> Matrix:
+    """In float32."""
+    X = single(unsigned(Z))
+    return Signed(X, Z.signs, False) if isinstance(Z, Signed) else X
 
 
 class Samples:
@@ -45,6 +56,9 @@ class Samples:
 
     If the solver can do with a `view`, a large X that needs only its signs is not copied.
     """
+
+    matrix: Matrix
+    """Z, which may be such a view."""
 
     def __init__(
         self,
@@ -69,17 +83,21 @@ class Samples:
         self._offset = _mean(y[..., None]) if intercept and regression else y.new_zeros(())
         self.target, self.weights = y - self._offset if regression else None, weights
         signs = -torch.ones_like(y) if regression else y
-        view = view and not intercept and len(X) == 1 and X.numel() > 10**6 and X.is_contiguous()
+        view = view and not intercept and len(X) == 1 and X.numel() > 3e5 and X.is_contiguous()
         if view and _near_one(squares := column_squares(X), X.shape[1]):
-            self.Z, self.scale = cast(Tensor, Signed(X, signs, False)), X.new_ones(1, 1)
+            self.matrix, self.scale = Signed(X, signs, False), X.new_ones(1, 1)
         else:
             squares = self._copy(X, signs, regression)
         self.columns = squares.masked_fill_(squares.logical_not(), 1).sqrt_()
         """As `column_norms(Z)`."""
 
+    @property
+    def Z(self) -> Tensor:
+        return dense(self.matrix)
+
     def _copy(self, X: Tensor, signs: Tensor, regression: bool) -> Tensor:
         """Make Z and `scale`, and return the squares of the columns."""
-        self.Z = empty((*signs.shape, X.shape[2] + self.intercept), X.dtype, X)
+        self.matrix = empty((*signs.shape, X.shape[2] + self.intercept), X.dtype, X)
         features = self.Z[..., : X.shape[2]]
         if self.intercept:
             self._centre = _mean(X)

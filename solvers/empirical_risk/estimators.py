@@ -97,13 +97,13 @@ def minimize_loss(
         ridge = 1.0
 
     def pose(group: Samples, kind: type[Objective] = Objective) -> Objective:
-        n, p = group.Z.shape[1:]
+        n, p = group.matrix.shape[1:]
         count = 1 if constrained else n
         return kind.of(group, code, tol, count * ridge, count * lasso / (p - intercept) ** 0.5)
 
     if isinstance(X, LazyMatrix):
         lazy = LazySamples(X, y, costs, intercept, regression)
-        found = lazy.restore(fit_by_products(lazy.operator, pose(lazy, LazyObjective)))
+        found = lazy.restore(fit_by_products(lazy.matrix, pose(lazy, LazyObjective)))
 
         def densely(i: Tensor) -> Fit:
             return minimize_loss(
@@ -120,13 +120,13 @@ def minimize_loss(
         return lazy.shaped(retry(found, (found.status == Status.NOT_CONVERGED) & small, densely))
 
     def fit(group: Samples) -> Fit:
-        Z, p = group.Z, group.Z.shape[2]
         if constrained and not lasso and code.kinks[0][2] == 0:
-            found = fit_margin(Z, group.scale, tol, intercept)
+            found = fit_margin(group.Z, group.scale, tol, intercept)
             dual = torch.where(found.weights[:, :1].isnan(), found.dual, ridge * found.dual)
             return replace(found, objective=ridge * found.objective, dual=dual)
-        f = pose(group)
-        found = fit_constraint(Z, f) if constrained else fit_loss(Z, f, wide=group.fewest <= p)
+        f, Z = pose(group), group.matrix
+        wide = group.fewest <= Z.shape[2]
+        found = fit_constraint(group.Z, f) if constrained else fit_loss(Z, f, wide=wide)
         return replace(found, weights=found.weights / group.scale)
 
     plain = not (lasso or code.kinks)
@@ -139,6 +139,6 @@ def minimize_loss(
         regression=regression,
         weights=costs,
         autograd=not (constrained or generated(code)),
-        view=plain and (ridge > 0 or regression),
+        view=plain,
         cpu_group_bytes=SPARSE_GROUP_BYTES if lasso and not code.kinks else usual,
     )

@@ -10,6 +10,7 @@ from torch import Tensor
 from hdverify.solvers.core.batching import retry, rows_at, take, where_true
 from hdverify.solvers.core.certificates import attains_minimum, separates
 from hdverify.solvers.core.linalg import TINY
+from hdverify.solvers.core.operators import Matrix
 from hdverify.solvers.core.results import Fit, Status, status_of
 from hdverify.solvers.core.rounded import Rounded
 from hdverify.solvers.core.row_band import RowBand
@@ -29,10 +30,10 @@ Proposal = tuple[Tensor, Tensor | None]
 Method = Callable[[Tensor, Objective], Proposal]
 
 
-def fit_loss(Z: Tensor, f: Objective, *, wide: bool) -> Fit:
+def fit_loss(Z: Matrix, f: Objective, *, wide: bool) -> Fit:
     """If `wide`, an instance may have few enough samples for a perfect fit."""
     smooth, bottom = not f.loss.kinks, getattr(f.loss, "bottom", None)
-    one_class = f.intercept and f.target is None and (Z[..., -1].diff() == 0).all(-1).any()
+    one_class = f.intercept and f.target is None and (dense(Z)[..., -1].diff() == 0).all(-1).any()
     plain = smooth and f.lasso is None
     two_lines = [k[1:] for k in f.loss.kinks] == [(f.outline.lowest_slope, f.outline.highest_slope)]
     hinge = two_lines and f.outline.highest_slope == 0 and f.target is None
@@ -52,7 +53,7 @@ def fit_loss(Z: Tensor, f: Objective, *, wide: bool) -> Fit:
     if f.penalised or not f.outline.strictly_decreasing:
         return fit
     failed = fit.status == Status.NOT_CONVERGED
-    return retry(fit, failed, lambda i: _explain(rows_at(Z, i), take(fit, i)))
+    return retry(fit, failed, lambda i: _explain(dense(rows_at(Z, i)), take(fit, i)))
 
 
 def fit_constraint(Z: Tensor, f: Objective) -> Fit:
@@ -123,16 +124,20 @@ def _at_rest(Z: Tensor, f: Objective, w: Tensor) -> Proposal:
     return w, f.slopes(f.margins(Z, w))[:, None] - jumps.sum(-2, keepdim=True) + jumps.cumsum(-2)
 
 
-def _in_turn(Z: Tensor, f: Objective, method: Method, *others: Method) -> Fit:
+def _in_turn(Z: Matrix, f: Objective, method: Method, *others: Method) -> Fit:
     """Each method gets the instances that those before it left unsolved."""
-    Z = Z if method is minimise_quickly else dense(Z)
-    as_it_is = (_interpolant, minimise_quickly, _by_products, minimise_in_box)
-    if f.lasso is None and Z.shape[2] > Z.shape[1] and method not in as_it_is:
-        space = RowSpace(Z, f.intercept)
-        w, alpha = method(space.rows, f.on(space.rows))
+    # The proof that a minimiser exists needs a small gradient, however loose the tolerance is.
+    aim = replace(f, tol=min(f.tol, 1e-4 if f.penalised else 1e-6)) if f.may_escape else f
+    as_it_is = (_interpolant, _by_products, minimise_in_box)
+    alpha: Tensor | None
+    if method is minimise_quickly:
+        w, alpha = minimise_quickly(Z, aim)
+    elif f.lasso is None and Z.shape[2] > Z.shape[1] and method not in as_it_is:
+        space = RowSpace(dense(Z), f.intercept)
+        w, alpha = method(space.rows, aim.on(space.rows))
         w = space.lift(w)
     else:
-        w, alpha = method(Z, f)
+        w, alpha = method(dense(Z), aim)
     fit, size = certified_fit(Z, f, w, alpha), f.size(w)
     if any(0 < entry < 1e-6 for entry in size.tolist()):
         w, faint = w.clone(), (size > 0) & (size < 1e-6)
@@ -145,24 +150,23 @@ def _in_turn(Z: Tensor, f: Objective, method: Method, *others: Method) -> Fit:
     return retry(fit, failed, lambda i: _in_turn(rows_at(Z, i), take(f, i), *others))
 
 
-def certified_fit(Z: Tensor, f: Objective, w: Tensor, alpha: Tensor | None = None) -> Fit:
+def certified_fit(Z: Matrix, f: Objective, w: Tensor, alpha: Tensor | None = None) -> Fit:
     """Judge the weights w, with multipliers alpha at the kinks, however they were found."""
     gap, slopes, t = f.certify(Z, w, alpha)
     status, shape = status_of(gap, f.tol), f.outline
-    # A loss can fall for ever only along the weights that have no penalty.
-    free = slice(Z.shape[2] - f.intercept if f.penalised else 0, None)
-    if shape.minimum is None and (f.intercept or not f.penalised):
+    if f.may_escape:
+        free = slice(Z.shape[2] - 1 if f.penalised else 0, None)
         c = f.weigh(torch.ones_like(t))
         slack = shape.highest_slope * c - slopes
         if shape.highest_slope != 0:
             slack = torch.minimum(slack, slopes - shape.lowest_slope * c)
         if len(i := where_true(status == Status.SOLVED)):
-            rows = rows_at(Z[..., free].contiguous(), i)
+            rows = rows_at(dense(Z)[..., free].contiguous() if f.penalised else Z, i)
             exists = attains_minimum(rows, f.columns[i, free], slopes[i], slack[i].clamp(min=0))
             status[i[~exists]] = Status.NOT_CONVERGED
         positive = (t.amin(-1) > 0) & ~w[:, : free.start].any(-1)
         if shape.strictly_decreasing and len(i := where_true(positive)):
-            status[i[separates(rows_at(Z, i), w[i])]] = Status.SEPARABLE
+            status[i[separates(dense(rows_at(Z, i)), w[i])]] = Status.SEPARABLE
             gap = gap.masked_fill(status == Status.SEPARABLE, torch.inf)
     return Fit(w, status, gap, f.value(w, t)[:, 0] / (1 if f.constrained else t.shape[1]), -slopes)
 

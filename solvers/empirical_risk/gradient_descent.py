@@ -53,8 +53,8 @@ def gradient_descent(
     tol, normalised = tolerance(tol), step == "normalised"
 
     def descend(group: Samples) -> DescentFit:
-        Z, scale = group.Z, group.scale
-        rate = _safe_rate(Z, normalised) if step_size is None else step_size * scale * scale
+        Z, scale = group.matrix, group.scale
+        rate = step_size * scale * scale if step_size else _safe_rate(group.Z, normalised)
         w = torch.zeros_like(group.columns)
         kept = dict.fromkeys(numbers, w)
         for k in range(1, steps + 1):
@@ -64,9 +64,7 @@ def gradient_descent(
         path = torch.stack([*(kept[k] for k in numbers), w], 1)[:, :-1]
 
         if isinstance(group, LazySamples):
-            fit = certified_by_products(
-                group.operator, LazyObjective.of(group, _LOSS, tol), w, None
-            )
+            fit = certified_by_products(Z, LazyObjective.of(group, _LOSS, tol), w, None)
         else:
             fit = certified_fit(Z, Objective.of(group, _LOSS, tol), w)
         as_svm = margin_gap(Z, w, _pull(margins(Z, w), True))

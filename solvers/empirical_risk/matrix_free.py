@@ -7,7 +7,7 @@ from torch import Tensor
 
 from hdverify.solvers.core.batching import retry, rows_at, take
 from hdverify.solvers.core.linalg import norm
-from hdverify.solvers.core.operators import Operator
+from hdverify.solvers.core.operators import Matrix, Operator
 from hdverify.solvers.core.results import Fit, Status, status_of
 from hdverify.solvers.empirical_risk.losses import Constraint
 from hdverify.solvers.empirical_risk.message_passing import pass_messages
@@ -59,7 +59,7 @@ def _without_features(Z: Operator, f: Objective, w: Tensor, alpha: Tensor | None
     return certified_by_products(Z, f, w, alpha)
 
 
-def certified_by_products(Z: Operator, f: Objective, w: Tensor, alpha: Tensor | None) -> Fit:
+def certified_by_products(Z: Matrix, f: Objective, w: Tensor, alpha: Tensor | None) -> Fit:
     """As for a dense Z, but for the proof that a minimiser exists, which needs singular values.
 
     A residual within `tol` makes w the exact minimiser for a Z that is that near in spectral norm.

@@ -22,7 +22,7 @@ from hdverify.solvers.core.linalg import (
 )
 from hdverify.solvers.core.operators import Matrix
 from hdverify.solvers.core.row_space import RowSpace
-from hdverify.solvers.core.samples import dense
+from hdverify.solvers.core.samples import dense, rough, unsigned
 from hdverify.solvers.empirical_risk.line_search import Point, line_search
 from hdverify.solvers.empirical_risk.objective import OBJECTIVE_FLOOR, Objective
 
@@ -79,9 +79,11 @@ class _State:
     curvature: Tensor
     metric: Tensor
     """The Hessian's factor, or before there is one, a guess at its diagonal."""
+    squares: Tensor
+    """The guess is the ridge, plus these times the mean curvature."""
     exact_w: Tensor
     exact_slopes: Tensor
-    """These two date from the last products in float64. The rest describe the last `Step`."""
+    """These two date from the last `_evaluate`. The rest describe the last `Step`."""
     direction: Tensor
     gradient_change: Tensor
     length: Tensor
@@ -131,12 +133,13 @@ def _descend(
     These only update t and the gradient, so their rounding is relative to the distance moved.
     """
     rounded = not exact and math.prod(matrix.shape) > 3e5
-    rough = dense(matrix, rough=True) if rounded else matrix
+    fast = rough(matrix) if rounded else matrix
     patience, goal = min(price, 10 + price / 5) if w is None else 0, f.tol / 2
-    w, t, slopes, gradient, error = _evaluate(matrix, f, w)
+    w, t, slopes, gradient, error = _evaluate(fast if (cold := w is None) else matrix, f, w)
     schedule = _Schedule(price, patience, max(error.tolist()))
 
     def advance(Z: Matrix, s: _State) -> tuple[_State, Tensor | None]:
+        nonlocal cold
         f, due = s.f, schedule.due(goal)
         if due and schedule.formed == hessians:
             return s, s.index >= 0
@@ -145,12 +148,12 @@ def _descend(
             missed = due or s.missed
             s.curvature = fresh.where(missed, s.curvature) if isinstance(missed, Tensor) else fresh
             if due:
-                H = weighted_gram(dense(Z, rough=not exact), s.curvature)
+                H = weighted_gram(unsigned(Z if exact else rough(Z)), s.curvature)
                 diagonal(H).add_(f.ridge)
                 s.metric = cholesky(H)
                 schedule.restart()
             elif not schedule.formed:
-                s.metric = _diagonal_guess(f, s.curvature)
+                s.metric = torch.addcmul(f.ridge, s.curvature.mean(-1, keepdim=True), s.squares)
         s.direction = _direction(s, conjugate=len(schedule.errors) > 1)
 
         at, moved = Point(s.w, s.t, s.slopes), margins(Z, s.direction)
@@ -172,9 +175,9 @@ def _descend(
             schedule.changed, going = True, going and bool(s.length.all())
             if due and schedule.patience > 0.5 and (s.length < 0.3).any():
                 schedule.patience = 0
-        if rounded and (not going or len(schedule.errors) % 3 == 2) and _drifted(s):
+        if rounded and (not going or len(schedule.errors) % 3 == 2) and _drifted(s, cold):
             s.w, s.t, s.slopes, s.gradient, s.error = _evaluate(rows_at(matrix, s.index), f, s.w)
-            s.exact_w, s.exact_slopes = s.w, s.slopes
+            s.exact_w, s.exact_slopes, cold = s.w, s.slopes, False
         if going:
             return s, None
         done = s.error <= goal
@@ -185,9 +188,10 @@ def _descend(
             done &= f.gap(s.w, s.t, s.gradient) <= goal
         return s, (done | ~(s.error * s.length.abs() > 0))[:, 0]
 
-    index = torch.arange(len(w), device=w.device)
-    start = _State(f, index, w, t, slopes, gradient, error, t, w, w, slopes, w, w, *[error] * 3)
-    return iterate(rough, start, advance, limit=limit or int(40 + 3 * price), keep=("w", "error"))
+    index, squares = torch.arange(len(w), device=w.device), _column_scales(f, t.shape[1])
+    fields = t, w, squares, w, slopes, w, w, error, error, error
+    start = _State(f, index, w, t, slopes, gradient, error, *fields)
+    return iterate(fast, start, advance, limit=limit or int(40 + 3 * price), keep=("w", "error"))
 
 
 def _evaluate(Z: Matrix, f: Objective, w: Tensor | None) -> tuple[Tensor, ...]:
@@ -223,19 +227,26 @@ def _direction(s: _State, conjugate: bool) -> Tensor:
     return direction.addcmul_(beta, s.direction)
 
 
-def _drifted(s: _State) -> bool:
-    """Whether the rounding of the products in float32 may be as large as the error."""
+def _drifted(s: _State, cold: bool) -> bool:
+    """Whether the rounding in float32 may be as large as the error. If `cold`, all is in float32.
+
+    A correction that large would spoil the conjugacy, so one that must come is made earlier.
+    """
     through_t = s.curvature.mean(-1, keepdim=True) * norm((s.w - s.exact_w) * s.f.columns)
-    drift = 3e-8 * s.t.shape[1] ** 0.5 * (through_t + norm(s.slopes - s.exact_slopes))
-    return bool((drift > s.error * (norm(s.slopes) + s.f.slope_floor)).any())
+    travelled = through_t + norm(s.slopes - s.exact_slopes) + (norm(s.exact_slopes) if cold else 0)
+    drift = 3e-8 * s.t.shape[1] ** 0.5 * travelled / (norm(s.slopes) + s.f.slope_floor)
+    early = s.error if s.metric.ndim == 3 else (s.error / 30).clamp(min=s.f.tol / 2)
+    return bool((drift > s.error.minimum(early)).any())
 
 
-def _diagonal_guess(f: Objective, curvature: Tensor) -> Tensor:
+def _column_scales(f: Objective, n: int) -> Tensor:
     squares = f.columns.square()
-    if squares.shape[1] > curvature.shape[1]:
+    if squares.shape[1] > n:
         # Equal scales keep the steps in the row space, where the Hessian is better conditioned.
-        squares[:, f.features] = squares[:, f.features].mean(-1, keepdim=True)
-    return torch.addcmul(f.ridge, curvature.mean(-1, keepdim=True), squares)
+        # Only the columns that stand out, fewer than the rows, gain from a scale of their own.
+        own = squares[:, f.features]
+        own.copy_(own.kthvalue(own.shape[1] - n // 2, keepdim=True).values.maximum(own / 2))
+    return squares
 
 
 def damped_curvature(f: Objective, t: Tensor, slopes: Tensor, error: Tensor) -> Tensor:

@@ -42,7 +42,7 @@ class Objective(PerInstance):
         cls, group: Samples, loss: Loss, tol: float, ridge: float = 0, lasso: float = 0
     ) -> "Objective":
         """The penalties are those of the weights before they are scaled."""
-        n, shape, target, weights = group.Z.shape[1], outline(loss), group.target, group.weights
+        shape, target, weights = outline(loss), group.target, group.weights
         penalised, reach = torch.ones_like(group.columns), torch.ones_like(group.scale)
         if group.intercept:
             penalised[:, -1] = 0
@@ -53,6 +53,7 @@ class Objective(PerInstance):
             value, slope = _floor(loss.value, target, 1e-2), _floor(loss.derivative, target, 1e-4)
             if not loss.kinks:  # then rounding in t shows in the slopes, however they level off
                 slope = slope.maximum(loss.derivative(1e-4 * target).abs().mean(-1, keepdim=True))
+        n = group.matrix.shape[1]
         typical = 1 if weights is None else weights.log().mean(-1, keepdim=True).exp()
         # If the loss has a minimum, all the slopes can vanish together.
         slope = slope * (typical * n**0.5 * (shape.minimum is not None))
@@ -79,6 +80,11 @@ class Objective(PerInstance):
     @property
     def penalised(self) -> bool:
         return self.ridged or self.lasso is not None
+
+    @property
+    def may_escape(self) -> bool:
+        """Whether the loss might fall for ever, along weights that have no penalty."""
+        return self.outline.minimum is None and (self.intercept or not self.penalised)
 
     @property
     def constrained(self) -> bool:

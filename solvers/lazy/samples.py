@@ -7,6 +7,7 @@ import torch
 from torch import Tensor
 
 from hdverify.solvers.core.inputs import Array, as_real_tensor, responses, signs
+from hdverify.solvers.core.operators import Operator
 from hdverify.solvers.core.samples import Samples, Signed
 from hdverify.solvers.lazy.matrix import LazyMatrix
 
@@ -29,8 +30,7 @@ class LazySamples(Samples):
         self.y = y = (responses if regression else signs)(y).reshape(size, n)
         self.weights = None if weights is None else weights.to(y.device).reshape(size, n)
         self.intercept, self.scale, self._batch = intercept, y.new_ones(size, 1), X.shape[:-2]
-        self.operator = Signed(self.X, -torch.ones_like(y) if regression else y, intercept)
-        self.Z = self.operator  # type: ignore[assignment]
+        self.matrix: Operator = Signed(self.X, -torch.ones_like(y) if regression else y, intercept)
         self._offset = y.mean(-1, keepdim=True) * (intercept and regression)
         self.target = y - self._offset if regression else None
         deviations = torch.cat([self.X.deviations.abs(), y.new_ones(int(intercept))])

@@ -8,6 +8,7 @@ from hdverify import solvers
 from hdverify.solvers.core.certificates import attains_minimum, balances, margin_gap, separates
 from hdverify.solvers.core.linalg import cholesky, column_norms, solve, try_cholesky
 from hdverify.solvers.core.samples import Samples
+from hdverify.solvers.empirical_risk import fitting
 from hdverify.solvers.empirical_risk.losses import Constraint, read_loss
 from hdverify.solvers.empirical_risk.objective import Objective
 from hdverify.solvers.sparse.feasible_sets import Ball, certify
@@ -105,3 +106,32 @@ def test_a_failed_factorisation_does_not_reach_its_neighbours(p):
     assert try_cholesky(H)[1][[0, 2]].tolist() == [True, False]
     x = solve(cholesky(H), torch.ones(3, p, dtype=torch.float64))
     assert x[0].sum().item() == pytest.approx(1) and x[2].tolist() == pytest.approx([0.25] * p)
+
+
+@pytest.mark.parametrize("tol", [0.5, 1e-3, 1e-6])
+@pytest.mark.parametrize("shape", [(1, 2000, 400), (1, 20000, 20), (8, 150, 30)])
+@pytest.mark.parametrize(
+    "options",
+    [
+        {"loss": "logistic"},
+        {"loss": "exponential", "intercept": True},
+        {"loss": "logistic", "intercept": True, "ridge": 0.01},
+        {"loss": "logistic", "intercept": True, "lasso": 0.01},
+    ],
+)
+def test_a_loose_tolerance_needs_no_slower_method(draw, shape, options, tol, monkeypatch):
+    X, y = draw(*shape, r=2)
+    X[..., 1:] += 0.9 * X[..., :-1]
+    for slow in ("minimise_carefully", "minimise_inside", "_explain"):
+        monkeypatch.setattr(fitting, slow, None)
+    monkeypatch.setattr(torch.linalg, "svd", None)
+    assert solvers.minimize_loss(X, y, tol=tol, **options).solved.all()
+
+
+@pytest.mark.parametrize("tol", [0.5, 1e-9])
+@pytest.mark.parametrize("shape", [(300, 6), (8000, 50)])
+def test_one_sample_with_its_own_feature_leaves_no_minimiser(draw, shape, tol):
+    X, y = draw(*shape)
+    X[1:, -1] = 0
+    X[:, -1] += X[:, 0]
+    assert not solvers.logistic_ml(X, y, tol=tol).solved

@@ -127,3 +127,12 @@ def test_the_torch_branches_agree(name, products_only, monkeypatch):
     with torch.device("meta"):
         neutral = solvers.solve(hv.Problem(model, **options), X, y, tol=1e-6)
     torch.testing.assert_close(neutral.weights, usual.weights, rtol=1e-4, atol=1e-5)
+
+
+def test_a_few_huge_features_of_a_wide_matrix_need_few_more_products(products_only):
+    def products(variances):
+        X, y = data(L(3, coordinates=hv.Coordinates(variances, 1, [0.98, 0.02])), 2, 500, 1)
+        assert solvers.minimize_loss(X, y, "logistic", ridge=0.01, tol=1e-4).solved.all()
+        return X.directions
+
+    assert products([1, 1e4]) <= 3 * products([1, 1])

@@ -103,3 +103,12 @@ def test_a_large_matrix_is_fitted_where_it_lies(draw, n, p, ridge):
     assert fit.solved
     assert_allclose(fit.dual, dual, rtol=1e-9)
     assert np.linalg.norm((dual * y) @ X / (n * ridge) - w) <= 1e-6 * np.linalg.norm(w)
+
+
+@pytest.mark.parametrize("tol", [1e-3, 1e-4, 1e-5, 1e-6, 1e-7])
+@pytest.mark.parametrize("ridge", [5, 1e5])
+def test_rounding_is_seen_whether_the_slopes_fade_or_hardly_move(draw, ridge, tol):
+    X, y = map(torch.from_numpy, draw(1, 100, 10000, r=2))
+    group = Samples(X, y, None, False, False, view=True)
+    f = Objective.of(group, LogisticLoss, tol, ridge)
+    assert f.certify(group.Z, minimise_quickly(group.matrix, f)[0], None)[0] <= tol
