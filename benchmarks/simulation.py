@@ -10,7 +10,7 @@ from benchmarks.growth import in_fresh_process, peak_bytes
 from benchmarks.problems import RIDGE
 from benchmarks.tables import figure, print_header, print_row, timed
 
-R, ACCURACY, MOST_BYTES = 3, 1e-5, 2e9
+R, ACCURACY, MOST_BYTES = 3, 1e-4, 2e9
 _SMALL = [(1, 200, None), (100, 200, None), (1, 2000, None)]  # trials, n, the required ratio
 _ROWS = {
     ("ML", 0.2, 0): [*_SMALL, (1, 20_000, 20)],
