@@ -60,6 +60,7 @@ class _Counter(TorchDispatchMode):
 
 def count(run: Callable[[], object]) -> tuple[int, int]:
     """The launches, and the host synchronisations with copies either way among them."""
+    run()  # the first call also probes the loss
     counter = _Counter()
     copies = {name: counter.copying(getattr(torch.Tensor, name)) for name in ("cpu", "tolist")}
     with (

@@ -93,6 +93,7 @@ def minimize_loss(
     code = read_loss(loss, regression)
     costs = sample_costs(y, sample_weights, class_weights, regression)
     constrained = isinstance(code, Constraint)
+    autograd = not (constrained or generated(code))
     if constrained and not ridge + lasso:
         ridge = 1.0
 
@@ -103,7 +104,8 @@ def minimize_loss(
 
     if isinstance(X, LazyMatrix):
         lazy = LazySamples(X, y, costs, intercept, regression)
-        found = lazy.restore(fit_by_products(lazy.matrix, pose(lazy, LazyObjective)))
+        with torch.inference_mode(not autograd):
+            found = lazy.restore(fit_by_products(lazy.matrix, pose(lazy, LazyObjective)))
 
         def densely(i: Tensor) -> Fit:
             return minimize_loss(
@@ -138,7 +140,7 @@ def minimize_loss(
         intercept=intercept,
         regression=regression,
         weights=costs,
-        autograd=not (constrained or generated(code)),
+        autograd=autograd,
         view=plain,
         cpu_group_bytes=SPARSE_GROUP_BYTES if lasso and not code.kinks else usual,
     )

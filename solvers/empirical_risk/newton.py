@@ -29,7 +29,7 @@ from hdverify.solvers.empirical_risk.objective import OBJECTIVE_FLOOR, Objective
 
 def minimise_quickly(Z: Matrix, f: Objective) -> tuple[Tensor, None]:
     """A wide Z is made square for its Hessians, but only once products alone prove too slow."""
-    w, price = None, _price(*Z.shape)
+    w, price = None, _price(Z, f)
     if Z.shape[2] <= Z.shape[1]:
         return _descend(Z, f, w, price, hessians=28)[0], None
     if price > 4:
@@ -38,7 +38,7 @@ def minimise_quickly(Z: Matrix, f: Objective) -> tuple[Tensor, None]:
             return w, None
     space = RowSpace(dense(Z), f.intercept)
     Z, w = space.rows, None if w is None else space.restrict(w)
-    return space.lift(_descend(Z, f.on(Z), w, _price(*Z.shape), hessians=28)[0]), None
+    return space.lift(_descend(Z, f.on(Z), w, _price(Z, f), hessians=28)[0]), None
 
 
 def minimise_by_products(Z: Matrix, f: Objective, limit: int) -> tuple[Tensor, None]:
@@ -59,11 +59,15 @@ def minimise_carefully(Z: Tensor, f: Objective) -> tuple[Tensor, None]:
     return _descend(Z, f, w, 0, hessians=100, exact=True, limit=100)[0], None
 
 
-def _price(batch: int, n: int, p: int) -> float:
-    """About how many steps cost as much as a Hessian. The constants are the cost of the calls."""
-    k = min(n, p)
-    hessian = k * k * (n + k + 3 * p * (p > n)) / 12 + 2 * n * p + 5e5 / batch
-    return hessian / (n * p + 150 * (n + p) + 1e6 / batch)
+def _price(Z: Matrix, f: Objective) -> float:
+    """About how many steps cost as much as a Hessian.
+
+    `calls` is the fixed cost of a step, in operations. On a GPU it is a guess, not a measurement.
+    """
+    batch, n, p = Z.shape
+    k, calls = min(n, p), (1e6 if f.columns.is_cpu else 1e8) / batch
+    hessian = k * k * (n + k + 3 * p * (p > n)) / 12 + 2 * n * p + calls / 2
+    return hessian / (n * p + 150 * (n + p) + calls)
 
 
 @dataclass

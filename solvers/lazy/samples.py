@@ -42,6 +42,8 @@ class LazySamples(Samples):
         return replace(result, weights=w, dual=dual, intercept=b.sum(-1) + self._offset[:, 0])
 
     def shaped(self, result: Any) -> Any:
-        """With the batch axes of X."""
-        fields = {k: v.reshape((*self._batch, *v.shape[1:])) for k, v in vars(result).items()}
+        """With the batch axes of X. The copy turns an inference tensor into an ordinary one."""
+        fields = {
+            k: v.clone().reshape((*self._batch, *v.shape[1:])) for k, v in vars(result).items()
+        }
         return replace(result, **fields)
