@@ -114,3 +114,14 @@ def test_two_processes_on_a_real_card_agree_with_one():
             assert own.run.runner.device == "cuda"
             found.append(own.run.simulate(hv.Logistic(r=1), [0.1, 1, 2], n=100, trials=5000).mu)
     np.testing.assert_allclose(*found, rtol=1e-6, atol=1e-8)
+
+
+@pytest.mark.parametrize("device", ["cpu:0", pytest.param("cuda", marks=needs_gpu)])
+@pytest.mark.parametrize("loss", ["logistic", "hinge"])
+def test_a_lazy_fit_on_the_device_is_that_of_its_matrix(device, loss):
+    population = hv.Population(hv.GaussianMixture(1), n=200, p=300)
+    X, y = population.draw(hv.Draws(0, range(3), device), lazy=True)
+    fit = hv.solvers.minimize_loss(X, y, loss, ridge=0.5, intercept=True)
+    exact = hv.solvers.minimize_loss(X.dense(), y, loss, ridge=0.5, intercept=True)
+    assert fit.solved.all() and fit.weights.device == y.device
+    torch.testing.assert_close(fit.weights, exact.weights, rtol=1e-5, atol=1e-7)
