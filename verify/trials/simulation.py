@@ -95,7 +95,8 @@ def sweep(
 ) -> Simulation:
     kappas = read_kappas(kappa)
     sizes = [_features(problem.model, k, require_whole("n", n)) for k in kappas.ravel().tolist()]
-    if method == "auto" and sampler.ledger.paired:
+    named = sampler.pairing is not None and n * max(sizes) <= MOST_ENTRIES
+    if method == "auto" and (named or sampler.ledger.paired):
         method = _paired_method(n, max(sizes))
     settings = [
         {**vars(problem), "n": n, "p": p, "lazy": is_lazy(problem, n, p, method)} for p in sizes

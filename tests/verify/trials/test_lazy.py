@@ -148,6 +148,12 @@ def test_calls_that_share_their_data_still_do_at_a_size_that_would_be_lazy():
     assert hv.run_claim(hv.Claim(id="a", statement="", check=check)).verdict == "supported"
 
 
+def test_a_named_pairing_draws_the_matrix_outside_a_check_too():
+    options = {"n": 300, "trials": 1, "ridge": 1}
+    assert hv.Run().simulate(hv.Logistic(1), 1, **options).lazy
+    assert not hv.Run().simulate(hv.Logistic(1), 1, pairing="data", **options).lazy
+
+
 def test_sharing_a_matrix_too_large_to_draw_is_an_error_that_offers_both_methods():
     def check(run, **options):
         one, two = (
