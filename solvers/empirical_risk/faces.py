@@ -87,13 +87,18 @@ def solve_on_face(
     return w.masked_fill((lasso != 0) & (w * lasso.sign() <= border), 0), alpha
 
 
-def least_norm(Z: Tensor, f: Objective, level: float) -> tuple[Tensor, Tensor]:
-    """The weights of least l2 norm for which t = level, and the multipliers for a ridge alone."""
-    ridge, alpha = f.ridge.clone(), torch.zeros_like(Z[:, None, :, 0])
+def interpolation(f: Objective, level: float) -> Objective:
+    """The least l2 norm for which t = level. A ridge alone keeps its size."""
+    ridge = f.ridge.clone()
     if f.lasso is not None or not f.ridged:
         ridge[:, f.features] = 1
-    f = replace(f, loss=Constraint(level, level), ridge=ridge, lasso=None)
-    return solve_on_face(Z, f, 0 * ridge, alpha, alpha == 0, None)
+    return replace(f, loss=Constraint(level, level), ridged=True, ridge=ridge, lasso=None)
+
+
+def least_norm(Z: Tensor, f: Objective, level: float) -> tuple[Tensor, Tensor]:
+    """The solution of `interpolation`, and its multipliers."""
+    f, alpha = interpolation(f, level), torch.zeros_like(Z[:, None, :, 0])
+    return solve_on_face(Z, f, 0 * f.ridge, alpha, alpha == 0, None)
 
 
 def minimise_in_box(Z: Tensor, f: Objective) -> tuple[Tensor, Tensor]:

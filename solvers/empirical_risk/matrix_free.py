@@ -9,7 +9,7 @@ from hdverify.solvers.core.batching import retry, rows_at, take
 from hdverify.solvers.core.linalg import norm
 from hdverify.solvers.core.operators import Matrix, Operator
 from hdverify.solvers.core.results import Fit, Status, status_of
-from hdverify.solvers.empirical_risk.losses import Constraint
+from hdverify.solvers.empirical_risk.faces import interpolation
 from hdverify.solvers.empirical_risk.message_passing import pass_messages
 from hdverify.solvers.empirical_risk.newton import minimise_by_products
 from hdverify.solvers.empirical_risk.objective import Objective
@@ -31,11 +31,9 @@ def fit_by_products(Z: Operator, f: Objective) -> Fit:
     limit = min(max(min(n, p) // 2, 200), MOST_STEPS, MOST_BYTES // (16 * (n + p)))
     low, high = getattr(f.loss, "bottom", None) or (0, 1)
     if low == high and n <= p and not f.penalised:  # the interpolant of least norm
-        ridge = torch.ones_like(f.ridge)
-        ridge[:, p - f.intercept :] = 0
-        pinned = replace(f, loss=Constraint(low, low), ridged=True, ridge=ridge)
+        pinned = interpolation(f, low)
         fit = certified_by_products(Z, pinned, *pass_messages(Z, pinned, limit))
-        value = replace(f, ridged=False).value(fit.weights, f.margins(Z, fit.weights))
+        value = f.value(fit.weights, f.margins(Z, fit.weights))
         return replace(fit, objective=value[:, 0] / n, dual=0 * fit.dual)
     method = minimise_by_products if f.lasso is None and not f.loss.kinks else pass_messages
     w, alpha = method(Z, f, limit)

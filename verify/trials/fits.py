@@ -29,6 +29,8 @@ _simulated = batched(
 class _Estimate(NamedTuple):
     w: Tensor
     b: Tensor
+    t: Tensor
+    """The margins or residuals, where solved."""
     solved: Tensor
     separable: Tensor
     """True where the fit has shown that the data are."""
@@ -40,8 +42,7 @@ def trial(
 ) -> dict[str, Any]:
     problem, population = Problem(model, **options), Population(model, n=n, p=p)
     X, y = population.draw(draws, lazy=lazy)
-    w, b, solved, separable = _estimate(problem, population, X, y, lazy)
-    t = _arguments(problem, X, y, w.where(solved[:, None], 0), b)
+    w, b, t, solved, separable = _estimate(problem, population, X, y, lazy)
     errors = t.square() if model.regression else (t <= 0).double()
     w, b = w.where(solved[:, None], np.nan), b.where(solved, np.nan)
     found = population.measure(w.cpu().numpy(), b.cpu().numpy() if problem.intercept else None)
@@ -80,8 +81,8 @@ def descends(problem: Problem) -> bool:
     return free and read_loss(problem).tail == "light"
 
 
-def _arguments(problem: Problem, X: Any, y: Tensor, w: Tensor, b: Tensor) -> Tensor:
-    fitted: Tensor = (X @ w[..., None])[..., 0] if hasattr(X, "ndim") else X @ w
+def _arguments(problem: Problem, X: Any, y: Tensor, w: Tensor, b: Tensor, lazy: bool) -> Tensor:
+    fitted: Tensor = X @ w if lazy else (X @ w[..., None])[..., 0]
     return y - fitted - b[:, None] if problem.model.regression else y * (fitted + b[:, None])
 
 
@@ -98,7 +99,7 @@ def _estimate(problem: Problem, population: Population, X: Any, y: Tensor, lazy:
     else:
         fit, scale = _fit(problem, X, y, lazy), 1
     w, b, solved = scale * fit.weights, scale * fit.intercept, fit.solved
-    t = _arguments(problem, X, y, w.where(solved[:, None], 0), b)
+    t = _arguments(problem, X, y, w.where(solved[:, None], 0), b, lazy)
     if free and low < high:  # with every sample on the flat bottom, other weights do as well
         start = y if regression else 0 * y
         least = float(loss.value(np.array(low)))
@@ -106,7 +107,7 @@ def _estimate(problem: Problem, population: Population, X: Any, y: Tensor, lazy:
         solved = solved & (left > (1e-3 * tolerance(problem) if lazy else 1e-9) * whole)
     # Fewer Gaussian samples than unknowns can be given any margins.
     separable = (solved & (t.amin(-1) > 1e-9 * t.abs().amax(-1))) | wide
-    return _Estimate(w, b, solved, separable & (not regression))
+    return _Estimate(w, b, t, solved, separable & (not regression))
 
 
 def _limit_of_descent(problem: Problem, X: Any, y: Tensor, lazy: bool) -> _Estimate:
@@ -120,7 +121,8 @@ def _limit_of_descent(problem: Problem, X: Any, y: Tensor, lazy: bool) -> _Estim
         wanted = other if lazy else slice(None)
         w[other], b[other] = refit.weights[wanted], refit.intercept[wanted]
         solved[other] = refit.solved[wanted]
-    return _Estimate(w, b, solved, solved & (other != svm_first))
+    t = _arguments(problem, X, y, w.where(solved[:, None], 0), b, lazy)
+    return _Estimate(w, b, t, solved, solved & (other != svm_first))
 
 
 def _fit(problem: Problem, X: Any, y: Tensor, lazy: bool) -> Fit:
