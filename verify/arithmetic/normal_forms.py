@@ -41,7 +41,7 @@ class _Speller:
         self._basis: list[Term] = []
 
     def spell(self, term: Term) -> Term:
-        return rewritten(term, self._spelled, into_means=False)
+        return rewritten(term, self._spelled, into_binders=False)
 
     def _spelled(self, term: Term) -> Term:
         """The spelling of a term whose arguments have theirs."""

@@ -60,7 +60,7 @@ class Program:
             case "mean":
                 integral = Integral(term)
                 return self._step("mean", *map(self._slot, integral.parameters), data=integral)
-            case "diff":
+            case op if op == "diff" or term.bound:
                 return self._step("unknown")
         function = FUNCTIONS[term.op]
         return self._step("call", *map(self._slot, term.args), data=function, cost=function.cost)
@@ -75,7 +75,7 @@ class Integral:
 
     def __init__(self, mean: Term) -> None:
         self.normals: tuple[str, ...] = mean.data
-        inner = [part for part in mean.args[0].walk(into_means=False) if part.op == "mean"]
+        inner = [part for part in mean.args[0].walk(into_binders=False) if part.op == "mean"]
         meaning = {f"mean {number}": part for number, part in enumerate(inner)}
         integrand = substituted(mean.args[0], {m: variable(name) for name, m in meaning.items()})
         self.variables = sorted(integrand.free - set(self.normals))

@@ -79,7 +79,7 @@ class Signs:
         return {sign for sign in possible if possible[sign]}
 
     def _by_form(self, term: Term) -> Iterable[int]:
-        if term.op in ("variable", "mean", "diff"):
+        if term.bound or term.op in ("variable", "diff"):
             return ANY
         inner = [self.of(argument) for argument in term.args]
         if term.op == "add":

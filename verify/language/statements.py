@@ -8,7 +8,7 @@ from typing import NamedTuple
 from flint import fmpq
 
 from hdverify.language.functions import FUNCTIONS
-from hdverify.language.terms import Term, written
+from hdverify.language.terms import BINDERS, Term, written
 
 ALLOWED = {">": {1}, ">=": {0, 1}, "==": {0}, "!=": {-1, 1}}
 
@@ -49,8 +49,8 @@ class Clause:
         return frozenset().union(*(gap.free for gap, _ in self.options))
 
     @cached_property
-    def has_mean(self) -> bool:
-        return any(gap.has("mean") for gap, _ in self.options)
+    def has_binder(self) -> bool:
+        return any(gap.has(*BINDERS) for gap, _ in self.options)
 
     def map(self, change: Callable[[Term], Term]) -> "Clause":
         options = tuple(Sign(change(gap), relation) for gap, relation in self.options)
@@ -93,9 +93,9 @@ class Kink(NamedTuple):
 
 @lru_cache(maxsize=2048)
 def kinks(term: Term) -> list[Kink]:
-    """Those that stand outside every mean, innermost first."""
+    """Those that stand outside every binder, innermost first."""
     found = []
-    for part in term.walk(into_means=False):
+    for part in term.walk(into_binders=False):
         if (function := FUNCTIONS.get(part.op)) and function.branches:
             switch, above, below = (
                 written(text, *part.args) for text in (function.switch, *function.branches)

@@ -8,7 +8,7 @@ defined at more points, as x/x becomes 1, so whoever reads a formula notes first
 from __future__ import annotations
 
 import zlib
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Collection, Iterator, Mapping
 from functools import cache, lru_cache
 from typing import Any, TypeAlias
 from weakref import WeakValueDictionary
@@ -19,15 +19,17 @@ from hdverify.language.functions import FUNCTIONS
 from hdverify.language.syntax import Node, read_expression
 
 MAX_BITS = 8000  # of a power that is worked out exactly
+BINDERS = ("mean", "integral", "sum", "limit", "minimum", "maximum", "prox")
 
 Operand: TypeAlias = "Term | fmpq | int"
 _terms: WeakValueDictionary[Any, Term] = WeakValueDictionary()
 
 
 class Term:
-    """`op` is number, variable, add, mul, pow, mean, diff, or the name of a function.
+    """`op` is number, variable, add, mul, pow, diff, infinity, a function or one of `BINDERS`.
 
-    `data` is a number's value, a variable's name, a mean's normals or a derivative's variable.
+    `data` is a number's value, a variable's name, a derivative's variable, the sign of an infinite
+    end, or the names that a binder binds in its first argument. Its other arguments lie outside.
     Equal terms are one object. They sort in an order that is the same in every process.
     """
 
@@ -44,8 +46,8 @@ class Term:
         if (term := _terms.get((op, args, label))) is None:
             term = _terms[op, args, label] = super().__new__(cls)
             term.op, term.args, term.data = op, args, data
-            term.free = frozenset([data] if op == "variable" else ()).union(*(a.free for a in args))
-            term.free -= set(data if op == "mean" else ())
+            free = [a.free.difference(() if i else term.bound) for i, a in enumerate(args)]
+            term.free = frozenset([data] if op == "variable" else ()).union(*free)
             term.size = 1 + sum(a.size for a in args)
             own = label if op == "number" else zlib.crc32(f"{op} {label}".encode())
             term.order = term.size, hash((own, *(a.order for a in args)))
@@ -82,7 +84,15 @@ class Term:
             return str(self.data)
         if sign := {"add": " + ", "mul": "*", "pow": "^"}.get(self.op):
             return f"({sign.join(map(repr, self.args))})"
-        return f"{self.op}({', '.join(map(repr, self.args))})" if self.args else self.op
+        if self.op == "infinity":
+            return "inf" if self.data > 0 else "-inf"
+        parts = [*map(repr, self.args[:1]), *self.bound, *map(repr, self.args[1:])]
+        return f"{self.op}({', '.join(parts)})" if self.args else self.op
+
+    @property
+    def bound(self) -> tuple[str, ...]:
+        """The names that it binds, if it is a binder."""
+        return self.data if self.op in BINDERS else ()
 
     @property
     def value(self) -> fmpq | None:
@@ -111,13 +121,13 @@ class Term:
     def coefficients(self) -> dict[Term, fmpq]:
         return {rest: k for k, rest in map(Term.scaled, self.parts("add"))}
 
-    def walk(self, *, into_means: bool = True) -> Iterator[Term]:
+    def walk(self, *, into_binders: bool = True) -> Iterator[Term]:
         """Each distinct subterm, innermost first."""
         seen: set[Term] = set()
 
         def visit(term: Term) -> Iterator[Term]:
             seen.add(term)
-            for argument in term.args if into_means or term.op != "mean" else ():
+            for argument in term.args if into_binders or not term.bound else ():
                 if argument not in seen:
                     yield from visit(argument)
             yield term
@@ -135,7 +145,9 @@ class Term:
             return call(self.op, *args)
         if self.op == "mean":
             return mean(args[0], self.data)
-        return Term(self.op, args, self.data) if self.op == "diff" else _BUILDERS[self.op](*args)
+        if self.bound or self.op == "diff":
+            return Term(self.op, args, self.data)
+        return _BUILDERS[self.op](*args)
 
 
 def number(value: Operand) -> Term:
@@ -147,6 +159,7 @@ def variable(name: str) -> Term:
 
 
 ZERO, ONE = number(0), number(1)
+INFINITY = {side: Term("infinity", (), side) for side in (1, -1)}  # only as an end of a binder
 
 
 def add(*terms: Operand) -> Term:
@@ -274,27 +287,45 @@ def written(text: str, x: Term = ZERO, y: Term = ZERO) -> Term:
 _parsed = cache(read_expression)
 
 
-def rewritten(term: Term, change: Callable[[Term], Term], *, into_means: bool = True) -> Term:
+def rewritten(term: Term, change: Callable[[Term], Term], *, into_binders: bool = True) -> Term:
     """The term with `change` applied to each subterm, innermost first."""
     done: dict[Term, Term] = {}
-    for part in term.walk(into_means=into_means):
-        whole = part.op == "mean" and not into_means
+    for part in term.walk(into_binders=into_binders):
+        whole = part.bound and not into_binders
         done[part] = change(part if whole else part.rebuilt(*map(done.__getitem__, part.args)))
     return done[term]
 
 
 def substituted(term: Term, values: Mapping[Term, Term]) -> Term:
-    """The term with other terms put in. A mean's own normals are not those outside it."""
+    """The term with other terms put in. A bound variable is not the one outside its binder."""
     done: dict[Term, Term] = {}
-    for part in term.walk(into_means=False):
+    for part in term.walk(into_binders=False):
         if part in values:
             done[part] = values[part]
-        elif part.op == "mean":
-            outer = {old: new for old, new in values.items() if old.free.isdisjoint(part.data)}
-            done[part] = part.rebuilt(substituted(part.args[0], outer))
+        elif part.bound:
+            done[part] = _substituted_under(part, values)
         else:
             done[part] = part.rebuilt(*(done[argument] for argument in part.args))
     return done[term]
+
+
+def _substituted_under(binder: Term, values: Mapping[Term, Term]) -> Term:
+    """A bound variable takes a prime if it would capture one that is put in."""
+    body, *ends = binder.args
+    inner = {old: new for old, new in values.items() if old.free <= body.free - {*binder.bound}}
+    incoming = frozenset().union(*(new.free for new in inner.values()))
+    names: list[str] = []
+    for name in binder.bound:
+        taken = {*incoming, *body.free, *binder.bound, *names}
+        names.append(unused(name, taken) if name in incoming else name)
+    inner |= {variable(a): variable(b) for a, b in zip(binder.bound, names, strict=True) if a != b}
+    renamed = Term(binder.op, binder.args, tuple(names))
+    return renamed.rebuilt(substituted(body, inner), *(substituted(end, values) for end in ends))
+
+
+def unused(name: str, taken: Collection[str]) -> str:
+    """The name, with as many primes as make it new. No declared name has one."""
+    return unused(f"{name}'", taken) if name in taken else name
 
 
 def evaluated_at(term: Term, point: Mapping[str, fmpq]) -> Term:
@@ -309,6 +340,8 @@ def derivative(term: Term, name: str) -> Term:
     """
     if name not in term.free:
         return ZERO
+    if term.bound and term.op != "mean":
+        return Term("diff", (term,), name)
     slopes = [derivative(argument, name) for argument in term.args]
     match term.op:
         case "variable":

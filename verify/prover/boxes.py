@@ -172,7 +172,7 @@ def product_form(f: Term) -> Term:
             return written(FUNCTIONS["sigmoid"].mirror, -part.args[0])
         return part
 
-    return factored(rewritten(f, spelled, into_means=False)) if f.size <= MAX_SIZE else f
+    return factored(rewritten(f, spelled, into_binders=False)) if f.size <= MAX_SIZE else f
 
 
 @lru_cache(maxsize=1024)

@@ -10,7 +10,7 @@ from hdverify.arithmetic.intervals import Box, Intervals
 from hdverify.arithmetic.scalars import decides
 from hdverify.language.ranges import Point, Range, simplest
 from hdverify.language.statements import Clause, Sign
-from hdverify.language.terms import Term, derivative
+from hdverify.language.terms import BINDERS, Term, derivative
 from hdverify.prover.boxes import BoxTests, thin
 
 BITS = 128
@@ -128,7 +128,7 @@ class BranchAndBound:
 
         widest = max(spans, key=relative)
         if (
-            f.has("mean")
+            f.has(*BINDERS)
             or self.boxes % 4 == 0
             or any(span.width is None for span in spans.values())
         ):

@@ -12,7 +12,7 @@ from hdverify.prover.unfolding import integrate
 def holds_where_degenerate(problem: Problem, original: Problem, depth: int = 3) -> bool:
     """Derive and prove the claims again wherever a proviso of `problem` may fail."""
     for proviso in problem.provisos:
-        prover = Prover(problem.ranges, [c for c in original.hypotheses if not c.has_mean])
+        prover = Prover(problem.ranges, [c for c in original.hypotheses if not c.has_binder])
         if prover.proves(proviso, work=WORK // 50):
             continue
         (gap, relation), *_ = proviso.options

@@ -27,7 +27,7 @@ def is_finite(problem: Problem) -> bool:
     """Whether the domain is small enough to go through."""
     clauses = problem.hypotheses + problem.requirements + problem.claims
     size = math.prod(min(span.count, MAX_POINTS + 1) for span in problem.ranges.values())
-    return size <= MAX_POINTS and not any(clause.has_mean for clause in clauses)
+    return size <= MAX_POINTS and not any(clause.has_binder for clause in clauses)
 
 
 def doubtful_points(problem: Problem) -> Iterator[tuple[Point, bool]]:

@@ -17,7 +17,7 @@ from hdverify.calculus.means import OutOfReach
 from hdverify.language.functions import Number
 from hdverify.language.ranges import Point
 from hdverify.language.statements import ALLOWED, Clause, Sign, kinks
-from hdverify.language.terms import ONE, ZERO, Term, evaluated_at, number, variable
+from hdverify.language.terms import BINDERS, ONE, ZERO, Term, evaluated_at, number, variable
 from hdverify.prover.problem import Problem
 from hdverify.prover.reasoning import Reasoner
 from hdverify.prover.unfolding import integrate
@@ -106,7 +106,7 @@ class Judge:
             strict=True,
         )
         for index, (clause, original) in enumerate(premises):
-            if not closed and original.has_mean:
+            if not closed and original.has_binder:
                 break
             if not clause.free <= point.keys():
                 continue  # it concerns the normals, and has been proved beforehand
@@ -144,7 +144,7 @@ class Judge:
         return min(readings, key=lambda reading: order.index(reading.state))
 
     def _sign(self, sign: Sign, clause: Clause, point: Point, patient: bool) -> Reading:
-        numerical = clause.has_mean
+        numerical = clause.has_binder
         for bits in PRECISIONS[: 1 + patient + (not numerical)]:
             reading = self._measure(sign, clause, point, bits)
             if reading.state == State.FAILS and reading.estimated and bits == QUICK_BITS:
@@ -155,7 +155,7 @@ class Judge:
         if patient and reading.state != State.HOLDS:
             gap = _cancelled(sign.gap, point)
             self.work += 1000
-            if not gap.has("mean"):
+            if not gap.has(*BINDERS):
                 reading = self._measure(Sign(gap, sign.relation), clause, point, LAST_BITS, reading)
                 if reading.state in (State.TIED, State.UNKNOWN):
                     return self._by_proof(evaluated_at(sign.gap, point), sign.relation, reading)
@@ -207,7 +207,7 @@ class Judge:
 
     def contrast(self, reading: Reading) -> float:
         """The relative difference between the two sides of a relation that fails."""
-        if reading.clause is None or not reading.clause.sides or reading.clause.has_mean:
+        if reading.clause is None or not reading.clause.sides or reading.clause.has_binder:
             return abs(reading.slack)
         left, right = reading.clause.sides
         with ctx.workprec(PRECISIONS[1]):
@@ -220,7 +220,7 @@ class Judge:
         left, right = reading.clause.sides
         with ctx.workprec(PRECISIONS[2]):
             a, b = compiled(left, right).run(Values(), reading.point)
-            if abs(a - b) > 0 or reading.clause.has_mean:
+            if abs(a - b) > 0 or reading.clause.has_binder:
                 return [a, b, a - b]
         with ctx.workprec(LAST_BITS):
             return [a, b, *compiled(_cancelled(left - right, reading.point)).run(Values(), {})]

@@ -152,7 +152,7 @@ class Reasoner:
             for k in dict.fromkeys(terms[t] / shared[t] for t in shared if t in terms and t.free):
                 if kind == "==" or (kind != "!=" and k > 0):
                     yield [Sign(gap - k * _spread(fact), ">=" if kind == ">" else relation)]
-        roots = (part for part in gap.walk(into_means=False) if 2 * part.powered()[1] == 1)
+        roots = (part for part in gap.walk(into_binders=False) if 2 * part.powered()[1] == 1)
         for root in (root for root in roots if root.args[0].op != "number"):
             b = -add(*(term / root for term in gap.parts("add") if root in term.parts("mul")))
             if b is not ZERO:
@@ -183,4 +183,4 @@ def _mirrored(term: Term) -> Term:
             return written(FUNCTIONS[part.op].mirror, -part.args[0])
         return part
 
-    return rewritten(term, mirror, into_means=False)
+    return rewritten(term, mirror, into_binders=False)

@@ -108,7 +108,7 @@ def _examine(search: Search, judge: Judge, seed: int) -> Evidence:
     problem, finite = judge.problem, is_finite(judge.problem)
     search.sample(FIRST_POINTS, SEARCH_WORK // 4)
     if not _inside(search, problem):
-        exact = not (problem.provisos and any(c.has_mean for c in judge.original.hypotheses))
+        exact = not (problem.provisos and any(c.has_binder for c in judge.original.hypotheses))
         if exact and Prover(problem.ranges, problem.hypotheses, search.visit).finds_no_point():
             return findings.vacuous()
         if finite:
