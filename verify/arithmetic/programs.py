@@ -2,6 +2,8 @@
 
 An arithmetic is an object with the methods `number`, `add`, `multiply`, `power`, `rational_power`,
 `call`, `mean` and `unknown`: fractions and balls, intervals, complex balls, or arrays of floats.
+A binder is a method of its own name, which takes a `Binding` and the values of its variables. In
+an arithmetic without that method, the binder is unknown.
 """
 
 from collections.abc import Callable, Mapping, Sequence
@@ -29,7 +31,10 @@ class Program:
     def run(self, arithmetic: Any, values: Mapping[str, Any]) -> list[Any]:
         slots = [values[name] for name in self.variables]
         for name, data, arguments in self._steps:
-            slots.append(getattr(arithmetic, name)(*data, *[slots[i] for i in arguments]))
+            if method := getattr(arithmetic, name, None):
+                slots.append(method(*data, *[slots[i] for i in arguments]))
+            else:
+                slots.append(arithmetic.unknown())
         return [slots[index] for index in self._outputs]
 
     def _step(self, name: str, *arguments: int, data: Any = None, cost: int = 1) -> int:
@@ -60,10 +65,28 @@ class Program:
             case "mean":
                 integral = Integral(term)
                 return self._step("mean", *map(self._slot, integral.parameters), data=integral)
-            case op if op == "diff" or term.bound:
+            case "diff" | "infinity":
                 return self._step("unknown")
+            case op if term.bound:
+                binding = Binding(term)
+                slots = (self._slot(variable(name)) for name in binding.variables)
+                return self._step(op, *slots, data=binding, cost=binding.body.cost)
         function = FUNCTIONS[term.op]
         return self._step("call", *map(self._slot, term.args), data=function, cost=function.cost)
+
+
+class Binding:
+    """A binder other than a mean: the `name` that it binds in `body`, and its free `variables`."""
+
+    def __init__(self, term: Term) -> None:
+        self.term, (self.name,), self.variables = term, term.bound, sorted(term.free)
+        self.body = Program(term.args[:1])
+        self._ends = [None if end.op == "infinity" else Program([end]) for end in term.args[1:]]
+
+    def at(self, arithmetic: Any, parameters: Sequence[Any]) -> tuple[dict[str, Any], list[Any]]:
+        """The values of its variables by name, and of its other arguments. None is infinite."""
+        values = dict(zip(self.variables, parameters, strict=True))
+        return values, [end and end.run(arithmetic, values)[0] for end in self._ends]
 
 
 class Integral:

@@ -8,10 +8,22 @@ from functools import lru_cache, reduce
 
 from flint import fmpq
 
+from hdverify.language.binders import BINDER_TABLE
 from hdverify.language.functions import FUNCTIONS, fraction
-from hdverify.language.statements import ALLOWED, Clause, Sign, domain, is_whole, sign_of
+from hdverify.language.statements import ALLOWED, Clause, Scope, Sign, domain, is_whole, sign_of
 from hdverify.language.syntax import MAX_DEPTH, Node, shorten
-from hdverify.language.terms import PI, Term, call, combined, mean, number, variable
+from hdverify.language.terms import (
+    INFINITY,
+    PI,
+    Term,
+    call,
+    combined,
+    mean,
+    number,
+    unused,
+    variable,
+    written,
+)
 
 MAX_DIGITS = 1000  # of any constant, before or after the point
 MAX_EXPONENT = 10_000  # also of a degree
@@ -22,10 +34,15 @@ _CALLS = [name for name, function in FUNCTIONS.items() if function.arity]
 _FAILURES = {"log": "is not positive", "sqrt": "is negative"}
 
 
+class Undeclared(ValueError):
+    """A name that is neither declared nor bound."""
+
+
 class Reader:
     """Builds terms from syntax, and gathers their `requirements`, innermost first.
 
-    It also keeps every expectation and derivative in `operators`, even one that then cancels.
+    It also keeps every binder and derivative in `operators`, even one that then cancels. What
+    the body of a binder needs and holds goes into a `Scope` among the requirements.
     """
 
     def __init__(
@@ -41,6 +58,7 @@ class Reader:
         self.requirements: list[Clause] = []
         self.operators: list[Term] = []
         self._unfolding: list[str] = []
+        self._bound: list[tuple[str, Term, int]] = []  # as typed, its variable, the `let` depth
         self._nodes = 0
 
     def read(self, node: Node, depth: int = 0) -> Term:
@@ -54,6 +72,8 @@ class Reader:
             return self._name(node.text, depth)
         if node.kind == "number":
             return _number(node)
+        if node.kind == "call" and node.function in BINDER_TABLE:
+            return self._binder(node, depth + 1)
         if node.kind == "call":
             self._check_call(node)
         term = self._build(node, *(self.read(child, depth + 1) for child in node.children))
@@ -62,6 +82,15 @@ class Reader:
         return term
 
     def _name(self, name: str, depth: int) -> Term:
+        for typed, bound, lets in reversed(self._bound):
+            if typed != name:
+                continue
+            if lets < len(self._unfolding) and (name in self.names or name in self.let):
+                raise ValueError(
+                    f"in {self._unfolding[-1]!r}, {name!r} could be the declared name or the "
+                    "bound one: rename the bound variable"
+                )
+            return bound
         if name in self._unfolding:
             raise ValueError(f"{name!r} is defined in terms of itself")
         if name in self.let:
@@ -74,7 +103,65 @@ class Reader:
         if name in FUNCTIONS:
             raise ValueError(f"{name!r} is not declared, and as a function needs {name}(...)")
         hint = "; write exp(1)" if name == "e" else _suggestion(name, [*self.names, *self.let])
-        raise ValueError(f"undeclared name {shorten(name)}{hint}")
+        hint = "; it can stand only as an end of a binder" if name == "inf" else hint
+        raise Undeclared(f"undeclared name {shorten(name)}{hint}")
+
+    def _binder(self, node: Node, depth: int) -> Term:
+        """Its variable hides a declared name in the body, and then takes a prime."""
+        record, text = BINDER_TABLE[node.function], shorten(node.text)
+        if record.name in self.names or record.name in self.let:
+            raise ValueError(
+                f"{record.name!r} is declared: write {record.name}*(...) for a product"
+            )
+        if len(node.children) != 2 + len(record.arguments) or node.children[1].kind != "name":
+            wanted = ", ".join(("an expression", "a variable", *record.arguments[:-1]))
+            raise ValueError(f"{text}: {record.name} takes {wanted} and {record.arguments[-1]}")
+        body, along, *rest = node.children
+        ends = [self._end(child, depth) for child in rest]
+        self._check_ends(node, ends)
+        name = unused(along.text, {*self.names, *(bound.data for _, bound, _ in self._bound)})
+        outer = self.requirements, self.operators, self.integers
+        self.requirements, self.operators = [], []
+        self.integers = [*self.integers, name] if record.region == "whole" else self.integers
+        self._bound.append((along.text, variable(name), len(self._unfolding)))
+        inner = self.read(body, depth)
+        self._bound.pop()
+        side = -1 if ends[1:] and (ends[0] is INFINITY[1] or ends[1] is INFINITY[-1]) else 1
+        binder = Term(record.name, (inner, *ends[::side]), (name,))
+        needs, operators = tuple(self.requirements), tuple(self.operators)
+        self.requirements, self.operators, self.integers = outer
+        absent = f"{node.text} {record.absent}"
+        self.requirements.append(Scope((), absent, binder=binder, needs=needs, operators=operators))
+        self.operators.append(binder)
+        return side * binder
+
+    def _end(self, node: Node, depth: int) -> Term:
+        side, word = (-1, node.children[0]) if node.kind == "minus" else (1, node)
+        taken = {*self.names, *self.let, *(typed for typed, _, _ in self._bound)}
+        infinite = word.kind == "name" and word.text == "inf" and "inf" not in taken
+        return INFINITY[side] if infinite else self.read(node, depth)
+
+    def _check_ends(self, node: Node, ends: Sequence[Term]) -> None:
+        record, text = BINDER_TABLE[node.function], shorten(node.text)
+        finite = [end for end in ends if end.op != "infinity"]
+        if record.region == "whole" and not all(is_whole(end, self.integers) for end in finite):
+            raise ValueError(
+                f"the ends of {text} must be whole: declare them as integer, or use floor"
+            )
+        if len(finite) == len(ends) and record.needs:
+            gap, relation, _ = record.needs.rsplit(" ", 2)
+            need = Sign(written(gap, *ends), relation)
+            failure = "has its ends out of order" if relation == ">=" else "needs a positive step"
+            if need.gap.value is None:
+                self.requirements.append(Clause((need,), f"{node.text} {failure}"))
+            elif not _plainly_holds(need):
+                raise ValueError(f"{text} {failure}")
+        elif len(finite) < len(ends) == 2:
+            if record.region == "line":
+                raise ValueError(f"the point and the step of {text} must be finite")
+            backward = ends[0] is INFINITY[1] or ends[1] is INFINITY[-1]
+            if ends[0] is ends[1] or (backward and record.region != "open"):
+                raise ValueError(f"{text} has its ends out of order")
 
     def _check_call(self, node: Node) -> None:
         name, count = node.function, len(node.children)
@@ -83,7 +170,11 @@ class Reader:
         declared = name in self.names or name in self.let
         # Beside a variable gamma, gamma(1 + x) is most likely a product that lacks its *.
         if name not in (*_CALLS, "diff", "E") or (declared and name == "gamma"):
-            hint = "; write log" if name == "ln" else _suggestion(name, [*_CALLS, "diff"])
+            hint = (
+                "; write log"
+                if name == "ln"
+                else _suggestion(name, [*_CALLS, *BINDER_TABLE, "diff"])
+            )
             hint = f"; write {name}*(...) for a product" if declared else hint
             raise ValueError(f"unknown function {shorten(name)}{hint}")
         least, most, words = {

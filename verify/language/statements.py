@@ -57,6 +57,31 @@ class Clause:
         return replace(self, options=options, sides=tuple(map(change, self.sides)))
 
 
+@dataclass(frozen=True, kw_only=True)
+class Scope(Clause):
+    """The requirement that `binder` has a value. It has no options, so no glance settles it.
+
+    `needs` and `operators` are those of its body, for each value of its variable.
+    """
+
+    binder: Term
+    needs: tuple[Clause, ...]
+    operators: tuple[Term, ...]
+
+    @cached_property
+    def free(self) -> frozenset[str]:
+        """With its own variable, so that it is never read at a point."""
+        return self.binder.free.union(self.binder.bound)
+
+    def map(self, change: Callable[[Term], Term]) -> "Scope":
+        return replace(
+            self,
+            binder=self.binder.rebuilt(*map(change, self.binder.args)),
+            needs=tuple(need.map(change) for need in self.needs),
+            operators=tuple(map(change, self.operators)),
+        )
+
+
 def domain(name: str, *arguments: Term) -> tuple[Sign, ...]:
     """Signs of which one holds wherever the function is defined. None, if it always is."""
     needs = (need.rsplit(" ", 2) for need in FUNCTIONS[name].needs)

@@ -15,11 +15,12 @@ from weakref import WeakValueDictionary
 
 from flint import ctx, fmpq
 
+from hdverify.language.binders import BINDER_TABLE
 from hdverify.language.functions import FUNCTIONS
 from hdverify.language.syntax import Node, read_expression
 
 MAX_BITS = 8000  # of a power that is worked out exactly
-BINDERS = ("mean", "integral", "sum", "limit", "minimum", "maximum", "prox")
+BINDERS = ("mean", *BINDER_TABLE)
 
 Operand: TypeAlias = "Term | fmpq | int"
 _terms: WeakValueDictionary[Any, Term] = WeakValueDictionary()

@@ -1,9 +1,11 @@
 """A statement in LaTeX, as it was typed: sympy would reorder it, and turn x/x into 1."""
 
+import re
 from collections.abc import Mapping, Sequence
 
 import sympy as sp
 
+from hdverify.language.binders import BINDER_TABLE
 from hdverify.language.functions import FUNCTIONS
 from hdverify.language.ranges import Range, written
 from hdverify.language.syntax import Node, read_expression, read_statement
@@ -88,6 +90,10 @@ def _node(node: Node) -> str:
             if children[0].kind == "number" and "^" in base:
                 base = rf"\left({base}\right)"
             return f"{base}^{{{_node(children[1])}}}"
+    if node.function in BINDER_TABLE:
+        ends = (re.sub(r"^(-?)inf$", r"\1\\infty", _node(end)) for end in children[1:])
+        fields = dict(zip("tab", ends, strict=False), f=_grouped(children[0], "sum"))
+        return rf"\left({BINDER_TABLE[node.function].tex % fields}\right)"
     if node.function == "diff":
         inner, variable, *order = map(_node, children)
         power = f"^{{{order[0]}}}" if order else ""

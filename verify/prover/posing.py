@@ -1,15 +1,16 @@
 """From the text of a formula and its domain to a `Problem`, or to an error that names the typo."""
 
 from collections.abc import Iterator, Mapping, Sequence
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from dataclasses import replace
 from functools import partial
 from typing import Any
 
 from hdverify.errors import unknown
+from hdverify.language.binders import BINDER_TABLE
 from hdverify.language.ranges import Range
-from hdverify.language.reading import Reader
-from hdverify.language.statements import Clause, Sign
+from hdverify.language.reading import Reader, Undeclared
+from hdverify.language.statements import Clause, Scope, Sign
 from hdverify.language.syntax import NAME, Node, read_expression, read_statement, shorten
 from hdverify.language.terms import Term
 from hdverify.prover.problem import Problem
@@ -76,6 +77,8 @@ def _read(
     integers = [name for name, span in space.ranges.items() if span.whole]
     new_reader = partial(Reader, space.ranges, integers=integers, normals=space.normals, let=let)
     operators: list[Term] = []
+    texts = " ".join([str(statement), *assume, *(tree.text for tree in let.values())])
+    binds = not BINDER_TABLE.keys().isdisjoint(NAME.findall(texts))
 
     def read(text: str) -> tuple[tuple[Clause, ...], tuple[Clause, ...]]:
         reader, links = new_reader(), []
@@ -88,7 +91,7 @@ def _read(
         return space.unsettled(*reader.requirements), tuple(links)
 
     for name, tree in let.items():
-        with about(f"let {name}"):
+        with about(f"let {name}"), suppress(*[Undeclared] * binds):  # it may name a bound variable
             new_reader().read(tree)
     hypotheses: tuple[Clause, ...] = ()
     for text in assume:
@@ -100,6 +103,8 @@ def _read(
                 raise ValueError("diff cannot stand in a hypothesis")
         hypotheses += needs + links  # a hypothesis does not hold where it is undefined
     requirements, claims = read(statement)
+    requirements = (*(need for need in hypotheses if isinstance(need, Scope)), *requirements)
+    hypotheses = tuple(clause for clause in hypotheses if not isinstance(clause, Scope))
     if any(claim.options[0].relation == "!=" for claim in claims):
         raise ValueError("!= can stand only in a hypothesis: state < or > instead")
     parts: dict[str, Any] = {

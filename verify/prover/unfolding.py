@@ -1,14 +1,18 @@
 """Work out the derivatives and expectations in a problem, and note what that requires."""
 
+from collections.abc import Callable
 from dataclasses import replace
 
 from hdverify.arithmetic.signs import Signs
 from hdverify.calculus.means import ClosedForm, Mean, OutOfReach
+from hdverify.language.binders import BINDER_TABLE
 from hdverify.language.functions import FUNCTIONS
 from hdverify.language.ranges import Range
 from hdverify.language.statements import Clause, Sign, kinks
 from hdverify.language.terms import ZERO, Term, add, derivative, rewritten, written
 from hdverify.prover.problem import Problem
+from hdverify.prover.proofs import Prover
+from hdverify.prover.scopes import apart, inside
 from hdverify.symbolic.conversion import shown
 
 MAX_SIZE = 200_000  # parts of a derivative
@@ -19,11 +23,11 @@ def differentiate(problem: Problem) -> Problem:
     if not any(operator.has("diff") for operator in problem.operators):
         return problem
     needs: list[Clause] = []
-    inside, anywhere = Signs(problem.space), Signs(dict.fromkeys(problem.space, Range(None, None)))
+    within, anywhere = Signs(problem.space), Signs(dict.fromkeys(problem.space, Range(None, None)))
 
     def nearby(term: Term) -> frozenset[int]:
         """A derivative at an end of a range looks beyond it, where x >= 0 no longer holds."""
-        return anywhere.of(term) if 0 in inside.of(term) else inside.of(term)
+        return anywhere.of(term) if 0 in within.of(term) else within.of(term)
 
     def closed(term: Term) -> Term:
         if term.op == "mean" and (form := Mean(term, nearby).closed_form()):
@@ -32,9 +36,13 @@ def differentiate(problem: Problem) -> Problem:
         return term
 
     def slope(term: Term) -> Term:
+        if term.op in BINDER_TABLE:  # what the body needs is shown with the binder's existence
+            return _under(term, problem, lambda inner: differentiate(inner).operators[0])
         if term.op != "diff":
             return term
-        inner, name = rewritten(term.args[0], closed), term.data
+        inner, name = _outside(term.args[0], closed), term.data
+        if any(part.op in BINDER_TABLE and name in part.free for part in inner.walk()):
+            raise OutOfReach(f"the derivative of {shown(inner)} is not known")
         for mean in (part for part in inner.walk() if part.op == "mean" and name in part.free):
             kinked = any(name in kink.switch.free for kink in kinks(mean.args[0]))
             if kinked or mean.args[0].has("mean") or not Mean(mean, nearby).is_tame():
@@ -47,7 +55,7 @@ def differentiate(problem: Problem) -> Problem:
             raise OutOfReach(f"the derivative of {shown(inner)} is not known")
         return result
 
-    result = problem.map(lambda term: rewritten(term, slope))
+    result = problem.map(lambda term: _outside(term, slope))
     return replace(result, requirements=result.unsettled(*result.requirements, *needs))
 
 
@@ -75,21 +83,63 @@ def _smoothness(term: Term, name: str, normals: tuple[str, ...]) -> list[Clause]
     ]
 
 
-def integrate(problem: Problem) -> tuple[Problem, list[ClosedForm]]:
-    """Replace each E[...] by its closed form, or else by the simplest integral left to do."""
+def integrate(problem: Problem, *, everywhere: bool = False) -> tuple[Problem, list[ClosedForm]]:
+    """Replace each E[...] by its closed form, or else by the simplest integral left to do.
+
+    With `everywhere`, a closed form is used only if its conditions provably hold.
+    """
     if not any(operator.has("mean") for operator in problem.operators):
         return problem, []
     signs, forms = Signs(problem.space), {}
+    prover = Prover(problem.space, problem.hypotheses)
 
     def simplified(term: Term) -> Term:
+        if term.op in BINDER_TABLE:
+            return _under(
+                term, problem, lambda inner: integrate(inner, everywhere=True)[0].operators[0]
+            )
         if term.op != "mean":
             return term
         mean = Mean(term, signs.of)
-        if form := mean.closed_form():
+        form = mean.closed_form()
+        if form and (not everywhere or all(prover.proves(c, work=0) for c in form.conditions)):
             forms[term] = form
             return form.result
         return mean.reduced()
 
-    result = problem.map(lambda term: rewritten(term, simplified))
+    result = problem.map(lambda term: _outside(term, simplified))
     provisos = result.unsettled(*(c for form in forms.values() for c in form.conditions))
     return replace(result, provisos=provisos), list(forms.values())
+
+
+def unfolded(binder: Term, problem: Problem) -> Term:
+    """The binder, with the derivatives and expectations in its arguments worked out."""
+    alone = replace(_plain(problem), requirements=(), claims=(), operators=(binder,))
+    return integrate(differentiate(alone), everywhere=True)[0].operators[0]
+
+
+def _plain(problem: Problem) -> Problem:
+    return replace(problem, hypotheses=tuple(c for c in problem.hypotheses if not c.has_binder))
+
+
+def _under(binder: Term, problem: Problem, step: Callable[[Problem], Term]) -> Term:
+    """The binder with a step taken in its body, which is posed as a problem's one operator."""
+    binder = apart(binder, problem.space)
+    inner = replace(inside(_plain(problem), binder), operators=binder.args[:1])
+    return binder.rebuilt(step(inner), *binder.args[1:])
+
+
+def _outside(term: Term, change: Callable[[Term], Term]) -> Term:
+    """As `rewritten`, but of all binders it enters only the body of a mean."""
+
+    def entered(part: Term) -> Term:
+        if part.bound:
+            kept = int(part.op != "mean")
+            part = part.rebuilt(*part.args[:kept], *(_outside(a, change) for a in part.args[kept:]))
+        if part.op == "mean":
+            for inner in (inner for inner in part.walk() if inner.op in BINDER_TABLE):
+                if inner.free.intersection(part.bound):
+                    raise OutOfReach(f"the expectation of a random {inner.op} cannot be evaluated")
+        return change(part)
+
+    return rewritten(term, entered, into_binders=False)

@@ -15,6 +15,7 @@ from hdverify.arithmetic.programs import compiled
 from hdverify.arithmetic.scalars import Scalars
 from hdverify.arithmetic.signs import Signs
 from hdverify.language import terms
+from hdverify.language.binders import BINDER_TABLE
 from hdverify.language.functions import fraction
 from hdverify.language.reading import MAX_EXPONENT, Reader, requirements
 from hdverify.language.statements import Clause, Sign, kinks
@@ -60,6 +61,10 @@ def to_sympy(term: Term, names: Callable[[Term], sp.Expr | None]) -> sp.Expr:
                 return {"add": sp.Add, "mul": sp.Mul, "pow": sp.Pow}[part.op](*args)
             case "mean":
                 return E(*args, *(convert(terms.variable(normal)) for normal in part.data))
+            case "infinity":
+                return part.data * sp.oo
+            case op if part.bound:  # only for show: sympy knows nothing of it
+                return sp.Function(op)(args[0], sp.Symbol(*part.bound, real=True), *args[1:])
             case "abs" if not args[0].is_real:  # sympy's Abs would allow for a complex argument
                 return sp.Max(args[0], -args[0])
             case "exp" if any(abs(k) > 10_000 for k in args[0].atoms(sp.Rational)):
@@ -86,9 +91,17 @@ def shown(term: Term, symbols: Mapping[str, sp.Expr] | None = None) -> sp.Expr:
     return to_sympy(term, name)
 
 
+def refuse_binders(reader: Reader) -> None:
+    """For those who need a formula in sympy."""
+    for op in (operator.op for operator in reader.operators if operator.op in BINDER_TABLE):
+        raise Unsupported(f"{op}(...) can stand only in a statement that is checked")
+
+
 def parse_expression(text: str, symbols: Mapping[str, sp.Expr]) -> sp.Expr:
     """The expression that `text` spells, with its derivatives worked out."""
-    term = Reader(symbols).read(read_expression(text))
+    reader = Reader(symbols)
+    term = reader.read(read_expression(text))
+    refuse_binders(reader)
     term = rewritten(term, lambda t: derivative(t.args[0], t.data) if t.op == "diff" else t)
     for part in (part for part in term.walk() if part.op == "exp"):
         constant = terms.add(*(t for t in part.args[0].parts("add") if not t.free))

@@ -16,7 +16,7 @@ from hdverify.language.syntax import Node, read_expression, shorten
 from hdverify.prover.posing import require_bound, require_names
 from hdverify.prover.problem import Problem
 from hdverify.prover.unfolding import differentiate
-from hdverify.symbolic.conversion import shown
+from hdverify.symbolic.conversion import refuse_binders, shown
 from hdverify.timeouts import time_limit
 
 SECONDS = 60  # of processor time, for a derivation
@@ -63,6 +63,7 @@ def derive_formula(
     ranges |= {name: Range(fmpq(0), None, open_low=True) for name in positive}
     reader = Reader(ranges, normals=normal)
     term = reader.read(tree)
+    refuse_binders(reader)
     require_bound(normal, term)
     problem = Problem(
         ranges=ranges,

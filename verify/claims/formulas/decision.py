@@ -9,6 +9,7 @@ from hdverify.calculus.means import OutOfReach
 from hdverify.claims.claim import BadPoint
 from hdverify.claims.evidence import Evidence, undecided
 from hdverify.claims.formulas import findings
+from hdverify.claims.formulas.existence import doubt_of_binders, without_scopes
 from hdverify.claims.planting import planted_error
 from hdverify.claims.search.descent import descend
 from hdverify.claims.search.sampling import Found, Search
@@ -37,7 +38,9 @@ def settle(problem: Problem, seed: int) -> Evidence:
     """The evidence on a problem's whole domain."""
     try:
         with time_limit(SECONDS):
-            original = differentiate(_planted(problem)).with_equations_solved()
+            if (doubt := doubt_of_binders(problem, lambda p: doubt_of_domain(p, seed))) is not None:
+                return doubt
+            original = differentiate(_planted(without_scopes(problem))).with_equations_solved()
             closed, forms = integrate(original)
             if (doubt := _undefined(closed, seed, inside_means=True)) is not None:
                 return doubt
@@ -58,7 +61,8 @@ def settle(problem: Problem, seed: int) -> Evidence:
 def doubt_of_domain(problem: Problem, seed: int) -> Evidence | None:
     """Evidence that a requirement may fail somewhere, or None if they provably all hold."""
     closed, _ = integrate(differentiate(problem).with_equations_solved())
-    return _undefined(closed, seed, inside_means=False)
+    doubt = _undefined(closed, seed, inside_means=True)
+    return _undefined(closed, seed, inside_means=False) if doubt is None else doubt
 
 
 def _planted(problem: Problem) -> Problem:
@@ -91,12 +95,15 @@ def settle_at(problem: Problem, typed: Mapping[str, Any]) -> Evidence:
             raise BadPoint(f"{name} = {typed[name]} is outside its domain, {span}")
     try:
         with time_limit(SECONDS):
-            original = differentiate(problem)
+            thin = replace(problem, ranges={s: Range(x, x) for s, x in point.items()})
+            if (doubt := doubt_of_binders(thin, lambda p: doubt_of_domain(p, 0))) is not None:
+                return doubt
+            original = differentiate(without_scopes(problem))
             judge = Judge(integrate(original)[0], original)
             reading = judge.read(point, patient=True)
             if reading.state == State.OUTSIDE:
                 raise BadPoint("these values do not satisfy the hypotheses")
-            here = replace(judge.problem, ranges={s: Range(x, x) for s, x in point.items()})
+            here = replace(judge.problem, ranges=thin.ranges)
             doubt = _undefined(here, 0, inside_means=True)
             return findings.at_point(judge, reading) if doubt is None else doubt
     except (OutOfReach, TimeoutError) as error:

@@ -1,0 +1,96 @@
+"""Where the variable of a binder runs, as a box and facts."""
+
+from collections.abc import Collection
+from dataclasses import replace
+
+from flint import arb, ctx, fmpq
+
+from hdverify.arithmetic.intervals import Box, enclosure
+from hdverify.arithmetic.signs import Signs
+from hdverify.language.binders import BINDER_TABLE
+from hdverify.language.functions import Number
+from hdverify.language.ranges import Range
+from hdverify.language.statements import Clause, Sign
+from hdverify.language.terms import INFINITY, Term, number, substituted, unused, variable
+from hdverify.prover.problem import Problem
+
+NEAR = fmpq(1, 2**20)  # the radius of a neighbourhood, and its reciprocal that of one of infinity
+
+Facts = tuple[Sign, ...]
+
+
+def apart(binder: Term, taken: Collection[str]) -> Term:
+    """The same binder, with a variable whose name is not taken."""
+    (name,), (body, *ends) = binder.bound, binder.args
+    if name not in taken:
+        return binder
+    new = unused(name, {*taken, *body.free})
+    return Term(binder.op, (substituted(body, {variable(name): variable(new)}), *ends), (new,))
+
+
+def region(binder: Term, box: Box, facts: Facts = ()) -> tuple[Box, Facts]:
+    """The box and the facts, with the variable of a binder that is `apart` from the box."""
+    (name,), ends, kind = binder.bound, binder.args[1:], BINDER_TABLE[binder.op].region
+    assert name not in box
+    t, a, b = variable(name), ends[0], ends[-1]
+    if kind == "line":
+        return {**box, name: Range(None, None)}, facts
+    if kind == "near" and a.op == "infinity":
+        a, b = (number(1 / NEAR), a) if a.data > 0 else (a, number(-1 / NEAR))
+    elif kind == "near":
+        a, b, facts = a - NEAR, a + NEAR, (*facts, Sign(t - a, "!="))
+    elif kind == "open" and not any(end.op == "infinity" for end in ends):
+        order = Signs(box, facts).of(b - a)
+        if {-1, 1} <= order:
+            lows, highs = zip(*(_bounds(end, box) for end in ends), strict=True)
+            hull = Range(None if None in lows else min(lows), None if None in highs else max(highs))
+            return {**box, name: hull}, (*facts, Sign((t - a) * (b - t), ">"))
+        a, b = (b, a) if -1 in order else (a, b)
+    return between(name, a, b, box, facts, whole=kind == "whole", strict=kind == "open")
+
+
+def between(
+    name: str, a: Term, b: Term, box: Box, facts: Facts, *, whole: bool, strict: bool
+) -> tuple[Box, Facts]:
+    """The box and the facts, with a new variable that runs from a up to b."""
+    span = Range(None, None, whole).above(_bounds(a, box)[0], strict=strict)
+    span = span.below(_bounds(b, box)[1], strict=strict)
+    loose = [(end, side) for end, side in ((a, 1), (b, -1)) if end not in INFINITY.values()]
+    if span.empty:
+        span = Range(None, None, whole)
+    else:
+        loose = [(end, side) for end, side in loose if end.value is None]
+    more = (Sign(side * (variable(name) - end), ">" if strict else ">=") for end, side in loose)
+    return {**box, name: span}, (*facts, *more)
+
+
+def _bounds(end: Term, box: Box) -> tuple[fmpq | None, fmpq | None]:
+    """Fractions below and above it."""
+    if end.op == "infinity":
+        return None, None
+    with ctx.workprec(30):
+        low, high = enclosure(end, box)[0]
+        above = _below(-high)
+        return _below(low), None if above is None else -above
+
+
+def _below(x: Number) -> fmpq | None:
+    if not isinstance(x, arb):
+        return x
+    if not abs(x) < 2**200:
+        return None
+    return x.lower().fmpq() if abs(x) > 2.0**-200 else fmpq(0 if x >= 0 else -1)
+
+
+def facts_of(problem: Problem) -> Facts:
+    return tuple(c.options[0] for c in problem.hypotheses if len(c.options) == 1)
+
+
+def inside(problem: Problem, binder: Term) -> Problem:
+    """A problem that states nothing yet, over the variables of both. Normals count as variables."""
+    outer = {s: r for s, r in problem.space.items() if s in problem.ranges or s in binder.free}
+    known = facts_of(problem)
+    box, facts = region(binder, outer, known)
+    hypotheses = (*problem.hypotheses, *(Clause((fact,)) for fact in facts[len(known) :]))
+    empty = replace(problem, requirements=(), claims=(), operators=(), provisos=(), solved={})
+    return replace(empty, ranges=box, hypotheses=hypotheses)
