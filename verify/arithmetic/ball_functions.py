@@ -41,14 +41,6 @@ def _log_ndtr(x: Number) -> Number:
     return arb(-_at["Q"](x)).log1p() if x > 0 else _log(_at["Q"](-x))
 
 
-def _ndtri(p: Number) -> Number:
-    return -arb(2).sqrt() * arb(2 * p).erfcinv()
-
-
-def _binomial(n: Number, k: Number) -> Number:
-    return arb(n + 1).gamma() * arb(k + 1).rgamma() * arb(n - k + 1).rgamma()
-
-
 def _times(function: Callable[[Number], Number]) -> Callable[[Number, Number], Number]:
     return lambda x, y: x if x == 0 else x * function(y)
 
@@ -95,9 +87,9 @@ FUNCTIONS: dict[str, Callable[..., Number]] = {
     "erfcx": lambda x: _at["exp"](x * x) * _at["erfc"](x),
     "ndtr": lambda x: _at["Q"](-x),
     "log_ndtr": _log_ndtr,
-    "ndtri": _ndtri,
+    "ndtri": _at["Phiinv"],
     "psi": _of_arb("digamma"),
-    "binom": _binomial,
+    "binom": _at["binomial"],
     "beta": lambda a, b: arb(a).gamma() * arb(b).gamma() * arb(a + b).rgamma(),
     "betaln": lambda a, b: arb(a).lgamma() + arb(b).lgamma() - arb(a + b).lgamma(),
     "betainc": lambda a, b, x: arb(x).beta_lower(arb(a), arb(b), regularized=1),
@@ -109,6 +101,6 @@ FUNCTIONS: dict[str, Callable[..., Number]] = {
     "norm.sf": _at["Q"],
     "norm.logcdf": _log_ndtr,
     "norm.logsf": lambda x: _log_ndtr(-x),
-    "norm.ppf": _ndtri,
-    "norm.isf": lambda p: -_ndtri(p),
+    "norm.ppf": _at["Phiinv"],
+    "norm.isf": lambda p: -_at["Phiinv"](p),
 }

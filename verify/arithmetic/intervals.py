@@ -15,11 +15,10 @@ from hdverify.language.functions import FUNCTIONS, Function, Number, maximum, mi
 from hdverify.language.ranges import Range
 from hdverify.language.statements import domain
 from hdverify.language.terms import Term, variable, written
+from hdverify.language.values import BOTTOM, TOP, Interval
 
-Interval = tuple[Number, Number]
 Box = Mapping[str, Range]
 
-TOP, BOTTOM = arb.pos_inf(), arb.neg_inf()  # told apart by identity, and never computed with
 LINE: Interval = (BOTTOM, TOP)
 ZERO, ONE = fmpq(0), fmpq(1)
 _at = Scalars()
@@ -144,39 +143,30 @@ class Intervals:
         return result
 
     def call(self, function: Function, *arguments: Interval) -> Interval:
-        if function.name in ("max", "min"):
-            low, high = map(function.at, *arguments)
-            return low, high
-        if function.name == "owens_t":
-            return self._owens_t(*arguments)
         if not arguments:
             return function.at(), function.at()
-        (x,), (least, most) = arguments, _span(function)
-        if function.needs and self.continuous:
-            self.continuous = any(
-                decides(gap.run(Intervals(), {"x": x})[0], relation)
-                for gap, relation in _needs(function)
+        least, most = _span(function)
+        if self.continuous and (needs := _needs(function)):
+            box = dict(zip("xy", arguments, strict=False))
+            self.continuous = all(
+                any(decides(gap.run(Intervals(), box)[0], relation) for gap, relation in need)
+                for need in needs
             )
-        if function.jumps:
-            self.continuous &= bool(decides(_switch(function).run(Intervals(), {"x": x})[0], "!="))
-        if function.shape:
+        if function.shape and len(arguments) == 1:
             image = _rising if function.shape.startswith("rises") else _falling
-            x = self.absolute(x) if function.shape.endswith("size") else x
+            x = self.absolute(*arguments) if function.shape.endswith("size") else arguments[0]
             return image(function.at, x, least, most)
-        ball = arb.nan() if _lost(x[0]) or _lost(x[1]) else function.at(_one_ball(x))
-        ends = (ball, ball) if isinstance(ball, fmpq) else (ball.lower(), ball.upper())
-        return _rising(lambda end: end, ends, least, most)
-
-    def _owens_t(self, h: Interval, a: Interval) -> Interval:
-        """T rises with a, and shrinks toward zero as |h| grows."""
-        near, far = self.absolute(h)
-        if far is TOP or a[0] is BOTTOM or a[1] is TOP:
-            return -ONE / 4, ONE / 4
-        sizes = [[far] if a[0] >= 0 else [near] if a[0] <= 0 else [near, far],
-                 [near] if a[1] >= 0 else [far] if a[1] <= 0 else [near, far]]  # fmt: skip
-        return _hull(
-            FUNCTIONS["owens_t"].at(x, end) for end, xs in zip(a, sizes, strict=True) for x in xs
-        )
+        if function.shape:
+            pairs = zip(arguments, function.shape.split(", "), strict=True)
+            low, high = map(function.at, *(x if way == "rises" else x[::-1] for x, way in pairs))
+        elif function.corners and (corners := function.corners(*arguments)):
+            low, high = _hull(corners)
+        elif any(_lost(end) for x in arguments for end in x):
+            return least, most
+        else:
+            ball = function.at(*map(_one_ball, arguments))
+            low, high = (ball, ball) if isinstance(ball, fmpq) else (ball.lower(), ball.upper())
+        return _rising(lambda end: end, (low, high), least, most)
 
     def mean(self, integral: Integral, *parameters: Interval) -> Interval:
         """A mean lies within the range of its integrand."""
@@ -197,10 +187,9 @@ def _span(function: Function) -> Interval:
 
 
 @cache
-def _needs(function: Function) -> list[tuple[Program, str]]:
-    return [(compiled(gap), relation) for gap, relation in domain(function.name, variable("x"))]
-
-
-@cache
-def _switch(function: Function) -> Program:
-    return compiled(written(function.switch, variable("x")))
+def _needs(function: Function) -> list[list[tuple[Program, str]]]:
+    """Those of being defined and continuous."""
+    x, y = variable("x"), variable("y")
+    steady = [[(written(function.switch, x, y), "!=")]] if function.jumps else []
+    needs = (*domain(function.name, x, y), *steady)
+    return [[(compiled(gap), relation) for gap, relation in need] for need in needs]

@@ -37,7 +37,7 @@ class _Speller:
     def __init__(self, signs: Signs) -> None:
         self.signs = signs
         self.angles: dict[Term, fmpq] = {}
-        self._calls: dict[str, dict[tuple[Term, ...], Term]] = defaultdict(dict)
+        self._calls: dict[str, dict[tuple[Term, ...], Term]] = {}
         self._basis: list[Term] = []
 
     def spell(self, term: Term) -> Term:
@@ -65,7 +65,18 @@ class _Speller:
                 return number(min(signs))
             case "floor" if self.signs.is_whole(expanded(x)):
                 return x
+            case "binomial" if (quotient := self._binomial(*term.args)) is not None:
+                return self.spell(quotient)
         return self._call(term.op, *map(expanded, term.args))
+
+    def _binomial(self, n: Term, k: Term) -> Term | None:
+        for j in (k.value, expanded(n - k).value):
+            if j is not None and j.q == 1 and j <= MAX_STEPS:
+                return mul(int(j >= 0), *((n - i) / (i + 1) for i in range(int(j.p))))
+        if self.signs.shows(k + 1, ">") and self.signs.shows(n - k + 1, ">"):
+            return written("factorial(x)/(factorial(y)*factorial(x - y))", n, k)
+        pole = any(self.signs.is_whole(j) and self.signs.shows(-j, ">") for j in (k, n - k))
+        return ZERO if pole else None
 
     def _magnitudes(self, x: Term, *, signed: bool, primes: bool = True) -> list[tuple[Term, int]]:
         """Terms that are not negative, with the exponents that make their product |x|.
@@ -158,23 +169,35 @@ class _Speller:
                 sine, cosine = expanded(sine * c + cosine * s), expanded(cosine * c - sine * s)
         return sine, cosine
 
+    def _met(self, name: str) -> dict[tuple[Term, ...], Term]:
+        if name not in self._calls:
+            known = FUNCTIONS[name].known.items()
+            self._calls[name] = {tuple(map(written, at.split(","))): written(y) for at, y in known}
+        return self._calls[name]
+
     def _call(self, name: str, *arguments: Term) -> Term:
-        function, x = FUNCTIONS[name], arguments[0]
-        if not (met := self._calls[name]):
-            met |= {(written(at),): written(value) for at, value in function.known.items()}
-        for earlier, value in met.items():
-            if all(is_zero(a - b) for a, b in zip(arguments, earlier, strict=True)):
+        function, x, met = FUNCTIONS[name], arguments[-1], self._met(name)
+        for (*others, earlier), value in met.items():
+            if not all(is_zero(a - b) for a, b in zip(arguments, others, strict=False)):
+                continue
+            if is_zero(x - earlier):
                 return value
-            if function.mirror and is_zero(x + earlier[0]):
-                return written(function.mirror.replace(f"{name}(x)", "y"), earlier[0], value)
-            k = expanded(x - earlier[0]).value if name == "gamma" else None
+            if function.mirror and is_zero(x + earlier):
+                return written(function.mirror.replace(f"{name}(x)", "f"), earlier, f=value)
+            k = expanded(x - earlier).value if function.ratio or function.difference else None
             if k is not None and k.q == 1 and abs(k) <= MAX_STEPS:
-                low = earlier[0] if k > 0 else x
-                return value * mul(*(low + j for j in range(abs(int(k.p))))) ** (k / abs(k))
+                low, way = (earlier, 1) if k > 0 else (x, -1)
+                step = function.ratio or function.difference
+                steps = [written(step, *[*others, low + j]) for j in range(abs(int(k.p)))]
+                return value * mul(*steps) ** way if function.ratio else value + way * add(*steps)
         if name == "Q" and self.signs.of(x) == {-1} != self.signs.of(-x):  # by the small tail
             return ONE - self._call(name, -x)
-        met[arguments] = call(name, *arguments)
-        return met[arguments]
+        value = met[arguments] = call(name, *arguments)
+        for pair in function.implies.items():
+            other, its_value = (written(text, *arguments, f=value) for text in pair)
+            if other.op in FUNCTIONS:
+                self._met(other.op).setdefault(other.args, its_value)
+        return value
 
 
 def _log(x: Term) -> Term:

@@ -10,7 +10,7 @@ from hdverify.arithmetic.intervals import Box, enclosure
 from hdverify.arithmetic.rational_functions import factors
 from hdverify.language.functions import FUNCTIONS
 from hdverify.language.statements import ALLOWED, Clause, Sign, is_whole, sign_of
-from hdverify.language.terms import ZERO, Term, call, variable
+from hdverify.language.terms import ONE, Term, variable, written
 
 ANY = frozenset({-1, 0, 1})
 BITS = 128, 2048  # the second only for a constant
@@ -22,6 +22,7 @@ class Signs:
     def __init__(self, box: Box, facts: Iterable[Sign] = ()) -> None:
         self.box = box
         self._facts: dict[Term, frozenset[int]] = {}
+        self._shifts: dict[Term, set[fmpq]] = {}  # c for each fact about primitive + c
         self._known: dict[Term, frozenset[int]] = {}
         for name, span in box.items():
             if span.open_low:
@@ -37,7 +38,18 @@ class Signs:
     def _learn(self, term: Term, signs: Iterable[int]) -> None:
         side, primitive = _primitive(term)
         self._facts[primitive] = self._facts.get(primitive, ANY) & {side * s for s in signs}
+        shift = primitive.coefficients().get(ONE, fmpq(0))
+        self._shifts.setdefault(primitive - shift, set()).add(shift)
         self._known.clear()
+
+    def _by_facts(self, primitive: Term) -> frozenset[int]:
+        """Also by those that differ in a constant: n - k >= 0 shows that n - k + 1 > 0."""
+        signs, own = self._facts.get(primitive, ANY), primitive.coefficients().get(ONE, fmpq(0))
+        for shift in self._shifts.get(primitive - own, ()):
+            side = sign_of(own - shift)
+            if side and -side not in self._facts.get(primitive - own + shift, ANY):
+                signs &= {side}
+        return signs
 
     def _learn_of_factors(self, term: Term, signs: set[int]) -> None:
         """No factor of what is not zero is zero, and the last one of unknown sign has the rest."""
@@ -64,7 +76,7 @@ class Signs:
             return frozenset({sign_of(term.data)})
         if term not in self._known:
             side, primitive = _primitive(term)
-            signs = frozenset(side * s for s in self._facts.get(primitive, ANY))
+            signs = frozenset(side * s for s in self._by_facts(primitive))
             signs = signs.intersection(self._by_form(term))
             self._known[term] = signs & self._by_intervals(term) if len(signs) > 1 else signs
         return self._known[term]
@@ -102,20 +114,21 @@ class Signs:
                 return ANY if -1 in inner[0] else inner[0] | {1}
             odd = k.q == 1 and k.p % 2
             return frozenset(s if odd else abs(s) for s in inner[0] if s or k > 0)
-        if term.op in ("max", "min", "abs"):
-            operation = {"max": max, "min": min, "abs": abs}[term.op]
-            return frozenset(itertools.starmap(operation, itertools.product(*inner)))  # type: ignore[arg-type]
         function = FUNCTIONS[term.op]
+        if function.branches:  # then it commutes with scaling
+            points = itertools.product(*inner)
+            return frozenset(sign_of(function.at(*map(fmpq, point))) for point in points)
+        wanted = (written(text, *term.args) for text in function.signed_if)
+        if function.signed and all(self.shows(gap, ">") for gap in wanted):
+            return self.of(written(function.signed, *term.args))
         if term.op == "gamma":
-            return {1} if inner[0] == {1} else {-1, 1}
-        if term.op == "log":
-            return self.of(term.args[0] - 1)
-        if function.shape == "rises" and term.op != "floor" and call(term.op, ZERO) is ZERO:
-            return inner[0]
+            return {-1, 1}
+        if term.op == "binomial" and all(map(self.is_whole, term.args)):
+            return {0, 1}
         return frozenset({1}) if function.open and function.span[0] == "0" else ANY
 
 
 def _primitive(term: Term) -> tuple[int, Term]:
     """The same for all multiples of a term, with the sign of the multiple."""
-    k = term.parts("add")[-1].scaled()[0] or fmpq(1)
+    k = max(term.parts("add"), key=lambda part: part.op != "number").scaled()[0] or fmpq(1)
     return sign_of(k), term if k == 1 else term / k

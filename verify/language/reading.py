@@ -6,7 +6,9 @@ from collections.abc import Collection, Iterable, Mapping, Sequence
 from fractions import Fraction
 from functools import lru_cache, reduce
 
+import numpy as np
 from flint import fmpq
+from scipy import special
 
 from hdverify.language.binders import BINDER_TABLE
 from hdverify.language.functions import FUNCTIONS, fraction
@@ -31,6 +33,14 @@ MAX_NODES = 5000  # once the names given by `let` are written out
 
 _MAX_BITS = math.ceil(MAX_DIGITS * math.log2(10))
 _CALLS = [name for name, function in FUNCTIONS.items() if function.arity]
+_ELSEWHERE = {
+    **{f"a{name}": f"arc{name}" for name in ("sin", "cos", "tan")},
+    "log": "ln",
+    "loggamma": "gammaln lgamma",
+    "binomial": "binom choose comb",
+    "Phiinv": "ndtri probit qnorm",
+}
+_LACKING = ("cosec", "cot", "coth", "csc", "csch", "inv", "psi", "qinv", "sec", "sech", "trigamma")
 _FAILURES = {"log": "is not positive", "sqrt": "is negative"}
 
 
@@ -168,21 +178,18 @@ class Reader:
         if name == "E" and not self.normals:
             raise ValueError(f"{shorten(node.text)} needs a variable declared as normal")
         declared = name in self.names or name in self.let
-        # Beside a variable gamma, gamma(1 + x) is most likely a product that lacks its *.
-        if name not in (*_CALLS, "diff", "E") or (declared and name == "gamma"):
-            hint = (
-                "; write log"
-                if name == "ln"
-                else _suggestion(name, [*_CALLS, *BINDER_TABLE, "diff"])
-            )
-            hint = f"; write {name}*(...) for a product" if declared else hint
-            raise ValueError(f"unknown function {shorten(name)}{hint}")
-        least, most, words = {
-            "min": (2, 20, "2 to 20 arguments"),
-            "max": (2, 20, "2 to 20 arguments"),
-            "owens_t": (2, 2, "two arguments"),
-            "diff": (2, 3, "an expression, a variable and an optional order"),
-        }.get(name, (1, 1, "one argument"))
+        if declared and name not in ("diff", "E"):  # gamma(1 + x) may be a product that lacks its *
+            other = ", or rename the variable to call the function" if name in _CALLS else ""
+            raise ValueError(f"{name!r} is a variable; write {name}*(...) for a product{other}")
+        if name not in (*_CALLS, "diff", "E"):
+            raise ValueError(f"unknown function {shorten(name)}{_function_hint(name)}")
+        if name == "diff":
+            least, most, words = 2, 3, "an expression, a variable and an optional order"
+        elif name != "E" and FUNCTIONS[name].variadic:
+            least, most, words = 2, 20, "2 to 20 arguments"
+        else:
+            least = most = 1 if name == "E" else FUNCTIONS[name].arity
+            words = "one argument" if least == 1 else "two arguments"
         if not least <= count <= most:
             raise ValueError(f"{name} takes {words}, but {shorten(node.text)} gives {count}")
 
@@ -192,7 +199,7 @@ class Reader:
             operator = self._operator(node, *arguments)
             self.operators.append(operator)
             return operator
-        if operation in ("max", "min"):
+        if operation in FUNCTIONS and FUNCTIONS[operation].variadic:
             return reduce(lambda x, y: call(operation, x, y), arguments)
         for need in requirements(operation, arguments, node.text, self.integers):
             if not need.options:
@@ -229,7 +236,8 @@ def requirements(
         needs.append((options, f"{text} is a negative power of 0"))
     elif operation in FUNCTIONS and FUNCTIONS[operation].needs:
         failure = _FAILURES.get(operation, "is outside its domain")
-        needs = [(domain(operation, *arguments), f"the argument of {text} {failure}")]
+        failure = f"{'an' if arguments[1:] else 'the'} argument of {text} {failure}"
+        needs = [(options, failure) for options in domain(operation, *arguments)]
     return [
         Clause(tuple(sign for sign in options if sign.gap.value is None), failure)
         for options, failure in needs
@@ -240,6 +248,17 @@ def requirements(
 def _plainly_holds(sign: Sign) -> bool:
     x = sign.gap.value
     return x is not None and sign_of(x) in ALLOWED[sign.relation]
+
+
+def _function_hint(word: str) -> str:
+    """Only a misspelling gets a guess. A function that the language lacks is none."""
+    for name, others in _ELSEWHERE.items():
+        if word.lower() in others.split():
+            return f"; write {name}"
+    known = [*_CALLS, *BINDER_TABLE, "diff"]
+    if word.lower() in _LACKING or hasattr(special, word) or hasattr(np, word):
+        return f"; known: {', '.join(sorted(known))}"
+    return _suggestion(word, known)
 
 
 def _suggestion(word: str, known: Iterable[str]) -> str:

@@ -82,10 +82,14 @@ class Scope(Clause):
         )
 
 
-def domain(name: str, *arguments: Term) -> tuple[Sign, ...]:
-    """Signs of which one holds wherever the function is defined. None, if it always is."""
-    needs = (need.rsplit(" ", 2) for need in FUNCTIONS[name].needs)
-    return tuple(Sign(written(gap, *arguments), relation) for gap, relation, _ in needs)
+def domain(name: str, *arguments: Term) -> list[tuple[Sign, ...]]:
+    """The function is defined where one sign of each group holds."""
+
+    def sign(condition: str) -> Sign:
+        gap, relation, _ = condition.rsplit(" ", 2)
+        return Sign(written(gap, *arguments), relation)
+
+    return [tuple(map(sign, need.split(" or "))) for need in FUNCTIONS[name].needs]
 
 
 def is_whole(term: Term, integers: Collection[str]) -> bool:

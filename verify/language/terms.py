@@ -246,7 +246,7 @@ def call(name: str, *args: Term) -> Term:
         with ctx.workprec(64):
             if isinstance(value := function.at(*(argument.data for argument in args)), fmpq):
                 return number(value)
-    return Term(name, tuple(sorted(args)) if name in ("max", "min") else args)
+    return Term(name, tuple(sorted(args)) if function.variadic else args)
 
 
 def mean(integrand: Term, normals: tuple[str, ...]) -> Term:
@@ -272,12 +272,12 @@ def combined(node: Node, *args: Term) -> Term:
     return call(node.function, *args) if node.kind == "call" else _BUILDERS[node.kind](*args)
 
 
-def written(text: str, x: Term = ZERO, y: Term = ZERO) -> Term:
+def written(text: str, x: Term = ZERO, y: Term = ZERO, **others: Term) -> Term:
     """One of our own formulas, such as a record's derivative, at these arguments."""
 
     def build(node: Node) -> Term:
         if node.kind == "name":
-            return {"x": x, "y": y, "pi": PI}[node.text]
+            return {"x": x, "y": y, "pi": PI, **others}[node.text]
         if node.kind == "number":
             return number(int(node.text))
         return combined(node, *map(build, node.children))
@@ -356,8 +356,9 @@ def derivative(term: Term, name: str) -> Term:
         case "pow":
             base, exponent = term.args
             partials = [exponent * base ** (exponent - 1), term * call("log", base)]
-        case op if op in FUNCTIONS and all(FUNCTIONS[op].slopes):
-            partials = [written(slope, *term.args) for slope in FUNCTIONS[op].slopes]
+        case op if op in FUNCTIONS:
+            unknown = Term("diff", (term,), name)
+            partials = [written(s, *term.args) if s else unknown for s in FUNCTIONS[op].slopes]
         case _:
             return Term("diff", (term,), name)
     return add(*map(mul, partials, slopes))

@@ -98,6 +98,6 @@ def _node(node: Node) -> str:
         inner, variable, *order = map(_node, children)
         power = f"^{{{order[0]}}}" if order else ""
         return rf"\frac{{\partial{power}}}{{\partial {variable}{power}}}\left({inner}\right)"
-    pattern = r"\mathbb{E}\left[%s\right]" if node.function == "E" else FUNCTIONS[node.function].tex
-    pattern = pattern or rf"\mathrm{{{node.function}}}\left(%s\right)"
-    return pattern % ", ".join(map(_node, children))
+    if node.function == "E":
+        return rf"\mathbb{{E}}\left[{_node(children[0])}\right]"
+    return FUNCTIONS[node.function].typeset(*map(_node, children))

@@ -7,6 +7,7 @@ it is never left to pick a branch, and a verdict rests on it only with such cons
 from collections.abc import Callable, Mapping
 from fractions import Fraction
 from functools import cache, lru_cache, reduce
+from typing import Any
 
 import sympy as sp
 from flint import arb, ctx, fmpq
@@ -16,27 +17,44 @@ from hdverify.arithmetic.scalars import Scalars
 from hdverify.arithmetic.signs import Signs
 from hdverify.language import terms
 from hdverify.language.binders import BINDER_TABLE
-from hdverify.language.functions import fraction
+from hdverify.language.functions import FUNCTIONS, Function, fraction
 from hdverify.language.reading import MAX_EXPONENT, Reader, requirements
 from hdverify.language.statements import Clause, Sign, kinks
 from hdverify.language.syntax import read_expression
 from hdverify.language.terms import Term, call, derivative, number, rewritten, substituted
+from hdverify.symbolic import special_functions
 from hdverify.symbolic.operators import E
-from hdverify.symbolic.special_functions import Q, owens_t, phi, sigmoid, softplus
 from hdverify.timeouts import time_limit
 
 SECONDS = 10  # of processor time, for sympy to build an expression
 
-_CLASSES = {"abs": sp.Abs, "max": sp.Max, "min": sp.Min, "ceil": sp.ceiling} | {
-    f.__name__: f
-    for f in (
-        *(sp.exp, sp.log, sp.sign, sp.floor, sp.erf, sp.erfc, sp.gamma, sp.factorial),
-        *(sp.sin, sp.cos, sp.tan, sp.asin, sp.acos, sp.atan, sp.sinh, sp.cosh, sp.tanh),
-        *(Q, phi, sigmoid, softplus, owens_t),
-    )
-}
 _TRUTHS = {">": "pos(sign(x))", ">=": "1 + neg(sign(x))", "==": "1 - sign(x)^2", "!=": "sign(x)^2"}
 _SIMPLER = (sp.gamma, sp.sin, sp.cos, sp.exp, sp.log)  # in which sympy defines beta, sec, asinh...
+
+
+def _class(function: Function) -> Any:
+    """Ours, or else sympy's, or else one that is made from the record."""
+    for module in (special_functions, sp):
+        if found := getattr(module, function.sympy or function.name, None):
+            return found
+
+    def fdiff(self: sp.Function, argindex: int = 1) -> sp.Expr:
+        if not (slope := function.slopes[argindex - 1]):
+            raise sp.core.function.ArgumentIndexError(self, argindex)
+        names = "x", "y"
+        term = terms.written(slope, *map(terms.variable, names))
+        return shown(term, dict(zip(names, self.args, strict=False)))
+
+    def latex(self: sp.Function, printer: Any, exp: str | None = None) -> str:
+        tex = function.typeset(*map(printer._print, self.args))
+        return tex if exp is None else f"{tex}^{{{exp}}}"
+
+    methods: dict[str, Any] = {"fdiff": fdiff, "_latex": latex, "definition": lambda self: self}
+    methods |= {"eval": classmethod(lambda *_: None), "_taylor": sp.Function._eval_nseries}
+    return type(sp.Function)(function.name, (special_functions.SpecialFunction,), methods)
+
+
+_CLASSES = {name: _class(function) for name, function in FUNCTIONS.items()}
 _NAMES = {f: name for name, f in _CLASSES.items()}
 
 
@@ -69,6 +87,8 @@ def to_sympy(term: Term, names: Callable[[Term], sp.Expr | None]) -> sp.Expr:
                 return sp.Max(args[0], -args[0])
             case "exp" if any(abs(k) > 10_000 for k in args[0].atoms(sp.Rational)):
                 return sp.exp(*args, evaluate=not args[0].has(sp.log))  # or it works out 9^(10^9)
+            case op if op in FUNCTIONS and any(x.is_Rational and abs(x) > 1000 for x in args):
+                return _CLASSES[op](*args, evaluate=FUNCTIONS[op].cost < 10)  # or (10^9)!
             case "diff":
                 raise Unsupported(f"the derivative of {args[0]} is not known")
         return _CLASSES[part.op](*args)
@@ -137,6 +157,8 @@ class Converter:
             return terms.variable(e.name)
         if e in (sp.pi, sp.E):
             return terms.PI if e is sp.pi else call("exp", terms.ONE)
+        if e is sp.EulerGamma:
+            return -call("digamma", terms.ONE)
         if e.is_Add or e.is_Mul:
             return (terms.add if e.is_Add else terms.mul)(*map(self.term, e.args))
         if e.is_Pow:

@@ -19,23 +19,11 @@ from hdverify.language.functions import FUNCTIONS
 from hdverify.language.ranges import Range
 from hdverify.language.reading import Reader
 from hdverify.language.syntax import read_expression
-from hdverify.language.terms import derivative
 from hdverify.prover.boxes import product_form
 from hdverify.prover.limits import limit
+from tests.verify.arithmetic.test_records import REFERENCE
 
-REFERENCE = {
-    **{name: getattr(mpmath, name) for name in FUNCTIONS if hasattr(mpmath, name)},
-    "abs": abs,
-    "max": max,
-    "min": min,
-    "pos": lambda x: max(x, 0),
-    "neg": lambda x: min(x, 0),
-    "phi": mpmath.npdf,
-    "Phi": mpmath.ncdf,
-    "Q": lambda x: mpmath.ncdf(-x),
-    "softplus": lambda x: mpmath.log1p(mpmath.exp(x)),
-}
-UNARY = sorted(name for name in REFERENCE if name not in ("pi", "max", "min"))
+UNARY = sorted(name for name, function in FUNCTIONS.items() if function.arity == 1)
 COMMON = ["exp", "log", "sqrt", "abs", "Q"]
 RANGES = [(0, 2), (-2, 2), (-2, 0), (0.5, 3), (0, inf), (-inf, inf)]
 
@@ -52,7 +40,7 @@ def formula(rng, depth):
             f"{rng.choice(UNARY)}({a})",
             f"{rng.choice(COMMON)}({a})",
             f"{rng.choice(COMMON)}({a} * {b})",
-            f"{rng.choice(['max', 'min'])}({a}, {b})",
+            f"{rng.choice(['max', 'min', 'binomial'])}({a}, {b})",
         ]
     )
 
@@ -120,19 +108,6 @@ def test_rewriting_keeps_the_value_wherever_the_formula_is_defined(seed):
                 for sign, has in {1: exact > 0, 0: exact == 0, -1: exact < 0}.items():
                     assert not has or sign in signs.of(term), (text, point)
     assert compared > 20
-
-
-@pytest.mark.parametrize("name", [name for name in UNARY if name not in ("gamma", "factorial")])
-def test_each_record_has_the_derivative_of_its_function(name):
-    term = Reader("x").read(read_expression(f"{name}(x)"))
-    with mpmath.workdps(40):
-        expected = float(mpmath.diff(REFERENCE[name], mpmath.mpf(3) / 8))
-    assert float(value(derivative(term, "x"), {"x": 0.375})) == pytest.approx(expected, abs=1e-13)
-
-
-@pytest.mark.parametrize("name", [name for name in UNARY if FUNCTIONS[name].ball])
-def test_each_record_has_the_floats_of_its_function(name):
-    assert FUNCTIONS[name].floats(0.375) == pytest.approx(float(REFERENCE[name](0.375)))
 
 
 @pytest.mark.parametrize(
