@@ -30,6 +30,7 @@ def check(
     formula: Annotated[str | None, typer.Option(help="Check this one statement.")] = None,
     where: Annotated[Repeated, typer.Option(metavar="NAME=LOW:HIGH", help="A range.")] = None,
     normal: options.Normal = None,
+    random: options.Random = None,
     assume: Annotated[Repeated, typer.Option(help="A hypothesis of the formula.")] = None,
     integer: Annotated[Repeated, typer.Option(metavar="NAME", help="A whole variable.")] = None,
     profile: options.Profile = "quick",
@@ -52,6 +53,7 @@ def check(
     parts = {
         "where": where,
         "normal": normal or [],
+        "random": random or [],
         "assume": assume or [],
         "integer": integer or [],
     }

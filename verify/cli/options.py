@@ -21,6 +21,9 @@ Json = Annotated[bool, typer.Option("--json", help="Print JSON.")]
 Normal = Annotated[
     list[str] | None, typer.Option(metavar="NAME", help="A standard normal in E[...].")
 ]
+Random = Annotated[
+    list[str] | None, typer.Option(metavar="NAME=LAW", help="A random variable, as in X=chi2(k).")
+]
 Jobs = Annotated[
     int | None,
     typer.Option(

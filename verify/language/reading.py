@@ -11,16 +11,16 @@ from flint import fmpq
 from scipy import special
 
 from hdverify.language.binders import BINDER_TABLE
+from hdverify.language.chance import Chance
 from hdverify.language.functions import FUNCTIONS, fraction
 from hdverify.language.statements import ALLOWED, Clause, Scope, Sign, domain, is_whole, sign_of
-from hdverify.language.syntax import MAX_DEPTH, Node, shorten
+from hdverify.language.syntax import EVENTS, MAX_DEPTH, Node, shorten
 from hdverify.language.terms import (
     INFINITY,
     PI,
     Term,
     call,
     combined,
-    mean,
     number,
     unused,
     variable,
@@ -61,10 +61,12 @@ class Reader:
         *,
         integers: Collection[str] = (),
         normals: Sequence[str] = (),
+        random: Mapping[str, Node] | None = None,
         let: Mapping[str, Node] | None = None,
     ) -> None:
-        self.names = {"pi": PI} | {name: variable(name) for name in (*names, *normals)}
-        self.integers, self.normals, self.let = integers, tuple(normals), let or {}
+        self.chance = Chance(self, normals, random or {})
+        self.names = {"pi": PI} | {name: variable(name) for name in (*names, *self.chance.names)}
+        self.integers, self.let = [*integers, *self.chance.discrete], let or {}
         self.requirements: list[Clause] = []
         self.operators: list[Term] = []
         self._unfolding: list[str] = []
@@ -84,6 +86,10 @@ class Reader:
             return _number(node)
         if node.kind == "call" and node.function in BINDER_TABLE:
             return self._binder(node, depth + 1)
+        if node.kind in EVENTS:
+            raise ValueError(f"{shorten(node.text)} is an event: it can stand in P[...] or after |")
+        if node.function == "E" or (node.function == "P" and not self._is_product(node)):
+            return self.chance.read(node, depth + 1)
         if node.kind == "call":
             self._check_call(node)
         term = self._build(node, *(self.read(child, depth + 1) for child in node.children))
@@ -104,10 +110,7 @@ class Reader:
         if name in self._unfolding:
             raise ValueError(f"{name!r} is defined in terms of itself")
         if name in self.let:
-            self._unfolding.append(name)
-            term = self.read(self.let[name], depth + 1)
-            self._unfolding.pop()
-            return term
+            return self.unfold(name, self.let[name], depth)
         if name in self.names:
             return self.names[name]
         if name in FUNCTIONS:
@@ -115,6 +118,17 @@ class Reader:
         hint = "; write exp(1)" if name == "e" else _suggestion(name, [*self.names, *self.let])
         hint = "; it can stand only as an end of a binder" if name == "inf" else hint
         raise Undeclared(f"undeclared name {shorten(name)}{hint}")
+
+    def _is_product(self, node: Node) -> bool:
+        """Whether P(...) is more likely a product with a declared P that lacks its *."""
+        return ("P" in self.names or "P" in self.let) and node.children[0].kind not in EVENTS
+
+    def unfold(self, name: str, node: Node, depth: int) -> Term:
+        """A part of the definition of a name."""
+        self._unfolding.append(name)
+        term = self.read(node, depth + 1)
+        self._unfolding.pop()
+        return term
 
     def _binder(self, node: Node, depth: int) -> Term:
         """Its variable hides a declared name in the body, and then takes a prime."""
@@ -175,13 +189,11 @@ class Reader:
 
     def _check_call(self, node: Node) -> None:
         name, count = node.function, len(node.children)
-        if name == "E" and not self.normals:
-            raise ValueError(f"{shorten(node.text)} needs a variable declared as normal")
         declared = name in self.names or name in self.let
-        if declared and name not in ("diff", "E"):  # gamma(1 + x) may be a product that lacks its *
+        if declared and name != "diff":  # gamma(1 + x) may be a product that lacks its *
             other = ", or rename the variable to call the function" if name in _CALLS else ""
             raise ValueError(f"{name!r} is a variable; write {name}*(...) for a product{other}")
-        if name not in (*_CALLS, "diff", "E"):
+        if name not in (*_CALLS, "diff"):
             raise ValueError(f"unknown function {shorten(name)}{_function_hint(name)}")
         if name == "diff":
             least, most, words = 2, 3, "an expression, a variable and an optional order"
@@ -195,7 +207,7 @@ class Reader:
 
     def _build(self, node: Node, *arguments: Term) -> Term:
         operation = node.function or node.kind
-        if operation in ("E", "diff"):
+        if operation == "diff":
             operator = self._operator(node, *arguments)
             self.operators.append(operator)
             return operator
@@ -209,8 +221,6 @@ class Reader:
         return combined(node, *arguments)
 
     def _operator(self, node: Node, inner: Term, *rest: Term) -> Term:
-        if node.function == "E":
-            return mean(inner, self.normals)
         along, order = rest[0], rest[1].value if rest[1:] else fmpq(1)
         if along.op != "variable" or along.data in self.integers:
             raise ValueError(f"the second argument of {shorten(node.text)} must be a real variable")

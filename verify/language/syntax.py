@@ -4,7 +4,10 @@ statement = sum (relation sum)+
 sum       = product (("+" | "-") product)*
 product   = signed (("*" | "/") signed)*
 signed    = ("+" | "-") signed | atom [("^" | "**") signed]
-atom      = number | name | name "(" sum ("," sum)* ")" | name "[" sum "]" | "(" sum ")"
+atom      = number | name | name "(" sum ("," sum)* ")" | chance | "(" sum ")"
+chance    = "E" "[" sum ["|" event] "]" | "P" "[" event ["|" event] "]", or with ( and )
+event     = both ("or" both)*
+both      = (statement | "(" event ")") ("and" (statement | "(" event ")"))*
 """
 
 import re
@@ -14,6 +17,7 @@ from typing import NoReturn
 MAX_LENGTH = 5000
 MAX_DEPTH = 40
 RELATIONS = ("==", "<=", ">=", "!=", "<", ">")
+EVENTS = ("relation", "and", "or")
 
 NAME = re.compile(r"[^\W\d]\w*")
 _NUMBER = re.compile(r"(?:[0-9]+\.?[0-9]*|\.[0-9]+)(?:[eE][+-]?[0-9]+)?")
@@ -34,7 +38,9 @@ _HINTS = {
 class Node:
     """A piece of a formula, with the text that it was read from.
 
-    `kind` is number, name, call, sum, product, power, minus or reciprocal.
+    `kind` is number, name, call, sum, product, power, minus, reciprocal or one of `EVENTS`. A
+    relation has its sides as children, and the signs between them in `function`, as in "< <=".
+    A call of E or P has a second child if it has a condition.
     """
 
     kind: str
@@ -79,6 +85,7 @@ class _Reader:
         self.tokens = list(_TOKEN.finditer(text))
         self.position = 0
         self.depth = 0
+        self.in_event = False
 
     def peek(self) -> str:
         return self.tokens[self.position][0] if self.position < len(self.tokens) else ""
@@ -109,6 +116,20 @@ class _Reader:
     def node(self, kind: str, start: int, *children: Node, function: str = "") -> Node:
         text = self.text[self.tokens[start].start() : self.tokens[self.position - 1].end()]
         return Node(kind, " ".join(text.split()), children, function)
+
+    def event(self, word: str = "or") -> Node:
+        start = self.position
+        parts: list[Node] = []
+        while not parts or self.take(word):
+            parts.append(self.event("and") if word == "or" else self.relation())
+        return parts[0] if len(parts) == 1 else self.node(word, start, *parts)
+
+    def relation(self) -> Node:
+        start, sides, signs = self.position, [self.sum()], []
+        while sign := self.take(*RELATIONS):
+            sides.append(self.sum())
+            signs.append(sign)
+        return self.node("relation", start, *sides, function=" ".join(signs)) if signs else sides[0]
 
     def sum(self) -> Node:
         start, terms = self.position, [self.product()]
@@ -145,7 +166,7 @@ class _Reader:
     def atom(self) -> Node:
         start, token = self.position, self.peek()
         if self.take("("):
-            inner = self.sum()
+            inner = self.event() if self.in_event else self.sum()
             self.close(")")
             return inner
         if _NUMBER.fullmatch(token):
@@ -154,14 +175,24 @@ class _Reader:
         if not NAME.fullmatch(token):
             self.fail("a number, a name or (")
         self.position += 1
-        bracket = self.take("(", "[") if token == "E" else self.take("(")
+        bracket = self.take("(", "[") if token in ("E", "P") else self.take("(")
         if not bracket:
             return self.node("name", start)
-        arguments = [self.sum()]
-        while self.take(","):
+        arguments = self.chance(token) if token in ("E", "P") else [self.sum()]
+        while token not in ("E", "P") and self.take(","):
             arguments.append(self.sum())
         self.close(")" if bracket == "(" else "]")
         return self.node("call", start, *arguments, function=token)
+
+    def chance(self, letter: str) -> list[Node]:
+        before, self.in_event = self.in_event, True
+        arguments = [self.event()]
+        if self.take("|"):
+            arguments.append(self.event())
+        if self.peek() == ",":
+            self.fail("and, or, | or a closing bracket" if letter == "P" else "one argument")
+        self.in_event = before
+        return arguments
 
     def close(self, bracket: str) -> None:
         if not self.take(bracket):

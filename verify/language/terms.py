@@ -20,17 +20,19 @@ from hdverify.language.functions import FUNCTIONS
 from hdverify.language.syntax import Node, read_expression
 
 MAX_BITS = 8000  # of a power that is worked out exactly
-BINDERS = ("mean", *BINDER_TABLE)
+MEANS = ("mean", "average")  # over standard normals, and over variables with other laws
+BINDERS = (*MEANS, *BINDER_TABLE)
 
 Operand: TypeAlias = "Term | fmpq | int"
 _terms: WeakValueDictionary[Any, Term] = WeakValueDictionary()
 
 
 class Term:
-    """`op` is number, variable, add, mul, pow, diff, infinity, a function or one of `BINDERS`.
+    """`op` is number, variable, add, mul, pow, diff, infinity, law, a function or one of `BINDERS`.
 
-    `data` is a number's value, a variable's name, a derivative's variable, the sign of an infinite
-    end, or the names that a binder binds in its first argument. Its other arguments lie outside.
+    `data` is a number's value, the name of a variable or law, a derivative's variable, the sign of
+    an infinite end, or the names that a binder binds in its first argument. Its other arguments lie
+    outside.
     Equal terms are one object. They sort in an order that is the same in every process.
     """
 
@@ -146,7 +148,7 @@ class Term:
             return call(self.op, *args)
         if self.op == "mean":
             return mean(args[0], self.data)
-        if self.bound or self.op == "diff":
+        if self.bound or self.op in ("diff", "law"):
             return Term(self.op, args, self.data)
         return _BUILDERS[self.op](*args)
 

@@ -7,6 +7,7 @@ import sympy as sp
 
 from hdverify.language.binders import BINDER_TABLE
 from hdverify.language.functions import FUNCTIONS
+from hdverify.language.laws import LAWS, read_law
 from hdverify.language.ranges import Range, written
 from hdverify.language.syntax import Node, read_expression, read_statement
 
@@ -19,11 +20,13 @@ def typeset(
     normal: Sequence[str],
     assume: Sequence[str],
     let: Mapping[str, str],
+    random: Mapping[str, str] | None = None,
 ) -> str:
     """A sentence with the statement and its domain, with LaTeX between dollar signs."""
     domain = [f"${_name(name)} \\in {_range(span)}$" for name, span in ranges.items()]
     meanings = [f"${_name(name)} = {_node(read_expression(text))}$" for name, text in let.items()]
     meanings += [f"${_name(name)} \\sim N(0, 1)$" for name in normal]
+    meanings += [f"${_name(name)} \\sim {_law(text)}$" for name, text in (random or {}).items()]
     parts = [("for", domain), ("with", [f"${_chain(h)}$" for h in assume]), ("where", meanings)]
     clauses = [f"{word} {', '.join(items)}" for word, items in parts if items]
     return " ".join([f"${_chain(statement)}$", *clauses]) + "."
@@ -32,6 +35,14 @@ def typeset(
 def _chain(text: str) -> str:
     links = read_statement(text)
     return _node(links[0][0]) + "".join(f" {_RELATIONS[r]} {_node(side)}" for _, r, side in links)
+
+
+def _law(text: str) -> str:
+    node = read_law(text)
+    parameters = [_node(child) for child in node.children]
+    if node.function == "normal":  # whose deviation is squared
+        parameters[1] = _grouped(node.children[1], "sum", "product", "minus", "power")
+    return LAWS[node.function].tex % tuple(parameters)
 
 
 def _name(name: str) -> str:
@@ -90,14 +101,20 @@ def _node(node: Node) -> str:
             if children[0].kind == "number" and "^" in base:
                 base = rf"\left({base}\right)"
             return f"{base}^{{{_node(children[1])}}}"
+        case "relation":
+            signs = [f" {_RELATIONS[sign]} " for sign in node.function.split()]
+            return "".join(map(str.__add__, ["", *signs], map(_node, children)))
+        case "and" | "or":
+            return rf" \text{{ {node.kind} }} ".join(_grouped(c, "and", "or") for c in children)
     if node.function in BINDER_TABLE:
         ends = (re.sub(r"^(-?)inf$", r"\1\\infty", _node(end)) for end in children[1:])
         fields = dict(zip("tab", ends, strict=False), f=_grouped(children[0], "sum"))
         return rf"\left({BINDER_TABLE[node.function].tex % fields}\right)"
+    if node.function in ("E", "P"):
+        inside = r" \mid ".join(map(_node, children))
+        return rf"\mathbb{{{node.function}}}\left[{inside}\right]"
     if node.function == "diff":
         inner, variable, *order = map(_node, children)
         power = f"^{{{order[0]}}}" if order else ""
         return rf"\frac{{\partial{power}}}{{\partial {variable}{power}}}\left({inner}\right)"
-    if node.function == "E":
-        return rf"\mathbb{{E}}\left[{_node(children[0])}\right]"
     return FUNCTIONS[node.function].typeset(*map(_node, children))

@@ -8,6 +8,7 @@ from typing import Any
 
 from hdverify.errors import unknown
 from hdverify.language.binders import BINDER_TABLE
+from hdverify.language.laws import read_law
 from hdverify.language.ranges import Range
 from hdverify.language.reading import Reader, Undeclared
 from hdverify.language.statements import Clause, Scope, Sign
@@ -23,17 +24,18 @@ def pose(
     *,
     where: Mapping[str, Any],
     normal: Sequence[str] = (),
+    random: Mapping[str, str] | None = None,
     assume: Sequence[str] = (),
     integer: Sequence[str] = (),
     let: Mapping[str, str] | None = None,
 ) -> Problem:
     """Read a formula and its domain, or raise a `ValueError` that names the mistake."""
-    let = {} if let is None else let
-    for key, table in [("where", where), ("let", let)]:
+    let, random = {} if let is None else let, {} if random is None else random
+    for key, table in [("where", where), ("let", let), ("random", random)]:
         _require_shape(key, table, Mapping, "a table of names")
     for key, strings in [("normal", normal), ("assume", assume), ("integer", integer)]:
         _require_shape(key, strings, list | tuple, "a list of strings")
-    require_names([*where, *normal, *let])
+    require_names([*where, *normal, *random, *let])
     for name in integer:
         if name not in where:
             raise unknown("integer variable", name, where)
@@ -44,7 +46,16 @@ def pose(
     for name, text in let.items():
         with about(f"let {name}"):
             trees[name] = read_expression(text)
-    return _read(statement, Problem(ranges=ranges, normals=tuple(normal)), assume, trees)
+    space = Problem(ranges=ranges, normals=(*normal, *random))
+    return _read(statement, space, assume, trees, read_laws(random))
+
+
+def read_laws(random: Mapping[str, str]) -> dict[str, Node]:
+    laws = {}
+    for name, text in random.items():
+        with about(f"the law of {name}"):
+            laws[name] = read_law(text)
+    return laws
 
 
 @contextmanager
@@ -72,10 +83,17 @@ def _require_shape(key: str, value: Any, kind: Any, wanted: str) -> None:
 
 
 def _read(
-    statement: str, space: Problem, assume: Sequence[str], let: Mapping[str, Node]
+    statement: str,
+    space: Problem,
+    assume: Sequence[str],
+    let: Mapping[str, Node],
+    laws: Mapping[str, Node],
 ) -> Problem:
     integers = [name for name, span in space.ranges.items() if span.whole]
-    new_reader = partial(Reader, space.ranges, integers=integers, normals=space.normals, let=let)
+    normals = [name for name in space.normals if name not in laws]
+    new_reader = partial(
+        Reader, space.ranges, integers=integers, normals=normals, random=laws, let=let
+    )
     operators: list[Term] = []
     texts = " ".join([str(statement), *assume, *(tree.text for tree in let.values())])
     binds = not BINDER_TABLE.keys().isdisjoint(NAME.findall(texts))
@@ -93,12 +111,15 @@ def _read(
     for name, tree in let.items():
         with about(f"let {name}"), suppress(*[Undeclared] * binds):  # it may name a bound variable
             new_reader().read(tree)
+    for name in laws:
+        with about(f"the law of {name}"), suppress(*[Undeclared] * binds):
+            new_reader().chance.law(name)
     hypotheses: tuple[Clause, ...] = ()
     for text in assume:
         with about(f"hypothesis {shorten(text)}"):
             needs, links = read(text)
             if any(need.free.intersection(space.normals) for need in needs):
-                raise ValueError("it must plainly be defined for every value of the normals")
+                raise ValueError("it must plainly be defined for every value of what is random")
             if any(operator.has("diff") for operator in operators):
                 raise ValueError("diff cannot stand in a hypothesis")
         hypotheses += needs + links  # a hypothesis does not hold where it is undefined
@@ -118,4 +139,4 @@ def _read(
 def require_bound(normals: Sequence[str], *terms: Term) -> None:
     for normal in normals:
         if any(normal in term.free for term in terms):
-            raise ValueError(f"the normal {normal} may appear only inside E[...]")
+            raise ValueError(f"{normal} is random, and may appear only inside E[...] or P[...]")

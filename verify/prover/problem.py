@@ -15,6 +15,7 @@ from hdverify.language.terms import Term, derivative, evaluated_at, substituted,
 class Problem:
     """Wherever the `hypotheses` hold within `ranges`, the `requirements` and `claims` hold.
 
+    normals: the names of the random variables, whose laws are in the means.
     requirements: what makes the formula defined, innermost first.
     operators: every E[...] and diff(...), even one that cancelled.
     provisos: the conditions of the closed forms that have replaced expectations.

@@ -88,6 +88,8 @@ def integrate(problem: Problem, *, everywhere: bool = False) -> tuple[Problem, l
 
     With `everywhere`, a closed form is used only if its conditions provably hold.
     """
+    if any(operator.has("average") for operator in problem.operators):
+        raise OutOfReach("a mean over this law cannot be evaluated")
     if not any(operator.has("mean") for operator in problem.operators):
         return problem, []
     signs, forms = Signs(problem.space), {}

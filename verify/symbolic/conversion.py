@@ -17,6 +17,7 @@ from hdverify.arithmetic.scalars import Scalars
 from hdverify.arithmetic.signs import Signs
 from hdverify.language import terms
 from hdverify.language.binders import BINDER_TABLE
+from hdverify.language.chance import TRUTHS
 from hdverify.language.functions import FUNCTIONS, Function, fraction
 from hdverify.language.reading import MAX_EXPONENT, Reader, requirements
 from hdverify.language.statements import Clause, Sign, kinks
@@ -28,7 +29,6 @@ from hdverify.timeouts import time_limit
 
 SECONDS = 10  # of processor time, for sympy to build an expression
 
-_TRUTHS = {">": "pos(sign(x))", ">=": "1 + neg(sign(x))", "==": "1 - sign(x)^2", "!=": "sign(x)^2"}
 _SIMPLER = (sp.gamma, sp.sin, sp.cos, sp.exp, sp.log)  # in which sympy defines beta, sec, asinh...
 
 
@@ -195,7 +195,7 @@ class Converter:
             name = "min" if isinstance(condition, sp.And) else "max"
             return reduce(lambda x, y: call(name, x, y), map(self._truth, condition.args))
         gap, relation = self.sign(condition)
-        return terms.written(_TRUTHS[relation], gap)
+        return terms.written(TRUTHS[relation], gap)
 
     def sign(self, relation: sp.Basic) -> Sign:
         if not isinstance(relation, sp.Rel):

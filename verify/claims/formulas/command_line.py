@@ -1,6 +1,7 @@
 """Formulas as the command line gives them."""
 
 from collections.abc import Sequence
+from typing import Any
 
 import sympy as sp
 from flint import fmpq
@@ -28,6 +29,7 @@ def from_options(
     normal: Sequence[str] = (),
     assume: Sequence[str] = (),
     integer: Sequence[str] = (),
+    random: Sequence[str] = (),
 ) -> Claim:
     """The claim with the id `formula`. Each of `where` reads NAME=LOW:HIGH, or NAME=VALUE."""
     names, ranges = [], []
@@ -39,9 +41,17 @@ def from_options(
         ranges.append((ends.split(":")[0], ends.split(":")[-1]))
     require_names(names)
     domain = dict(zip(names, ranges, strict=True))
-    return formula(
-        "formula", statement, where=domain, normal=normal, assume=assume, integer=integer
-    )
+    lists: dict[str, Any] = {"normal": normal, "assume": assume, "integer": integer}
+    return formula("formula", statement, where=domain, random=_laws(random), **lists)
+
+
+def _laws(options: Sequence[str]) -> dict[str, str]:
+    pairs = [option.partition("=") for option in options]
+    for option, equals, _ in pairs:
+        if not equals:
+            raise ValueError(f"a law reads NAME=LAW, as in X=chi2(k), not {shorten(option)}")
+    require_names([name.strip() for name, _, _ in pairs])
+    return {name.strip(): law for name, _, law in pairs}
 
 
 def derive_formula(

@@ -24,6 +24,7 @@ def formula(
     *,
     where: Mapping[str, Any] | None = None,
     normal: Sequence[str] = (),
+    random: Mapping[str, str] | None = None,
     assume: Sequence[str] = (),
     integer: Sequence[str] = (),
     let: Mapping[str, str] | None = None,
@@ -34,7 +35,8 @@ def formula(
     """The claim that `statement` holds for all values of its variables.
 
     where: each variable's closed range, as (low, high).
-    normal: independent standard normals, for E[...].
+    normal: independent standard normals, for E[...] and P[...].
+    random: other independent variables, each with its law, such as "chi2(k)".
     assume: hypotheses. One that is undefined at a point does not hold there.
     integer: the variables that are whole numbers.
     let: names for subexpressions.
@@ -44,6 +46,7 @@ def formula(
     where = {} if where is None else where
     domain: dict[str, Any] = {
         "where": where, "normal": normal, "assume": assume, "integer": integer, "let": let,
+        "random": random,
     }  # fmt: skip
     with about(f"claim {id!r:.80}"):
         problems = {False: pose(statement, **domain)}
@@ -59,7 +62,7 @@ def formula(
     planted: dict[str, Any] = {_PLANTED: True}
     return Claim(
         id=id,
-        statement=typeset(statement, ranges, normal, assume, let or {}),
+        statement=typeset(statement, ranges, normal, assume, let or {}, random),
         check=check,
         expect=expect,
         replays=tuple(where),
@@ -74,6 +77,7 @@ def decide(
     *,
     where: Mapping[str, Any] | None = None,
     normal: Sequence[str] = (),
+    random: Mapping[str, str] | None = None,
     assume: Sequence[str] = (),
     integer: Sequence[str] = (),
     let: Mapping[str, str] | None = None,
@@ -81,6 +85,5 @@ def decide(
 ) -> Evidence:
     """The evidence on one formula, for a check to return. The options are those of `formula`."""
     where, seed = {} if where is None else where, require_whole("seed", seed, least=0)
-    return settle(
-        pose(statement, where=where, normal=normal, assume=assume, integer=integer, let=let), seed
-    )
+    lists: dict[str, Any] = {"normal": normal, "assume": assume, "integer": integer}
+    return settle(pose(statement, where=where, random=random, let=let, **lists), seed)

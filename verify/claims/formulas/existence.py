@@ -30,7 +30,7 @@ def doubt_of_binders(
         binder = scope.binder
         before = without_scopes(replace(problem, requirements=problem.requirements[:index]))
         random = any(end.free.intersection(problem.normals) for end in binder.args[1:])
-        if random and any(operator.has("mean") for operator in scope.operators):
+        if random and any(operator.has("mean", "average") for operator in scope.operators):
             return undecided("Not decided: a binder with a random end holds an expectation.")
         inner = replace(inside(before, binder), requirements=scope.needs, operators=scope.operators)
         inner = replace(inner, requirements=inner.unsettled(*inner.requirements))

@@ -13,7 +13,7 @@ from hdverify.prover.posing import about
 
 MAX_BYTES = 1_000_000
 _TEXTS = ("id", "statement", "expect", "control", "source", "note")
-_KEYS = (*_TEXTS, "where", "normal", "assume", "integer", "let")
+_KEYS = (*_TEXTS, "where", "normal", "random", "assume", "integer", "let")
 
 
 def load_toml(path: str | Path) -> list[Claim]:
