@@ -34,6 +34,7 @@ from .claims.statistics.estimates import Estimate as Estimate
 from .claims.statistics.estimates import mean as mean
 from .claims.statistics.estimates import median as median
 from .claims.statistics.estimates import probability as probability
+from .claims.statistics.laws import tends_in_law as tends_in_law
 from .claims.statistics.limits import tends_to as tends_to
 from .claims.verdicts import Outcome as Outcome
 from .claims.verdicts import Verdict as Verdict

@@ -12,10 +12,10 @@ from typing import Any
 
 from hdverify.arithmetic.ball_numbers import Ball
 from hdverify.claims.evidence import Basis, Evidence, Finding, states
-from hdverify.claims.gaps import compare_numbers
+from hdverify.claims.gaps import compare_numbers, paired, worst_entry
 from hdverify.claims.planting import planted_shift
 from hdverify.claims.statistics.bounds import compare_estimates
-from hdverify.claims.statistics.estimates import Estimate
+from hdverify.claims.statistics.estimates import Estimate, entries
 from hdverify.errors import require_number
 
 _FIRMEST_FIRST = [Basis.PROOF, Basis.EXACT, Basis.BOUNDED, Basis.STATISTICAL, Basis.FLOAT]
@@ -65,8 +65,12 @@ def _compare(
     if not (tolerance >= 0 and (error is None or error >= 0)):
         raise ValueError(f"error and tolerance must be at least 0, not {error} and {tolerance}")
     if isinstance(left, Estimate) or isinstance(right, Estimate):
-        left, bound = _side("left", left), _planted(_side("right", right), relation)
-        return compare_estimates(left, relation, bound, label, error or 0.0, tolerance)
+        lefts, rights = paired(entries("left", _plain(left)), entries("right", _plain(right)))
+        found = [
+            compare_estimates(x, relation, _planted(y, relation), label, error or 0.0, tolerance)
+            for x, y in zip(lefts.flat, rights.flat, strict=True)
+        ]
+        return _all_of(found, lefts.shape)
     if tolerance:
         raise ValueError("`tolerance` is for estimates; between numbers, state `error`")
     evidence = compare_numbers(left, relation, right, error)
@@ -77,10 +81,16 @@ def _plain(value: Any) -> Any:
     return value.nearest() if isinstance(value, Ball) else value
 
 
-def _side(name: str, value: Any) -> Any:
-    if getattr(value, "ndim", 0) or isinstance(value, list | tuple):
-        raise TypeError(f"an estimate is compared with one number: `yield` each {name} side alone")
-    return value if isinstance(value, Estimate) else require_number(name, _plain(value))
+def _all_of(found: list[Evidence], shape: tuple[int, ...]) -> Evidence:
+    """The worst entry, with the sensitivity of the weakest that could have caught anything."""
+    worst = worst_entry(dict(enumerate(found)), shape)
+    caught = [item.sensitivity for item in found if item.finding == Finding.AGREES]
+    if not shape or worst.finding != Finding.AGREES:
+        return worst
+    finite = [x for x in caught if x is not None and x < math.inf]
+    blind = f"; {caught.count(math.inf)} could have caught nothing" * (math.inf in caught)
+    weakest = max(finite, default=None if None in caught else math.inf)
+    return replace(worst, summary=worst.summary + blind, sensitivity=weakest)
 
 
 def _planted(bound: Any, relation: str) -> Any:

@@ -27,6 +27,9 @@ class Finding(StrEnum):
     CONTEXT = "context"  # shown in the report, with no bearing on the verdict
 
 
+WORST_FIRST = [Finding.CONTRADICTS, Finding.UNDECIDED, Finding.AGREES, Finding.EMPTY]
+
+
 class Basis(StrEnum):
     PROOF = "proof"  # symbolic, exhaustive or interval, over the whole stated domain
     EXACT = "exact"  # at single points, in exact or high-precision arithmetic
@@ -37,7 +40,11 @@ class Basis(StrEnum):
 
 @dataclass(frozen=True, kw_only=True)
 class Gap:
-    """An estimate at size `n` less its claimed limit, with the terms of `tends_to`."""
+    """An estimate at size `n` less its claimed limit, with the terms of `tends_to`.
+
+    An array has one for each entry, and a law one for each of many values of its distribution
+    function. `place` then says which.
+    """
 
     n: float
     value: float
@@ -48,6 +55,8 @@ class Gap:
     tolerance: float
     allowance: float
     rate: float | None
+    place: str = ""
+    of_law: bool = False
 
     def show(self, size: float, sign: str = "") -> str:
         return f"{100 * size:{sign}.3g}%" if self.relative else f"{size:{sign}.3g}"
@@ -82,7 +91,7 @@ class Evidence:
     slack: float | None = None
     point: Mapping[str, Any] = field(default_factory=dict)
     steps: Sequence[tuple[str, str]] = ()
-    gap: Gap | None = None
+    gaps: Sequence[Gap] = field(default=(), repr=False)
     sensitivity: float | None = None
     origin: Origin | None = field(default=None, compare=False, repr=False)
 

@@ -1,6 +1,8 @@
 """Judge the gap between two numbers, given all that is known of its error."""
 
 import math
+from collections.abc import Mapping
+from contextlib import suppress
 from dataclasses import replace
 from decimal import Decimal
 from numbers import Rational, Real
@@ -11,12 +13,11 @@ from flint import arb, fmpq
 
 from hdverify.arithmetic import ball_numbers as balls
 from hdverify.arithmetic import floats
-from hdverify.claims.evidence import SIGNS, Basis, Evidence, Finding
+from hdverify.claims.evidence import SIGNS, WORST_FIRST, Basis, Evidence, Finding
 from hdverify.claims.planting import planted_shift
 from hdverify.language.functions import Number, fraction
 
 APART = 50.0  # the slack of sides with opposite signs, which is above that of any ratio
-_WORST_FIRST = [Finding.CONTRADICTS, Finding.UNDECIDED, Finding.AGREES]
 
 
 def compare_numbers(left: Any, relation: str, right: Any, error: float | None) -> Evidence:
@@ -24,28 +25,36 @@ def compare_numbers(left: Any, relation: str, right: Any, error: float | None) -
     sides = _numbers("left", left), _numbers("right", right)
     if not sides[0].shape and not sides[1].shape:
         return _judge(sides[0].item(), relation, sides[1].item(), error)
-    shapes = [side.shape for side in sides]
-    if np.broadcast_shapes(*shapes) not in shapes or not sides[0].size * sides[1].size:
-        raise ValueError(
-            f"arrays of the shapes {shapes[0]} and {shapes[1]} have no entries to pair"
-        )
-    lefts, rights = np.broadcast_arrays(*sides)
+    lefts, rights = paired(*sides)
     found = {
         index: _judge(lefts.item(index), relation, rights.item(index), error)
         for index in _telling(lefts.ravel(), relation, rights.ravel(), error)
     }
-    worst = min(found, key=lambda i: (_WORST_FIRST.index(found[i].finding), found[i].slack or 0))
-    entry = [int(i) for i in np.unravel_index(worst, lefts.shape)]
     caught = [item.sensitivity for item in found.values()]
     finite = [x for x in caught if x is not None and x < math.inf]
     provisional = any(item.basis == Basis.FLOAT for item in found.values())
     return replace(
-        found[worst],
-        basis=Basis.FLOAT if provisional else found[worst].basis,
-        summary=f"{found[worst].summary} at {entry}, the worst of {lefts.size} entries",
-        values={**found[worst].values, "entry": entry},
+        worst := worst_entry(found, lefts.shape),
+        basis=Basis.FLOAT if provisional else worst.basis,
         sensitivity=min(finite, default=None if None in caught else math.inf),
     )
+
+
+def paired(left: Any, right: Any) -> tuple[Any, ...]:
+    """Both arrays in the shape of one of them. A row against a column is taken for a slip."""
+    with suppress(ValueError):
+        both = np.broadcast_arrays(left, right)
+        if both[0].size and both[0].shape in (left.shape, right.shape):
+            return both
+    raise ValueError(f"arrays of the shapes {left.shape} and {right.shape} have no entries to pair")
+
+
+def worst_entry(found: Mapping[int, Evidence], shape: tuple[int, ...]) -> Evidence:
+    """The worst of the evidence at these flat indices of an array, with its place named."""
+    worst = min(found, key=lambda i: (WORST_FIRST.index(found[i].finding), found[i].slack or 0))
+    item, entry = found[worst], [int(i) for i in np.unravel_index(worst, shape)]
+    summary = f"{item.summary} at {entry}, the worst of {math.prod(shape)} entries"
+    return replace(item, summary=summary, values={**item.values, "entry": entry}) if shape else item
 
 
 def _numbers(name: str, side: Any) -> Any:
@@ -53,7 +62,8 @@ def _numbers(name: str, side: Any) -> Any:
     if np.ma.is_masked(side):
         raise TypeError("a comparison cannot take a masked array: pass its .compressed()")
     if hasattr(side, "detach"):
-        side = side.detach().cpu().numpy()
+        side = side.detach().cpu()
+        side = (side.double() if side.is_floating_point() else side).numpy()
         if balls.current.get(None) is not None:  # not even a zero was typed
             return np.asarray(balls.each(balls.computed, balls.FLOATS, side))
     array = np.asarray(side)

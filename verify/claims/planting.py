@@ -2,7 +2,8 @@
 
 A planted error is relative, and tightens the right side of every comparison: `at_most(a, b)`
 becomes a <= b - error |b|, `at_least(a, b)` becomes a >= b + error |b|, and in an equality or a
-limit the right side b becomes b + error |b|.
+limit the right side b becomes b + error |b|. A limit law's distribution function F becomes
+F - error F.
 """
 
 from collections.abc import Iterator

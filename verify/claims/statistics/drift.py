@@ -5,11 +5,12 @@ Every test here is on a weighted sum of the gaps. docs/statistics.md states what
 
 import math
 from collections.abc import Callable, Sequence
+from dataclasses import replace
 from typing import NamedTuple
 
 import numpy as np
 
-from hdverify.claims.evidence import Finding, Gap
+from hdverify.claims.evidence import WORST_FIRST, Finding, Gap
 from hdverify.claims.statistics.estimates import SIGMAS, SURE
 
 Shape = Callable[[float], float]
@@ -17,6 +18,7 @@ Shape = Callable[[float], float]
 LIKELY, FIRM = 2.5, 3.5  # standard errors, for what supports and for what refutes
 ROUNDING = 1e-12
 SLOW = 12  # how much more noise the test of persistence has, without a rate, than that of one gap
+STEP = 0.1  # a law's mass between two of its gaps, as a share of the tolerance
 
 
 def logarithmic(n: float) -> float:
@@ -66,6 +68,39 @@ def at_one_size(gap: Gap) -> Finding:
         return Finding.CONTRADICTS
     within = _tolerated(gap, gap.low - gap.allowance, gap.high + gap.allowance)
     return Finding.AGREES if within else Finding.UNDECIDED
+
+
+def read(sizes: Sequence[Sequence[Gap]], *, last: bool) -> tuple[Reading, Sequence[Gap]]:
+    """The reading of the worst entry, and its gaps. `sizes` holds all entries, at rising sizes."""
+
+    def reading(gaps: Sequence[Gap]) -> Reading:
+        return at_rate(gaps) if gaps[-1].rate else at_any_rate(gaps, last=last)
+
+    def order(pair: tuple[Reading, Sequence[Gap]]) -> tuple[int, bool, float]:
+        """Of the undecided, one that a larger n would help, or else one that more trials would."""
+        return WORST_FIRST.index(pair[0].finding), pair[0].final == last, -abs(pair[1][-1].value)
+
+    gaps: Sequence[Gap]
+    series = dict.fromkeys(zip(*sizes, strict=True))  # a discrete law repeats its atoms
+    worst, gaps = min(((reading(gaps), gaps) for gaps in series), key=order)
+    if not (gaps[-1].of_law and worst.finding == Finding.CONTRADICTS):
+        return worst, gaps
+    # At a fixed x the gap need not fall evenly, as on a lattice. Only the distance refutes a law.
+    gaps = [replace(distance(entries), place="in distance") for entries in sizes]
+    worst, top = reading(gaps), gaps[-1]
+    overshoots = top.rate and extrapolate(gaps[-2:], _power(top)).value < 0
+    if overshoots or worst.finding == Finding.AGREES:
+        reason = "the distance falls, but the distribution function is not shown to settle"
+        return Reading(Finding.UNDECIDED, reason, final=True), gaps
+    return worst, gaps
+
+
+def distance(entries: Sequence[Gap]) -> Gap:
+    """The largest of these gaps in size."""
+    far = max(entries, key=lambda gap: abs(gap.value))
+    low = max(max(gap.low, -gap.high) for gap in entries)
+    high = max(max(gap.high, -gap.low) for gap in entries)
+    return replace(far, value=abs(far.value), low=low, high=high)
 
 
 def at_rate(gaps: Sequence[Gap]) -> Reading:
@@ -151,9 +186,12 @@ def has_shrunk(before: Sequence[Gap], after: Sequence[Gap]) -> bool:
 
 
 def sensitivity(gaps: Sequence[Gap]) -> float | None:
-    """The relative error in a limit that agrees with these gaps, which the engine would refute."""
+    """The relative error in a limit that agrees with these gaps, which the engine would refute.
+
+    For a law it is an error in the distribution function, relative to the whole mass.
+    """
     top, pair = gaps[-1], gaps[-2:]
-    if not top.relative:
+    if not (top.relative or top.of_law):
         return None
     seen = extrapolate(pair, _power(top)) if top.rate else _sum([top], [1])
     width = SIGMAS * max(seen.down, seen.up)
@@ -162,7 +200,8 @@ def sensitivity(gaps: Sequence[Gap]) -> float | None:
     if not top.rate:
         drift = _sum(pair, [-1, 1])
         needed += [SLOW * (narrowest + abs(drift.value * drift.sign(LIKELY)))]
-    return abs(seen.value) + (SURE - 1) * width + max(needed)
+    between = top.of_law * top.tolerance * STEP / (1 - STEP)
+    return abs(seen.value) + (SURE - 1) * width + max(needed) + between
 
 
 def extrapolate(gaps: Sequence[Gap], *shapes: Shape) -> Sum:

@@ -6,30 +6,36 @@ Where a check has dropped or overwritten such trials, as many of its values are 
 
 import bisect
 import math
+from collections.abc import Callable
 from dataclasses import dataclass, field, replace
-from typing import NoReturn
+from typing import Any, NoReturn
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 from scipy import special
 
-from hdverify.errors import require_between, require_real, shown
+from hdverify.errors import require_between, require_number, require_real, require_whole, shown
 from hdverify.trials import ledger
 
 LEVEL = 1e-5  # the chance that an interval misses its target
 SIGMAS = -float(special.ndtri(LEVEL / 2))  # the standard errors on either side of an interval
 SURE = 1.6  # half-widths from the truth, at which an interval excludes a value 99 times in 100
+MAX_ENTRIES = 10_000  # of an array of estimates
+_BY_ENTRY = ("value", "low", "high", "failed")
 
 
 @dataclass(frozen=True, kw_only=True)
 class Estimate:
-    """`spare` is the factor by which the engine could still multiply the trials."""
+    """Of a number, or of an array, whose intervals all hold at once.
 
-    value: float
-    low: float
-    high: float
+    `spare` is the factor by which the engine could still multiply the trials.
+    """
+
+    value: Any
+    low: Any
+    high: Any
     trials: int
-    failed: int = 0
+    failed: Any = 0
     possible: tuple[float, float] = (-math.inf, math.inf)
     spare: float = field(default=1.0, compare=False, repr=False)
 
@@ -49,6 +55,14 @@ class Estimate:
         value, low, high, least, most = (factor * end for end in ends)
         return replace(self, value=value, low=low, high=high, possible=(least, most))
 
+    def entries(self) -> NDArray[np.object_]:
+        """The estimate of each entry."""
+
+        def entry(*numbers: Any) -> Estimate:
+            return replace(self, **dict(zip(_BY_ENTRY, numbers, strict=True)))
+
+        return np.asarray(np.frompyfunc(entry, 4, 1)(*(getattr(self, x) for x in _BY_ENTRY)))
+
     @property
     def narrowing(self) -> float:
         """The share of the interval that the spare trials would leave. Failures do not thin out."""
@@ -56,9 +70,19 @@ class Estimate:
         return float(lasting + (1 - lasting) * self.spare**-0.5)
 
 
-def median(values: ArrayLike, *, level: float = LEVEL) -> Estimate:
+def entries(name: str, side: Any) -> NDArray[np.object_]:
+    """An estimate, or what it is compared with, as an array of single estimates or of floats."""
+    if isinstance(side, Estimate):
+        return side.entries()
+    array = np.asarray(side.tolist() if hasattr(side, "tolist") else side, dtype=object)
+    return np.asarray(np.frompyfunc(lambda x: require_number(name, x), 1, 1)(array), dtype=object)
+
+
+def median(values: ArrayLike, *, level: float = LEVEL, axis: int | None = None) -> Estimate:
     """The median, between two order statistics. Exact for any law; infinite values are fine."""
-    sample, trials, failed = _read("values", values, level)
+    if axis is not None:
+        return _by_entry(median, values, level, axis)
+    sample, trials, failed = read_trials("values", values, level)
     rank = bisect.bisect_left(  # P(fewer than `rank` below) < level / 2
         range(trials), level / 2, key=lambda k: special.betainc(trials - k, k + 1, 0.5)
     )
@@ -70,13 +94,15 @@ def median(values: ArrayLike, *, level: float = LEVEL) -> Estimate:
         high=float(ordered[-rank]) if rank > 0 else math.inf,
         trials=trials,
         failed=failed,
-        spare=_spare(),
+        spare=spare_trials(),
     )
 
 
-def probability(events: ArrayLike, *, level: float = LEVEL) -> Estimate:
+def probability(events: ArrayLike, *, level: float = LEVEL, axis: int | None = None) -> Estimate:
     """The probability of an event, from its indicators, with the Clopper-Pearson interval."""
-    sample, trials, failed = _read("events", events, level)
+    if axis is not None:
+        return _by_entry(probability, events, level, axis)
+    sample, trials, failed = read_trials("events", events, level)
     if not np.isin(sample, (0, 1)).all():
         raise ValueError("a probability needs events: each trial must give True or False")
     hits, hidden = int(sample.sum()), failed - (trials - len(sample))
@@ -87,18 +113,20 @@ def probability(events: ArrayLike, *, level: float = LEVEL) -> Estimate:
         trials=trials,
         failed=failed,
         possible=(0.0, 1.0),
-        spare=_spare(),
+        spare=spare_trials(),
     )
 
 
-def mean(values: ArrayLike, *, level: float = LEVEL) -> Estimate:
+def mean(values: ArrayLike, *, level: float = LEVEL, axis: int | None = None) -> Estimate:
     """The mean, with Student's interval, lengthened on the side of the longer tail.
 
     That interval rests on the central limit theorem, so it is infinite where the sample gives
     reason to doubt it: a failed or infinite trial, no spread, fewer trials than Cochran's rule,
     30 + 25 skewness^2, asks for, or a tail too heavy for a variance.
     """
-    sample, trials, failed = _read("values", values, level)
+    if axis is not None:
+        return _by_entry(mean, values, level, axis)
+    sample, trials, failed = read_trials("values", values, level)
     centre = float(sample.mean()) if len(sample) else math.nan
     low, high = -math.inf, math.inf
     if not failed and math.isfinite(centre) and (extent := np.ptp(sample)) > 0:
@@ -110,8 +138,30 @@ def mean(values: ArrayLike, *, level: float = LEVEL) -> Estimate:
             error = extent * centred.std(ddof=1) / trials**0.5
             low, high = centre - error * (t - min(lean, 0)), centre + error * (t + max(lean, 0))
     return Estimate(
-        value=centre, low=float(low), high=float(high), trials=trials, failed=failed, spare=_spare()
+        value=centre,
+        low=float(low),
+        high=float(high),
+        trials=trials,
+        failed=failed,
+        spare=spare_trials(),
     )
+
+
+def _by_entry(
+    kind: Callable[..., Estimate], values: ArrayLike, level: float, axis: int
+) -> Estimate:
+    """The trials lie along `axis`. The entries share the chance of a miss, as Bonferroni has it."""
+    level = require_between("level", level, 1e-90, 1)
+    axis = require_whole("axis", axis, least=-np.ndim(values))
+    rows = np.moveaxis(np.asanyarray(values), axis, -1)
+    shape, count = rows.shape[:-1], math.prod(rows.shape[:-1])
+    if not 0 < count <= MAX_ENTRIES:
+        raise ValueError(f"an estimate has 1 to {MAX_ENTRIES:,} entries, not {count:,}")
+    found = [kind(rows[index], level=level / count) for index in np.ndindex(shape)]
+    arrays: dict[str, Any] = {
+        x: np.reshape([getattr(entry, x) for entry in found], shape)[()] for x in _BY_ENTRY
+    }
+    return replace(found[0], **arrays)
 
 
 def _middle(ordered: NDArray[np.float64]) -> float:
@@ -129,7 +179,7 @@ def _least_chance(hits: int, trials: int, level: float) -> float:
     return float(special.betaincinv(hits, trials - hits + 1, level)) if hits > 0 else 0.0
 
 
-def _read(name: str, values: ArrayLike, level: float) -> tuple[NDArray[np.float64], int, int]:
+def read_trials(name: str, values: ArrayLike, level: float) -> tuple[NDArray[np.float64], int, int]:
     """The values that are not NaN, the count of all, and how many of all may have failed."""
     require_between("level", level, 1e-100, 1)
     try:
@@ -144,12 +194,14 @@ def _read(name: str, values: ArrayLike, level: float) -> tuple[NDArray[np.float6
     if numbers.ndim != 1 or not len(numbers):
         raise ValueError(
             f"an estimate needs one number a trial, not {name} of shape {numbers.shape}"
+            + ". For the median, mean or probability of each entry, name the trials' `axis`"
+            * (numbers.ndim > 1)
         )
     lost = np.isnan(numbers)
     failed = int(lost.sum()) + (calls.hidden_in(numbers) if calls else 0)
     return numbers[~lost], len(numbers), min(failed, len(numbers))
 
 
-def _spare() -> float:
+def spare_trials() -> float:
     calls = ledger.current.get()
     return calls.spare if calls and calls.sampled else 1.0

@@ -70,7 +70,7 @@ def _with_enough_trials(check: Check, run: Run, suspects: Collection[int] = ()) 
 def _look(check: Check, run: Run) -> list[Test]:
     """The tests at this size, with each limit read beside its gaps at the sizes below."""
     evidence = _call(check, run)
-    limits = [item.gap for item in evidence if item.gap]
+    limits = [item.gaps[0] for item in evidence if item.gaps]
     if not limits:
         return [Test(item) for item in evidence]
     # Without a rate the test turns on the smaller sizes, whose trials are noisy and cheap.
@@ -83,36 +83,42 @@ def _look(check: Check, run: Run) -> list[Test]:
     ]
 
 
-def _gaps(check: Check, run: Run, count: int) -> list[Gap | None]:
+def _gaps(check: Check, run: Run, count: int) -> list[Sequence[Gap]]:
     try:
-        gaps = [item.gap for item in _call(check, run)]
+        gaps = [item.gaps for item in _call(check, run)]
     except Exception:  # the check was not written for so small an n
         gaps = []
-    return gaps if len(gaps) == count else [None] * count
+    return gaps if len(gaps) == count else [()] * count
 
 
-def _with_trend(item: Evidence, below: Sequence[Gap | None], *, last: bool) -> Test:
-    if not (top := item.gap):
+def _with_trend(item: Evidence, below: Sequence[Sequence[Gap]], *, last: bool) -> Test:
+    if not (top := item.gaps):
         return Test(item)
-    if below[0] and below[0].n >= top.n:
+    if below[0] and below[0][0].n >= top[0].n:
         reason = "a limit is judged only at several sizes: take n from run.size(n)"
         return Test(item.doubted(reason), final=True)
-    gaps = [top]
-    for gap in below:
-        if not (gap and LEAST_SIZE <= gap.n < gaps[0].n and math.isfinite(gap.value)):
+    sizes = [top]
+    for entries in below:
+        alike = len(entries) == len(top) and all(math.isfinite(gap.value) for gap in entries)
+        if not (alike and LEAST_SIZE <= entries[0].n < sizes[0][0].n):
             break
-        gaps.insert(0, gap)
-    if len(gaps) == 1:
-        return Test(
-            item.doubted("the check gives no estimate at a smaller n"), gaps * 2, final=True
+        sizes.insert(0, entries)
+    if len(sizes) == 1:
+        reason = "the check gives no estimate at a smaller n" + " with these entries" * (
+            len(top) > 1
         )
-    reading = drift.at_rate(gaps) if top.rate else drift.at_any_rate(gaps, last=last)
-    trend = " and ".join(f"{gap.show(gap.value, '+')} at n = {gap.n:g}" for gap in gaps[:-1])
+        return Test(item.doubted(reason), [top[0]] * 2, final=True)
+    reading, gaps = drift.read(sizes, last=last)
+    place = gaps[-1].place
+    listed = gaps if place else gaps[:-1]
+    trend = " and ".join(f"{gap.show(gap.value, '+')} at n = {gap.n:g}" for gap in listed)
+    trend = f"the gap {place} is {trend}" if place else f"the gap is {trend}"
+    series = zip(*sizes, strict=True) if reading.finding == Finding.AGREES else ()
     judged = replace(
         item,
         finding=reading.finding,
-        summary="; ".join(filter(None, [item.summary, f"the gap is {trend}", reading.reason])),
-        sensitivity=drift.sensitivity(gaps) if reading.finding == Finding.AGREES else None,
+        summary="; ".join(filter(None, [item.summary, trend, reading.reason])),
+        sensitivity=max(filter(None, map(drift.sensitivity, series)), default=None),
     )
     return Test(judged, gaps, reading.final)
 
@@ -120,9 +126,9 @@ def _with_trend(item: Evidence, below: Sequence[Gap | None], *, last: bool) -> T
 def _against(test: Test, before: Test | None) -> Evidence:
     """A repeated test, in the light of its forerunner."""
     item = test.evidence
-    if test.significant and item.gap and item.origin and item.origin.function == "either":
+    if test.significant and item.gaps and item.origin and item.origin.function == "either":
         return item.doubted("only one of the limits was followed in n")
-    if not test.significant or (item.gap and not item.gap.rate):
+    if not test.significant or (item.gaps and not item.gaps[0].rate):
         return item
     if not (before and before.significant):
         return item.doubted("significant only once")
@@ -147,8 +153,8 @@ def _call(check: Check, run: Run, *, paired: bool = False) -> list[Evidence]:
     if not run.ledger.failures or any(item.basis == Basis.STATISTICAL for item in evidence):
         return evidence
     reason = (
-        f"but {run.ledger.failures} of the trials failed, and only hv.median, hv.mean and "
-        "hv.probability allow for that"
+        f"but {run.ledger.failures} of the trials failed, and only hv.median, hv.mean, "
+        "hv.probability and hv.tends_in_law allow for that"
     )
     decided = Finding.AGREES, Finding.CONTRADICTS
     return [
