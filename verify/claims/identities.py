@@ -16,7 +16,7 @@ from hdverify.errors import require_kind
 from hdverify.language.ranges import Range, read_number
 from hdverify.language.statements import Clause, Sign
 from hdverify.language.terms import Term, variable
-from hdverify.prover.problem import Problem
+from hdverify.prover.problem import ABOUT, Problem
 from hdverify.symbolic.conversion import Converter, Unsupported, decimal
 from hdverify.symbolic.operators import E
 from hdverify.symbolic.printing import latex
@@ -145,10 +145,11 @@ class _Identity:
         floats = sp.Tuple(*self.sides).atoms(sp.Float)
         rounded = {x for x in floats if not is_typed(float(x))}
         if evidence.finding == Finding.CONTRADICTS:
-            point = {name: read_number(value) for name, value in evidence.point.items()}
-            if not all(_allows(symbol, point[name]) for symbol, name in self.names.items()):
+            point = {s: read_number(x) for s, x in evidence.point.items() if ABOUT not in str(x)}
+            if not all(_allows(symbol, point.get(name)) for symbol, name in self.names.items()):
                 return _unsure(evidence, "But the symbols' assumptions exclude that point.")
-            if rounded and not self._differ_anyway(floats, point):
+            exact = point.keys() == evidence.point.keys()
+            if rounded and not (exact and self._differ_anyway(floats, point)):
                 return _unsure(evidence, "Rounded floats may be the cause: use sp.Rational.")
         elif rounded and evidence.finding == Finding.AGREES:
             return _unsure(evidence, "Each float was read as its decimal.")
@@ -164,8 +165,10 @@ class _Identity:
             return bool(abs(compiled(gap).run(Values(), point | balls)[0]) > 0)
 
 
-def _allows(symbol: sp.Symbol, value: fmpq) -> bool:
-    """Some assumptions, such as being prime, are not ranges."""
+def _allows(symbol: sp.Symbol, value: fmpq | None) -> bool:
+    """Some assumptions, such as being prime, are not ranges. None stands for no fraction."""
+    if value is None:
+        return symbol.is_rational is symbol.is_algebraic is symbol.is_integer is None
     number = sp.Rational(int(value.p), int(value.q))
     return all(
         getattr(number, f"is_{fact}") == truth for fact, truth in symbol.assumptions0.items()

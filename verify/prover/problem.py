@@ -4,11 +4,17 @@ from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field, replace
 from typing import Any
 
+from flint import arb, ctx
+
+from hdverify.arithmetic.integrals import Values
+from hdverify.arithmetic.programs import compiled
 from hdverify.arithmetic.rational_functions import expanded
 from hdverify.arithmetic.signs import Signs
-from hdverify.language.ranges import Point, Range
+from hdverify.language.ranges import Point, Range, written
 from hdverify.language.statements import Clause, Sign
-from hdverify.language.terms import Term, derivative, evaluated_at, substituted, variable
+from hdverify.language.terms import BINDERS, Term, derivative, evaluated_at, substituted, variable
+
+ABOUT = "..."  # ends a value that is given only to its first digits
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -91,13 +97,6 @@ class Problem:
             solved={**{name: substituted(t, put) for name, t in self.solved.items()}, **values},
         )
 
-    def with_equations_solved(self) -> "Problem":
-        """Use each hypothesis such as a + b == 1 to remove a variable, since no search hits it."""
-        for gap, relation in (c.options[0] for c in self.hypotheses if len(c.options) == 1):
-            if relation == "==" and (values := self.root(gap)):
-                return self.fix(values).with_equations_solved()
-        return self
-
     def root(self, gap: Term) -> dict[str, Term]:
         """The value of one real variable at which alone a polynomial is zero, if it is linear."""
         for name, span in reversed(list(self.ranges.items())) if is_polynomial(gap) else ():
@@ -106,15 +105,28 @@ class Problem:
                 return {name: value}
         return {}
 
-    def complete(self, point: Point) -> Point:
-        """The point, with the values of the solved variables."""
-        values = {name: evaluated_at(term, point).value for name, term in self.solved.items()}
-        return point | {name: value for name, value in values.items() if value is not None}
+    def complete(self, point: Point) -> dict[str, int | float | str]:
+        """The point as it is written, with the values of the solved variables.
+
+        One that is not a fraction is cut short, as in 1.414213562...
+        """
+        values = {name: written(x) for name, x in point.items()}
+        for name, term in self.solved.items():
+            if (value := evaluated_at(term, point)).value is not None:
+                values[name] = written(value.value)
+            elif not value.free:
+                with ctx.workprec(256 if value.has(*BINDERS) else 2048):
+                    ball = arb(compiled(value).run(Values(), {})[0])
+                digits = "0" if ball.contains(0) else ball.str(10, radius=False)
+                values |= {name: digits + ABOUT} if ball.is_finite() else {}
+        return values
 
 
-def is_polynomial(term: Term) -> bool:
+def is_polynomial(term: Term, name: str | None = None) -> bool:
+    """In this variable, or else in all."""
     return all(
         part.op in ("add", "mul", "variable", "number")
+        or (name is not None and name not in part.free)
         or ((k := part.powered()[1]).q == 1 and 1 < k <= 12)
         for part in term.walk()
     )

@@ -165,7 +165,7 @@ def test_vacuous(claim):
         case("E[sigmoid(a*G)] < 1/2", "G", a=(1, 2)),
         case("(x^2 - 2)^2 > 0", x=(0, 2)),
         case("sign(x^2 - 2)^2 == 1", x=(0, 2)),
-        case("x < 2", assume="x^2 == 2", x=(0, 2)),
+        case("x < 2", assume="x + exp(x) == 2", x=(0, 2)),
     ],
 )
 def test_inconclusive(claim):

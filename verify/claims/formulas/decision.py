@@ -1,28 +1,32 @@
 """From a problem to evidence: a proof if one is found, a counterexample, or a fruitless search."""
 
+import itertools
 import math
-from collections.abc import Mapping
+from collections.abc import Callable, Iterator, Mapping
 from dataclasses import replace
+from decimal import Decimal
+from functools import cache
 from typing import Any
 
 from hdverify.calculus.means import OutOfReach
 from hdverify.claims.claim import BadPoint
-from hdverify.claims.evidence import Evidence, undecided
+from hdverify.claims.evidence import Basis, Evidence, Finding, Origin, undecided
 from hdverify.claims.formulas import findings
 from hdverify.claims.formulas.existence import doubt_of_binders, without_scopes
 from hdverify.claims.planting import planted_error
 from hdverify.claims.search.descent import descend
 from hdverify.claims.search.sampling import Found, Search
 from hdverify.language.functions import fraction
-from hdverify.language.ranges import Range, read_number
+from hdverify.language.ranges import Point, Range, read_number
 from hdverify.language.statements import Clause, Sign
-from hdverify.language.terms import call
+from hdverify.language.terms import call, number
 from hdverify.prover.crosscheck import disagreement
 from hdverify.prover.degenerate import holds_where_degenerate
 from hdverify.prover.enumeration import doubtful_points, is_finite, possible_point
+from hdverify.prover.equations import cases
 from hdverify.prover.points import Judge, Reading, State
 from hdverify.prover.posing import about
-from hdverify.prover.problem import Problem
+from hdverify.prover.problem import ABOUT, Problem, is_polynomial
 from hdverify.prover.proofs import WORK, Prover
 from hdverify.prover.unfolding import differentiate, integrate
 from hdverify.timeouts import time_limit
@@ -32,6 +36,7 @@ FIRST_POINTS, MORE_POINTS, DRAWS = 200, 2000, 200
 SEARCH_WORK = 400_000
 MOST_TIES = 50  # points of a finite domain that get the last resort in vain
 LEAST_POINTS = 20  # that a search must test before it supports a formula
+_NO_POINT = "The search found no point that satisfies the hypotheses."
 
 
 def settle(problem: Problem, seed: int) -> Evidence:
@@ -40,29 +45,72 @@ def settle(problem: Problem, seed: int) -> Evidence:
         with time_limit(SECONDS):
             if (doubt := doubt_of_binders(problem, lambda p: doubt_of_domain(p, seed))) is not None:
                 return doubt
-            original = differentiate(_planted(without_scopes(problem))).with_equations_solved()
-            closed, forms = integrate(original)
-            if (doubt := _undefined(closed, seed, inside_means=True)) is not None:
-                return doubt
-            judge = Judge(closed, original)
-            search = Search(closed.ranges, judge, seed)
-            try:
-                evidence = _examine(search, judge, seed)
-            except Found as found:
-                evidence = findings.counterexample(judge, found.reading)
-            points = [r.point for r in search.having(State.FAILS, State.HOLDS, State.TIED)]
-            if mismatch := disagreement(forms, points):
-                evidence = undecided(mismatch)
+            return _by_cases(differentiate(_planted(without_scopes(problem))), seed)
     except (OutOfReach, TimeoutError) as error:
         return undecided(f"Not decided: {error}.")
-    return replace(evidence, steps=[step for form in forms for step in form.steps()])
+
+
+def link_by_link(problem: Problem, decide: Callable[[Problem], Evidence]) -> Iterator[Evidence]:
+    """The evidence on each link of a chain, which names the link."""
+    for index, link in enumerate(problem.claims):
+        evidence = decide(replace(problem, claims=(link,)))
+        if len(problem.claims) > 1:
+            named = evidence.summary.startswith(link.text)
+            summary = evidence.summary if named else f"{link.text}: {evidence.summary}"
+            evidence = replace(evidence, summary=summary, origin=Origin("link", "", index, 0, ""))
+        yield evidence
+
+
+def _by_cases(problem: Problem, seed: int) -> Evidence:
+    """The worst evidence among the ways in which the equations among the hypotheses hold."""
+    parts, found = cases(problem), list[Evidence]()
+    # Roots can be harder than the equations that they solve.
+    unsolved = Prover(problem.ranges, problem.hypotheses)
+    roots = any(not is_polynomial(x) for part in parts for x in part.solved.values())
+    otherwise = cache(lambda: roots and all(unsolved.proves(c, work=0) for c in problem.claims))
+    for part in parts:
+        found.append(_on_case(part, seed, otherwise, needs_point=True))
+        if found[-1].finding == Finding.CONTRADICTS:
+            return found[-1]
+    if any(item.finding == Finding.AGREES for item in found):
+        found = [
+            _on_case(part, seed, otherwise, needs_point=False) if e.summary == _NO_POINT else e
+            for part, e in zip(parts, found, strict=True)
+        ]
+    found = [item for item in found if item.finding != Finding.EMPTY] or [findings.vacuous()]
+    worst = min(found, key=lambda e: (e.finding == Finding.AGREES, e.basis == Basis.PROOF))
+    if len(found) == 1 or worst.finding != Finding.AGREES:
+        return worst
+    others = "others are proved" if worst.basis == Basis.PROOF else "others hold as well"
+    summary = f"{worst.summary} The equations leave {len(found)} cases, and the {others}."
+    return replace(worst, summary=summary)
+
+
+def _on_case(
+    original: Problem, seed: int, otherwise: Callable[[], bool], *, needs_point: bool
+) -> Evidence:
+    closed, forms = integrate(original)
+    if (doubt := _undefined(closed, seed, inside_means=True)) is not None:
+        return doubt
+    judge = Judge(closed, original)
+    search = Search(closed.ranges, judge, seed)
+    try:
+        evidence = _doubt_of_point(search, judge) if needs_point else None
+        evidence = _examine(search, judge, otherwise) if evidence is None else evidence
+    except Found as found:
+        evidence = findings.counterexample(judge, found.reading)
+    points = [r.point for r in search.having(State.FAILS, State.HOLDS, State.TIED)]
+    if mismatch := disagreement(forms, points):
+        evidence = undecided(mismatch)
+    return replace(evidence, steps=[*(s for form in forms for s in form.steps()), *evidence.steps])
 
 
 def doubt_of_domain(problem: Problem, seed: int) -> Evidence | None:
     """Evidence that a requirement may fail somewhere, or None if they provably all hold."""
-    closed, _ = integrate(differentiate(problem).with_equations_solved())
-    doubt = _undefined(closed, seed, inside_means=True)
-    return _undefined(closed, seed, inside_means=False) if doubt is None else doubt
+    for part, inside_means in itertools.product(cases(differentiate(problem)), (True, False)):
+        if (doubt := _undefined(integrate(part)[0], seed, inside_means=inside_means)) is not None:
+            return doubt
+    return None
 
 
 def _planted(problem: Problem) -> Problem:
@@ -81,51 +129,90 @@ def _planted(problem: Problem) -> Problem:
 
 
 def settle_at(problem: Problem, typed: Mapping[str, Any]) -> Evidence:
-    """The evidence at one point, given by the values of all the variables."""
-    point = {}
-    for name, span in problem.ranges.items():
-        if name not in typed:
-            raise BadPoint(f"a value for {name} is missing")
-        try:
-            with about(name):
-                point[name] = read_number(typed[name])
-        except ValueError as error:
-            raise BadPoint(str(error)) from None
-        if point[name] not in span:
-            raise BadPoint(f"{name} = {typed[name]} is outside its domain, {span}")
+    """The evidence at one point. An equation among the hypotheses may supply some of its values."""
+    point = read_point(problem, typed)
     try:
         with time_limit(SECONDS):
-            thin = replace(problem, ranges={s: Range(x, x) for s, x in point.items()})
+            ranges = {**problem.ranges, **{name: Range(x, x) for name, x in point.items()}}
+            thin = replace(problem, ranges=ranges)
             if (doubt := doubt_of_binders(thin, lambda p: doubt_of_domain(p, 0))) is not None:
                 return doubt
-            original = differentiate(without_scopes(problem))
-            judge = Judge(integrate(original)[0], original)
-            reading = judge.read(point, patient=True)
-            if reading.state == State.OUTSIDE:
-                raise BadPoint("these values do not satisfy the hypotheses")
-            here = replace(judge.problem, ranges=thin.ranges)
-            doubt = _undefined(here, 0, inside_means=True)
-            return findings.at_point(judge, reading) if doubt is None else doubt
+            found = []
+            for original, at in _completions(differentiate(without_scopes(problem)), point, typed):
+                judge = Judge(integrate(original)[0], original)
+                if (reading := judge.read(at, patient=True)).state != State.OUTSIDE:
+                    here = replace(judge.problem, ranges={name: ranges[name] for name in at})
+                    doubt = _undefined(here, 0, inside_means=True)
+                    found.append(findings.at_point(judge, reading) if doubt is None else doubt)
     except (OutOfReach, TimeoutError) as error:
         return undecided(f"Not decided: {error}.")
+    if not found:
+        raise BadPoint("these values do not satisfy the hypotheses")
+    return min(found, key=lambda e: (e.finding != Finding.CONTRADICTS, e.finding == Finding.AGREES))
 
 
-def _examine(search: Search, judge: Judge, seed: int) -> Evidence:
+def read_point(problem: Problem, typed: Mapping[str, Any]) -> Point:
+    """The values that are typed exactly."""
+    point = {}
+    for name, span in problem.ranges.items():
+        if not str(typed.get(name, ABOUT)).endswith(ABOUT):
+            try:
+                with about(name):
+                    point[name] = read_number(typed[name])
+            except ValueError as error:
+                raise BadPoint(str(error)) from None
+            if point[name] not in span:
+                raise BadPoint(f"{name} = {typed[name]} is outside its domain, {span}")
+    return point
+
+
+def _completions(
+    problem: Problem, point: Point, typed: Mapping[str, Any]
+) -> Iterator[tuple[Problem, Point]]:
+    """Each solution of the equations for the other values, that has the digits which are typed."""
+    if point.keys() == problem.ranges.keys():
+        yield problem, point
+        return
+    for part in cases(problem.fix({name: number(x) for name, x in point.items()})):
+        for name in part.ranges:
+            raise BadPoint(f"a{'n exact' * (name in typed)} value for {name} is missing")
+        values = part.complete({})
+        if all(_begins(values.get(s, ""), x) for s, x in typed.items() if s not in point):
+            yield part, {}
+
+
+def _begins(value: object, typed: str) -> bool:
+    """Whether the value is within one unit in the last place of what is typed."""
+    try:
+        short = Decimal(typed.removesuffix(ABOUT))
+        top, _, bottom = str(value).removesuffix(ABOUT).partition("/")
+        unit = Decimal(1).scaleb(max(int(short.as_tuple().exponent), short.adjusted() - 9))
+        return abs(Decimal(top) / Decimal(bottom or 1) - short) <= unit
+    except (ArithmeticError, ValueError):
+        return False
+
+
+def _doubt_of_point(search: Search, judge: Judge) -> Evidence | None:
     """A first search comes before any proof: it is cheap, and shows that the domain has a point."""
-    problem, finite = judge.problem, is_finite(judge.problem)
+    problem = judge.problem
     search.sample(FIRST_POINTS, SEARCH_WORK // 4)
-    if not _inside(search, problem):
-        exact = not (problem.provisos and any(c.has_binder for c in judge.original.hypotheses))
-        if exact and Prover(problem.ranges, problem.hypotheses, search.visit).finds_no_point():
+    if _inside(search, problem):
+        return None
+    exact = not (problem.provisos and any(c.has_binder for c in judge.original.hypotheses))
+    if exact and Prover(problem.ranges, problem.hypotheses, search.visit).finds_no_point():
+        return findings.vacuous()
+    if is_finite(problem):
+        if (point := possible_point(problem)) is None:
             return findings.vacuous()
-        if finite:
-            if (point := possible_point(problem)) is None:
-                return findings.vacuous()
-            search.visit(point)
-        search.sample(MORE_POINTS, SEARCH_WORK)
-        descend(search, SEARCH_WORK)
-        if not _inside(search, problem):
-            return undecided("The search found no point that satisfies the hypotheses.")
+        search.visit(point)
+    search.sample(MORE_POINTS, SEARCH_WORK)
+    descend(search, SEARCH_WORK)
+    return None if _inside(search, problem) else undecided(_NO_POINT)
+
+
+def _examine(search: Search, judge: Judge, otherwise: Callable[[], bool]) -> Evidence:
+    """`otherwise` tries for a proof of the claims by another route."""
+    problem, finite, seed = judge.problem, is_finite(judge.problem), search.seed
     if undefined := search.having(State.UNDEFINED):
         doubt: Evidence | None = findings.undefined(problem, search.shortened(undefined[0]))
     else:
@@ -144,6 +231,8 @@ def _examine(search: Search, judge: Judge, seed: int) -> Evidence:
 
     if (evidence := proof(WORK // 15)) is not None:
         return evidence
+    if doubt is None and otherwise():
+        return findings.proof(problem, "from the equations")
     if finite and (evidence := _enumerated(search, judge)) is not None:
         return evidence
     search.draw(DRAWS // max(1, len(problem.ranges)), SEARCH_WORK // 8)

@@ -1,12 +1,13 @@
 """A formula as a claim."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
+from functools import partial
 from typing import Any
 
 from hdverify.claims.claim import Claim, Control, Expectation
 from hdverify.claims.definitions import deferrable, textual
 from hdverify.claims.evidence import Evidence, states
-from hdverify.claims.formulas.decision import settle, settle_at
+from hdverify.claims.formulas.decision import link_by_link, settle, settle_at
 from hdverify.claims.run import Run
 from hdverify.errors import require_whole
 from hdverify.language.ranges import Range
@@ -30,6 +31,7 @@ def formula(
     let: Mapping[str, str] | None = None,
     expect: Expectation = "holds",
     control: str | None = None,
+    each_link: bool = False,
     **fields: Any,
 ) -> Claim:
     """The claim that `statement` holds for all values of its variables.
@@ -41,6 +43,7 @@ def formula(
     integer: the variables that are whole numbers.
     let: names for subexpressions.
     control: the statement with a planted error, which the same check must refute.
+    each_link: whether each link of a chain gets evidence of its own.
     fields: other fields of `Claim`, such as `source` and `note`.
     """
     where = {} if where is None else where
@@ -54,9 +57,10 @@ def formula(
             with about("control"):
                 problems[True] = pose(control, **domain)
 
-    def check(run: Run, /, **at: Any) -> Evidence:
+    def check(run: Run, /, **at: Any) -> Evidence | Iterator[Evidence]:
         problem = problems[at.pop(_PLANTED, False)]
-        return settle_at(problem, at) if at else settle(problem, run.seed)
+        decide = partial(settle_at, typed=at) if at else partial(settle, seed=run.seed)
+        return link_by_link(problem, decide) if each_link else decide(problem)
 
     ranges = {name: Range.read(ends, whole=name in integer) for name, ends in where.items()}
     planted: dict[str, Any] = {_PLANTED: True}

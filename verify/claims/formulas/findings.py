@@ -2,7 +2,6 @@
 
 import statistics
 from dataclasses import replace
-from typing import Any
 
 from flint import arb, ctx
 
@@ -14,12 +13,9 @@ from hdverify.prover.points import Judge, Reading, State
 from hdverify.prover.problem import Problem
 
 
-def _values(problem: Problem, point: Point) -> dict[str, Any]:
-    return {name: written(x) for name, x in problem.complete(point).items()}
-
-
 def _at(problem: Problem, point: Point, word: str = "at") -> str:
-    return f" {word} {describe(problem.complete(point))}" if point or problem.solved else ""
+    values = ", ".join(f"{name} = {x}" for name, x in problem.complete(point).items())
+    return f" {word} {values}" if values else ""
 
 
 def proof(problem: Problem, how: str) -> Evidence:
@@ -41,7 +37,7 @@ def counterexample(judge: Judge, reading: Reading) -> Evidence:
         basis=Basis.BOUNDED if reading.estimated else Basis.EXACT,
         summary=f"{reading.clause.text} fails: {_sides(judge, reading)}, confirmed {how}.",
         slack=reading.slack,
-        point=_values(judge.problem, reading.point),
+        point=judge.problem.complete(reading.point),
     )
 
 
@@ -84,7 +80,7 @@ def undefined(problem: Problem, reading: Reading, *, certain: bool = True) -> Ev
         summary = f"The formula {verb} undefined{_at(problem, point)}: {reading.clause.text}."
     if point and point.keys().isdisjoint(problem.normals):
         summary += f" {problem.advice}"
-    return replace(undecided(summary), point=_values(problem, point))
+    return replace(undecided(summary), point=problem.complete(point))
 
 
 def pinched(point: Point) -> Evidence:
