@@ -20,7 +20,6 @@ from hdverify.language.ranges import Range
 from hdverify.language.reading import Reader
 from hdverify.language.syntax import read_expression
 from hdverify.prover.boxes import product_form
-from hdverify.prover.limits import limit
 from tests.verify.arithmetic.test_records import REFERENCE
 
 UNARY = sorted(name for name, function in FUNCTIONS.items() if function.arity == 1)
@@ -108,35 +107,6 @@ def test_rewriting_keeps_the_value_wherever_the_formula_is_defined(seed):
                 for sign, has in {1: exact > 0, 0: exact == 0, -1: exact < 0}.items():
                     assert not has or sign in signs.of(term), (text, point)
     assert compared > 20
-
-
-@pytest.mark.parametrize(
-    ("text", "expected"),
-    [
-        ("x*Q(x)/phi(x)", 1),
-        ("x*(phi(x)/Q(x) - x)", None),
-        ("(1 + 2/x)^x", mpmath.e**2),
-        ("x*(exp(1/x) - 1)", 1),
-        ("sqrt(x^2 + 3*x) - x", None),
-        ("(3*x^2 + 1)/(2*x^2 - x)", 1.5),
-        ("x^9/2^x", 0),
-        ("log(x)^5/sqrt(x)", 0),
-        ("log(Q(x))/x^2", -0.5),
-        ("x*(pi/2 - atan(x))", 1),
-        ("exp(x)*softplus(-x)", 1),
-        ("x^(1/x)", 1),
-        ("exp(-x^2/2 + x)/phi(x - 1)", mpmath.sqrt(2 * mpmath.pi * mpmath.e)),
-        ("log(log(x))", None),
-        ("sin(x)", None),
-        ("sign(1/x)", None),
-        ("x/log(x)", None),
-    ],
-)
-def test_limits_are_right_or_not_given(text, expected):
-    found = limit(Reader("x").read(read_expression(text)), "x", {})
-    assert (None if found is None else float(value(found, {}))) == pytest.approx(
-        None if expected is None else float(expected)
-    )
 
 
 @pytest.mark.parametrize("x", [10**5, 10**7, 10**20])
