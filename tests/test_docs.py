@@ -57,7 +57,9 @@ def test_links(page):
     assert [target for target in targets if not (page.parent / target).exists()] == []
 
 
-@pytest.mark.parametrize("name", ["draft.toml", "own_fixed_point.py", "state_evolution.py"])
+@pytest.mark.parametrize(
+    "name", ["appendix.tex", "draft.toml", "own_fixed_point.py", "state_evolution.py"]
+)
 def test_example_claims(name, cli):
     done = cli("report", ROOT / "examples" / name)
     assert done.code == 0, done.out + done.err

@@ -28,7 +28,8 @@ def loaded_by(code):
         ("simulate --r 2 --kappa 0.2,1 -n 20 --trials 2 --no-cache -j 1",
          {"torch"}, SYMBOLIC | {"scipy.stats"}),
         ("list", {"sympy"}, LARGE),
-        ("check --formula exp(x)>x --where x=0:1 --no-cache --device cpu", {"flint"}, LARGE),
+        ("check --formula exp(x)>x --where x=0:1 --no-cache --device cpu",
+         {"flint"}, LARGE | {"lark"}),
     ],
 )  # fmt: skip
 def test_a_command_imports_only_what_it_needs(command, needed, absent):

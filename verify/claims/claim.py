@@ -85,6 +85,7 @@ class Claim:
     assume: the hypotheses, as a function of any of the variables.
     replays: variables that the check searches by itself, and takes as typed in a replay.
     note: an explanation for the report, shown when the verdict is the expected one.
+    reading: how a statement in LaTeX was understood, which every verdict shows.
     """
 
     id: str
@@ -102,6 +103,7 @@ class Claim:
     replays: Sequence[str] = ()
     controls: Sequence[Control] = ()
     note: str = ""
+    reading: str = ""
 
     def __post_init__(self) -> None:
         _require_id(self.id)
@@ -117,6 +119,7 @@ class Claim:
         require_kind(Mapping, over=self.over)
         require_kind(Paper | None, paper=self.paper)
         require_kind(str, statement=self.statement, source=self.source, note=self.note)
+        require_kind(str, reading=self.reading)
         entries = {"known": Mapping, "cases": Mapping, "replays": str, "controls": Control}
         for name, kind in entries.items():
             require_kind(Collection, **{name: getattr(self, name)})

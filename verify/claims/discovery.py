@@ -32,7 +32,7 @@ class Selection:
 
 
 def discover(*selectors: str) -> Selection:
-    """What the selectors name: ids, prefixes of ids, and .py or .toml files. By default, all.
+    """What the selectors name: ids, prefixes of ids, and .py, .toml or .tex files, or else all.
 
     An id or prefix that matches within the files narrows them to its matches. Any other is
     looked up among the built-in claims. An error in a claim that is left out does no harm.
@@ -66,7 +66,7 @@ def items_in(value: object) -> list[Item]:
 
 def _is_file(selector: str) -> bool:
     require_kind(str, selector=selector)
-    return selector.lower().endswith((".py", ".toml"))
+    return selector.lower().endswith((".py", ".toml", ".tex"))
 
 
 def _matches(name: str, items: Sequence[Entry]) -> list[Entry]:
@@ -104,10 +104,11 @@ def _load(path: Path, lenient: bool) -> list[Item | Broken]:
         raise ValueError(f"{path}: no such file")
     items: list[Item | Broken]
     with putting_off_errors(lenient) as broken:
-        if path.suffix.lower() == ".toml":
-            from hdverify.claims.formulas import load_toml
+        if (suffix := path.suffix.lower()) != ".py":
+            from hdverify.claims.formulas import load_tex, load_toml
 
-            items = [claim for claim in load_toml(path) if isinstance(claim, Claim)]
+            claims = (load_tex if suffix == ".tex" else load_toml)(path)
+            items = [claim for claim in claims if isinstance(claim, Claim)]
         else:
             items = list(_module_items(_execute(path)))
     items += [Broken(claim.id, f"{path}: {claim.error}") for claim in broken]

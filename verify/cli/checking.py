@@ -28,6 +28,7 @@ def check(
     controls: Annotated[bool, typer.Option("--controls", help="Run the planted errors.")] = False,
     at: Annotated[Repeated, typer.Option(metavar="NAME=VALUE", help="Replay one point.")] = None,
     formula: Annotated[str | None, typer.Option(help="Check this one statement.")] = None,
+    latex: Annotated[str | None, typer.Option(help="The same, in LaTeX.")] = None,
     where: Annotated[Repeated, typer.Option(metavar="NAME=LOW:HIGH", help="A range.")] = None,
     normal: options.Normal = None,
     random: options.Random = None,
@@ -57,8 +58,9 @@ def check(
         "assume": assume or [],
         "integer": integer or [],
     }
+    typed = {"formula": formula, "latex": latex}
     plan = Plan(
-        select=partial(_select, names, formula, parts),
+        select=partial(_select, names, {k: v for k, v in typed.items() if v is not None}, parts),
         seed=seed,
         profile=profile,
         device=device,
@@ -106,7 +108,7 @@ def report(
     from hdverify.cli.session import Plan, Session
 
     plan = Plan(
-        select=partial(_select, list(selectors or []), None, {}),
+        select=partial(_select, list(selectors or []), {}, {}),
         seed=seed,
         profile=profile,
         device=device,
@@ -143,28 +145,36 @@ def list_claims(selectors: options.Selectors = None, as_json: options.Json = Fal
 
     claims = discover(*selectors or []).claims
     if as_json:
-        rows = [{"id": c.id, "expected": c.expect, "statement": c.statement} for c in claims]
+        rows = [
+            {"id": c.id, "expected": c.expect, "statement": c.statement}
+            | ({"reading": c.reading} if c.reading else {})
+            for c in claims
+        ]
         print(dumps(rows), end="")
         return
     width = max((len(claim.id) for claim in claims), default=0)
     for claim in claims:
-        print(f"{claim.id:<{width}}  {claim.expect:<8}  {' '.join(claim.statement.split())}")
+        text = f"Read as {claim.reading}" if claim.reading else " ".join(claim.statement.split())
+        print(f"{claim.id:<{width}}  {claim.expect:<8}  {text}")
 
 
-def _select(names: list[str], formula: str | None, parts: dict[str, list[str]]) -> Selection:
+def _select(names: list[str], typed: dict[str, str], parts: dict[str, list[str]]) -> Selection:
     from hdverify.claims.discovery import Selection, discover
 
-    if formula is None:
+    if not typed:
         if stray := next((name for name, values in parts.items() if values), None):
-            raise ValueError(f"--{stray} goes with --formula")
+            raise ValueError(f"--{stray} goes with --formula or --latex")
         return discover(*names)
     from hdverify.claims.formulas import from_options
 
-    claim = from_options(formula, **parts)
+    if len(typed) > 1:
+        raise ValueError("give --formula or --latex, not both")
+    ((option, text),) = typed.items()
+    claim = from_options(typed.get("formula"), **parts, latex=typed.get("latex"))
     if set(names) - {claim.id}:
-        raise ValueError("give --formula or selectors, not both")
+        raise ValueError(f"give --{option} or selectors, not both")
     origin = [f"--{name}={value}" for name, values in parts.items() for value in values]
-    return Selection((claim,), (), {claim.id: [f"--formula={formula}", *origin]})
+    return Selection((claim,), (), {claim.id: [f"--{option}={text}", *origin]})
 
 
 def _perform(session: Session, work: list[tuple[Task, Item]]) -> list[Record]:

@@ -13,6 +13,9 @@ from hdverify.cli.problems import ProblemOptions, with_problem
 @with_problem
 def derive(
     asked: ProblemOptions,
+    typeset: Annotated[
+        str | None, typer.Argument(metavar="[LATEX]", help="After --latex, a formula in LaTeX.")
+    ] = None,
     check: Annotated[bool, typer.Option("--check", help="Exit 1 with a diff if stale.")] = False,
     out: Annotated[Path | None, typer.Option(metavar="DIR", help="Where to write.")] = None,
     formula: Annotated[str | None, typer.Option(help="Print this formula's closed form.")] = None,
@@ -23,6 +26,13 @@ def derive(
     latex: Annotated[bool, typer.Option("--latex", help="Print LaTeX, for a draft.")] = False,
 ) -> None:
     """Print a problem's equations or a formula's closed form. With neither, regenerate the code."""
+    if typeset is not None:
+        from hdverify.language.latex.translation import translate_expression
+
+        if not latex or formula is not None:
+            raise ValueError("a formula follows either --formula or, in LaTeX, --latex")
+        formula = translate_expression(typeset, normal or [], positive or [])
+        print(f"Read as {formula}")
     posed = asked != ProblemOptions()
     if sum([formula is not None, posed, check or out is not None]) > 1:
         raise ValueError("--formula, a problem's options, and --check or --out do not go together")

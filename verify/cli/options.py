@@ -9,7 +9,7 @@ import typer
 Selectors = Annotated[
     list[str] | None,
     typer.Argument(
-        help="Ids, prefixes such as dd/, or .py and .toml files. Default: all built in."
+        help="Ids, prefixes such as dd/, or .py, .toml and .tex files. Default: all built in."
     ),
 ]
 Profile = Annotated[

@@ -33,7 +33,8 @@ def describe(record: Record, *, everything: bool = False) -> str:
     surprise = "" if record["as_expected"] else f"NOT AS EXPECTED ({record['expected']})"
     head = f"{record['verdict']:<13} {record['id']}  ({record['seconds']:.1f} s)"
     head += "".join(f"  {words}" for words in (margin(record), surprise) if words)
-    lines = [
+    lines = [f"Read as {record['reading']}"] if "reading" in record else []
+    lines += [
         f"{'caught' if c['verdict'] == 'refuted' else 'MISSED'}: {c['description']}"
         for c in record["controls"]
         if everything or c["verdict"] != "refuted"

@@ -14,7 +14,7 @@ from hdverify.language.binders import BINDER_TABLE
 from hdverify.language.chance import Chance
 from hdverify.language.functions import FUNCTIONS, fraction
 from hdverify.language.statements import ALLOWED, Clause, Scope, Sign, domain, is_whole, sign_of
-from hdverify.language.syntax import EVENTS, MAX_DEPTH, Node, shorten
+from hdverify.language.syntax import EVENTS, MAX_DEPTH, Node, shorten, signature
 from hdverify.language.terms import (
     INFINITY,
     PI,
@@ -67,6 +67,7 @@ class Reader:
         self.chance = Chance(self, normals, random or {})
         self.names = {"pi": PI} | {name: variable(name) for name in (*names, *self.chance.names)}
         self.integers, self.let = [*integers, *self.chance.discrete], let or {}
+        self._functions = {signature(head)[0]: head for head in self.let if "(" in head}
         self.requirements: list[Clause] = []
         self.operators: list[Term] = []
         self._unfolding: list[str] = []
@@ -84,6 +85,8 @@ class Reader:
             return self._name(node.text, depth)
         if node.kind == "number":
             return _number(node)
+        if node.kind == "call" and node.function in self._functions:
+            return self._own_call(node, depth + 1)
         if node.kind == "call" and node.function in BINDER_TABLE:
             return self._binder(node, depth + 1)
         if node.kind in EVENTS:
@@ -113,7 +116,7 @@ class Reader:
             return self.unfold(name, self.let[name], depth)
         if name in self.names:
             return self.names[name]
-        if name in FUNCTIONS:
+        if name in FUNCTIONS or name in self._functions:
             raise ValueError(f"{name!r} is not declared, and as a function needs {name}(...)")
         hint = "; write exp(1)" if name == "e" else _suggestion(name, [*self.names, *self.let])
         hint = "; it can stand only as an end of a binder" if name == "inf" else hint
@@ -128,6 +131,22 @@ class Reader:
         self._unfolding.append(name)
         term = self.read(node, depth + 1)
         self._unfolding.pop()
+        return term
+
+    def _own_call(self, node: Node, depth: int) -> Term:
+        """A function that `let` defines. Its body sees no variable that is bound outside."""
+        head, outer = self._functions[node.function], self._bound
+        name, *parameters = signature(head)
+        if len(node.children) != len(parameters):
+            raise ValueError(f"{shorten(node.text)} does not fit its definition, {head}")
+        values = [self.read(child, depth) for child in node.children]
+        if head in self._unfolding:
+            raise ValueError(f"{name!r} is defined in terms of itself")
+        self._bound = [("", bound, lets) for _, bound, lets in outer]
+        lets = len(self._unfolding) + 1
+        self._bound += [(x, value, lets) for x, value in zip(parameters, values, strict=True)]
+        term = self.unfold(head, self.let[head], depth)
+        self._bound = outer
         return term
 
     def _binder(self, node: Node, depth: int) -> Term:

@@ -25,7 +25,7 @@ _TOKEN = re.compile(rf"{_NUMBER.pattern}|{NAME.pattern}|\*\*|[=<>!]=|\S")
 _HINTS = {
     "=": "write == for equality",
     "|": "write abs(x) for |x|",
-    "\\": "a formula is plain text, not LaTeX",
+    "\\": "a formula is plain text, not LaTeX, which goes in `latex` or --latex",
     "{": "group with ( and )",
     "\N{LESS-THAN OR EQUAL TO}": "write <=",
     "\N{GREATER-THAN OR EQUAL TO}": "write >=",
@@ -57,17 +57,25 @@ def read_expression(text: str) -> Node:
 
 
 def read_statement(text: str) -> list[tuple[Node, str, Node]]:
-    """The links of a chain such as `a <= b < c`."""
-    reader = _Reader(text)
-    left, links = reader.sum(), []
-    while relation := reader.take(*RELATIONS):
-        right = reader.sum()
-        links.append((left, relation, right))
-        left = right
+    """The links of a chain such as `a <= b < c`, or of several with semicolons between them."""
+    reader, links = _Reader(text), list[tuple[Node, str, Node]]()
+    while not links or reader.take(";"):
+        left, count = reader.sum(), len(links)
+        while relation := reader.take(*RELATIONS):
+            right = reader.sum()
+            links.append((left, relation, right))
+            left = right
+        if len(links) == count:
+            reader.finish()
+            raise ValueError(f"{shorten(text)} states nothing: it needs one of == <= < >= >")
     reader.finish()
-    if not links:
-        raise ValueError(f"{shorten(text)} states nothing: it needs one of == <= < >= >")
     return links
+
+
+def signature(head: str) -> list[str]:
+    """The name that a key of `let` defines, and its parameters if it reads f(x, y)."""
+    call = re.fullmatch(r"(\w+)\((.+)\)", head)
+    return [call[1], *map(str.strip, call[2].split(","))] if call else [head]
 
 
 def shorten(text: str) -> str:

@@ -9,8 +9,9 @@ from hdverify.language.binders import BINDER_TABLE
 from hdverify.language.functions import FUNCTIONS
 from hdverify.language.laws import LAWS, read_law
 from hdverify.language.ranges import Range, written
-from hdverify.language.syntax import Node, read_expression, read_statement
+from hdverify.language.syntax import Node, read_statement
 
+_OPEN_ENDED = ("log", "diff")
 _RELATIONS = {"==": "=", "!=": r"\ne", "<=": r"\le", ">=": r"\ge", "<": r"\lt", ">": r"\gt"}
 
 
@@ -24,7 +25,7 @@ def typeset(
 ) -> str:
     """A sentence with the statement and its domain, with LaTeX between dollar signs."""
     domain = [f"${_name(name)} \\in {_range(span)}$" for name, span in ranges.items()]
-    meanings = [f"${_name(name)} = {_node(read_expression(text))}$" for name, text in let.items()]
+    meanings = [f"${_chain(f'{head} == {text}')}$" for head, text in let.items()]
     meanings += [f"${_name(name)} \\sim N(0, 1)$" for name in normal]
     meanings += [f"${_name(name)} \\sim {_law(text)}$" for name, text in (random or {}).items()]
     parts = [("for", domain), ("with", [f"${_chain(h)}$" for h in assume]), ("where", meanings)]
@@ -33,8 +34,11 @@ def typeset(
 
 
 def _chain(text: str) -> str:
-    links = read_statement(text)
-    return _node(links[0][0]) + "".join(f" {_RELATIONS[r]} {_node(side)}" for _, r, side in links)
+    tex, last = "", None
+    for left, relation, right in read_statement(text):
+        tex += "" if left is last else r" \quad \text{and} \quad " * bool(tex) + _node(left)
+        tex, last = f"{tex} {_RELATIONS[relation]} {_node(right)}", right
+    return tex
 
 
 def _law(text: str) -> str:
@@ -65,16 +69,23 @@ def _number(text: str) -> str:
 
 
 def _grouped(node: Node, *kinds: str) -> str:
-    return rf"\left({_node(node)}\right)" if node.kind in kinds else _node(node)
+    tex = _node(node)
+    negative = "minus" in kinds and tex.startswith("-")  # as a product may be
+    return rf"\left({tex}\right)" if negative or node.kind in kinds else tex
 
 
 def _product(factors: Sequence[Node]) -> str:
     if len(factors) == 1:
         return _node(factors[0])
-    text = _grouped(factors[0], "sum")
+    text, factor_before = _grouped(factors[0], "sum"), factors[0]
     for factor in factors[1:]:
         part = _grouped(factor, "sum", "minus")
-        text += rf" \cdot {part}" if part[0] in "0123456789." else f" {part}"
+        # Side by side, a(b) may be a function's value, and 2 1/2 a mixed number.
+        apart = part.startswith((*"0123456789.", r"\frac")) or (
+            part.startswith(r"\left(") and factor.kind != "sum"
+        )
+        text += rf" \cdot {part}" if apart or factor_before.function in _OPEN_ENDED else f" {part}"
+        factor_before = factor
     return text
 
 
@@ -98,7 +109,9 @@ def _node(node: Node) -> str:
             return rf"\frac{{{top}}}{{{_product(bottom)}}}" if bottom else top
         case "power":
             base = _grouped(children[0], "sum", "product", "minus", "power")
-            if children[0].kind == "number" and "^" in base:
+            # A power after the bracket of log or E may be read as one of their argument.
+            loose = base.startswith((r"\mathrm", r"\mathbb{E}", r"\log", r"\frac"))
+            if (children[0].kind == "number" and "^" in base) or (loose and children[0].function):
                 base = rf"\left({base}\right)"
             return f"{base}^{{{_node(children[1])}}}"
         case "relation":
@@ -117,4 +130,6 @@ def _node(node: Node) -> str:
         inner, variable, *order = map(_node, children)
         power = f"^{{{order[0]}}}" if order else ""
         return rf"\frac{{\partial{power}}}{{\partial {variable}{power}}}\left({inner}\right)"
+    if node.function not in FUNCTIONS:  # then `let` defines it
+        return rf"{_name(node.function)}\left({', '.join(map(_node, children))}\right)"
     return FUNCTIONS[node.function].typeset(*map(_node, children))

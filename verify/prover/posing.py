@@ -12,7 +12,7 @@ from hdverify.language.laws import read_law
 from hdverify.language.ranges import Range
 from hdverify.language.reading import Reader, Undeclared
 from hdverify.language.statements import Clause, Scope, Sign
-from hdverify.language.syntax import NAME, Node, read_expression, read_statement, shorten
+from hdverify.language.syntax import NAME, Node, read_expression, read_statement, shorten, signature
 from hdverify.language.terms import Term
 from hdverify.prover.problem import Problem
 
@@ -30,24 +30,34 @@ def pose(
     let: Mapping[str, str] | None = None,
 ) -> Problem:
     """Read a formula and its domain, or raise a `ValueError` that names the mistake."""
+    ranges, trees = read_ranges(where, normal, random, assume, integer, let), {}
+    for name, text in (let or {}).items():
+        with about(f"let {name}"):
+            trees[name] = read_expression(text)
+    space = Problem(ranges=ranges, normals=(*normal, *(random or ())))
+    return _read(statement, space, assume, trees, read_laws(random or {}))
+
+
+def read_ranges(
+    where: Any, normal: Any, random: Any, assume: Any, integer: Any, let: Any
+) -> dict[str, Range]:
+    """Each variable's range, once all the declarations are seen to have the right shape."""
     let, random = {} if let is None else let, {} if random is None else random
     for key, table in [("where", where), ("let", let), ("random", random)]:
         _require_shape(key, table, Mapping, "a table of names")
     for key, strings in [("normal", normal), ("assume", assume), ("integer", integer)]:
         _require_shape(key, strings, list | tuple, "a list of strings")
-    require_names([*where, *normal, *random, *let])
+    heads = [signature(head) for head in let]
+    for names in ([*where, *normal, *random, *(head[0] for head in heads)], *heads):
+        require_names(names)
     for name in integer:
         if name not in where:
             raise unknown("integer variable", name, where)
-    ranges, trees = {}, {}
+    ranges = {}
     for name, ends in where.items():
         with about(f"the range of {name}"):
             ranges[name] = Range.read(ends, whole=name in integer)
-    for name, text in let.items():
-        with about(f"let {name}"):
-            trees[name] = read_expression(text)
-    space = Problem(ranges=ranges, normals=(*normal, *random))
-    return _read(statement, space, assume, trees, read_laws(random))
+    return ranges
 
 
 def read_laws(random: Mapping[str, str]) -> dict[str, Node]:
@@ -109,7 +119,8 @@ def _read(
         return space.unsettled(*reader.requirements), tuple(links)
 
     for name, tree in let.items():
-        with about(f"let {name}"), suppress(*[Undeclared] * binds):  # it may name a bound variable
+        local = binds or len(signature(name)) > 1  # it may name a bound variable or a parameter
+        with about(f"let {name}"), suppress(*[Undeclared] * local):
             new_reader().read(tree)
     for name in laws:
         with about(f"the law of {name}"), suppress(*[Undeclared] * binds):

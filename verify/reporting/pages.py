@@ -122,14 +122,14 @@ class Report:
                 yield from filter(
                     None, [md.text(", ".join(filter(None, [paper.authors, record["source"]])))]
                 )
-                yield f"> {md.text(record['statement'])}"
+                yield from sections.statement(record)
                 yield from sections.witness(record)
                 yield from (
                     [md.text(record["note"])] if record["note"] and record["as_expected"] else []
                 )
                 if corrected := by_id.get(f"{record['id']}-corrected"):
                     yield f"Corrected, as {self._link(corrected)} ({sections.verdict(corrected)}):"
-                    yield f"> {md.text(corrected['statement'])}"
+                    yield from sections.statement(corrected)
 
     def _paper(self, paper: Paper) -> Iterator[str]:
         yield f"# {md.text(paper.title)}"

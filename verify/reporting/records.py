@@ -107,7 +107,7 @@ def _statement(claim: Claim) -> Record:
         },
         "expected": claim.expect,
         "note": claim.note,
-    }
+    } | ({"reading": claim.reading} if claim.reading else {})
 
 
 def _outcome(outcome: Outcome) -> Record:

@@ -19,7 +19,7 @@ def claim_section(record: Record) -> Iterator[str]:
     yield f"### {md.literal(record['id'])}"
     about = [md.text(record["source"]), _KINDS.get(record["kind"], "")]
     yield " · ".join(filter(None, [verdict(record), *about]))
-    yield f"> {md.text(record['statement'])}"
+    yield from statement(record)
     if record["note"] and record["as_expected"]:
         yield md.text(record["note"])
     if record["searched"]:
@@ -34,6 +34,12 @@ def claim_section(record: Record) -> Iterator[str]:
     if record["controls"]:
         yield "Errors planted in the same check:"
         yield "\n".join(f"- {md.text(c['description'])}: {_caught(c)}" for c in record["controls"])
+
+
+def statement(record: Record) -> Iterator[str]:
+    yield f"> {md.text(record['statement'])}"
+    if "reading" in record:
+        yield f"Read as {md.literal(record['reading'])}"
 
 
 def verdict(record: Record) -> str:

@@ -40,6 +40,15 @@ class _Printer(LatexPrinter):
     _print_Min = _print_Max
 
 
+class _DraftPrinter(_Printer):
+    def _print_Min(self, extreme: sp.Expr, exp: str | None = None) -> str:
+        return str(self._hprint_variadic_function(extreme, exp))
+
+    def _print_log(self, call: sp.log, exp: str | None = None) -> str:
+        power = "" if exp is None else f"^{{{exp}}}"
+        return rf"\log{power}\left({self._print(call.args[0])}\right)"
+
+
 class _TextPrinter(StrPrinter):
     def _print_Abs(self, call: sp.Abs) -> str:
         return f"abs({self._print(call.args[0])})"
@@ -71,12 +80,12 @@ def text(expression: sp.Basic) -> str:
 
 def latex(expression: sp.Basic) -> str:
     """The LaTeX of an expression or relation, without dollar signs."""
-    return for_github(for_draft(expression))
+    return for_github(str(_Printer().doprint(expression)))
 
 
 def for_draft(expression: sp.Basic) -> str:
-    """The same for LaTeX itself, with amsmath and amssymb."""
-    return str(_Printer().doprint(expression))
+    """The same for LaTeX itself, with amsmath and amssymb. It has only one reading."""
+    return str(_DraftPrinter().doprint(expression))
 
 
 def for_github(tex: str) -> str:

@@ -24,12 +24,13 @@ SECONDS = 60  # of processor time, for a derivation
 
 
 def from_options(
-    statement: str,
+    statement: str | None,
     where: Sequence[str] = (),
     normal: Sequence[str] = (),
     assume: Sequence[str] = (),
     integer: Sequence[str] = (),
     random: Sequence[str] = (),
+    latex: str | None = None,
 ) -> Claim:
     """The claim with the id `formula`. Each of `where` reads NAME=LOW:HIGH, or NAME=VALUE."""
     names, ranges = [], []
@@ -42,7 +43,7 @@ def from_options(
     require_names(names)
     domain = dict(zip(names, ranges, strict=True))
     lists: dict[str, Any] = {"normal": normal, "assume": assume, "integer": integer}
-    return formula("formula", statement, where=domain, random=_laws(random), **lists)
+    return formula("formula", statement, latex=latex, where=domain, random=_laws(random), **lists)
 
 
 def _laws(options: Sequence[str]) -> dict[str, str]:

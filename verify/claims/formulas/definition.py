@@ -1,6 +1,7 @@
 """A formula as a claim."""
 
 from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import replace
 from functools import partial
 from typing import Any
 
@@ -8,6 +9,7 @@ from hdverify.claims.claim import Claim, Control, Expectation
 from hdverify.claims.definitions import deferrable, textual
 from hdverify.claims.evidence import Evidence, states
 from hdverify.claims.formulas.decision import link_by_link, settle, settle_at
+from hdverify.claims.formulas.from_latex import stated
 from hdverify.claims.run import Run
 from hdverify.errors import require_whole
 from hdverify.language.ranges import Range
@@ -21,8 +23,9 @@ _PLANTED = "planted statement"  # no variable can have this name
 @textual
 def formula(
     id: str,
-    statement: str,
+    statement: str | None = None,
     *,
+    latex: str | None = None,
     where: Mapping[str, Any] | None = None,
     normal: Sequence[str] = (),
     random: Mapping[str, str] | None = None,
@@ -36,12 +39,13 @@ def formula(
 ) -> Claim:
     """The claim that `statement` holds for all values of its variables.
 
+    latex: the statement in LaTeX, in place of `statement`.
     where: each variable's closed range, as (low, high).
     normal: independent standard normals, for E[...] and P[...].
     random: other independent variables, each with its law, such as "chi2(k)".
     assume: hypotheses. One that is undefined at a point does not hold there.
     integer: the variables that are whole numbers.
-    let: names for subexpressions.
+    let: names for subexpressions, and functions such as {"f(t)": "t*log(t)"}.
     control: the statement with a planted error, which the same check must refute.
     each_link: whether each link of a chain gets evidence of its own.
     fields: other fields of `Claim`, such as `source` and `note`.
@@ -52,7 +56,8 @@ def formula(
         "random": random,
     }  # fmt: skip
     with about(f"claim {id!r:.80}"):
-        problems = {False: pose(statement, **domain)}
+        statement, domain, problem, reading = stated(statement, latex, domain)
+        problems = {False: problem}
         if control is not None:
             with about("control"):
                 problems[True] = pose(control, **domain)
@@ -60,13 +65,14 @@ def formula(
     def check(run: Run, /, **at: Any) -> Evidence | Iterator[Evidence]:
         problem = problems[at.pop(_PLANTED, False)]
         decide = partial(settle_at, typed=at) if at else partial(settle, seed=run.seed)
-        return link_by_link(problem, decide) if each_link else decide(problem)
+        return link_by_link(problem, decide) if each_link or reading else decide(problem)
 
     ranges = {name: Range.read(ends, whole=name in integer) for name, ends in where.items()}
     planted: dict[str, Any] = {_PLANTED: True}
     return Claim(
         id=id,
-        statement=typeset(statement, ranges, normal, assume, let or {}, random),
+        statement=typeset(statement, ranges, normal, domain["assume"], let or {}, random),
+        reading=reading,
         check=check,
         expect=expect,
         replays=tuple(where),
@@ -77,8 +83,9 @@ def formula(
 
 @states
 def decide(
-    statement: str,
+    statement: str | None = None,
     *,
+    latex: str | None = None,
     where: Mapping[str, Any] | None = None,
     normal: Sequence[str] = (),
     random: Mapping[str, str] | None = None,
@@ -89,5 +96,8 @@ def decide(
 ) -> Evidence:
     """The evidence on one formula, for a check to return. The options are those of `formula`."""
     where, seed = {} if where is None else where, require_whole("seed", seed, least=0)
-    lists: dict[str, Any] = {"normal": normal, "assume": assume, "integer": integer}
-    return settle(pose(statement, where=where, random=random, let=let, **lists), seed)
+    domain = {"where": where, "normal": normal, "assume": assume, "integer": integer}
+    *_, problem, reading = stated(statement, latex, domain | {"random": random, "let": let})
+    evidence = settle(problem, seed)
+    summary = f"Read as {reading}. {evidence.summary}"
+    return replace(evidence, summary=summary) if reading else evidence

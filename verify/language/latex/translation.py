@@ -1,0 +1,180 @@
+"""A display in the plain syntax, or an error that shows its two readings."""
+
+import re
+from collections.abc import Callable, Sequence
+from dataclasses import replace
+from typing import NamedTuple, TypeVar
+
+from hdverify.language.latex.documents import Display, display_of
+from hdverify.language.latex.layout import Piece, pieces
+from hdverify.language.latex.operators import Operators, unwrapped
+from hdverify.language.latex.parsing import Relation, parse
+from hdverify.language.latex.plain import Names
+from hdverify.language.latex.symbols import Doubts, Lexer
+from hdverify.language.latex.tokens import located
+from hdverify.language.ranges import Range
+from hdverify.language.syntax import MAX_LENGTH, NAME
+
+T = TypeVar("T")
+_BOUND = re.compile(r"abs\(\w+\)|[-\d./*() ]*(pi|exp\(1\))?[\d./]*")
+
+
+class Translation(NamedTuple):
+    """`places` has one entry for each link of each of the statements."""
+
+    statements: list[str]
+    conditions: list[str]
+    places: list[str]
+    missing: tuple[str, ...] = ()
+
+    def __str__(self) -> str:
+        text = "; ".join(self.statements)
+        text += f", if {' and '.join(self.conditions)}" if self.conditions else ""
+        return text + "".join(f" (the input {name} was not found)" for name in self.missing)
+
+
+def translate(display: Display, names: Names) -> Translation:
+    return _only_reading(lambda doubts: _Translator(names, doubts).read(display))
+
+
+def translate_expression(latex: str, random: Sequence[str], others: Sequence[str]) -> str:
+    """One side alone, in which a name need not be declared."""
+    names = Names(dict.fromkeys(others, Range(None, None)), random)
+
+    def read(doubts: Doubts) -> str:
+        if not (symbols := Lexer(names.values, doubts).read(display_of(latex).tokens)):
+            raise ValueError("the formula is empty")
+        return Operators(names, doubts).single(parse(symbols, doubts)).text
+
+    return _only_reading(read)
+
+
+def _only_reading(read: Callable[[Doubts], T]) -> T:
+    first = read(doubts := Doubts())
+    if not doubts.found:
+        return first
+    place, what = doubts.found[0]
+    try:
+        second = str(read(Doubts(turned=0)))
+    except ValueError:
+        second = "one that is no formula"
+    raise located(
+        place, f"{what} has two readings. Write it so that it has one:\n    {first}\n    {second}"
+    )
+
+
+class _Translator:
+    def __init__(self, names: Names, doubts: Doubts) -> None:
+        self.names, self.doubts, self.meaning = names, doubts, Operators(names, doubts)
+        self.result = Translation([], [], [])
+
+    def read(self, display: Display) -> Translation:
+        lexer = Lexer({*self.names.values, *self.names.functions}, self.doubts)
+        found = pieces(lexer.read(display.tokens), self.doubts)
+        roles: list[str] = []
+        listed: list[Relation] = []  # the x of x, y > 0
+        before = Relation([], [])
+        for piece in found:
+            relation, place = self._relation(piece), piece.symbols[0].place
+            role = roles[-1] if roles and (piece.role == "same" or listed) else piece.role
+            if listed and role == "statement":
+                role = ""
+            role = role or self._role(piece, relation, roles, bool(listed))
+            roles.append(role)
+            if role == "statement" and relation.signs:
+                self._state(relation)
+            elif relation.signs:
+                if self._shares_range(before, relation, piece):
+                    self._assume(Relation([before.sides[0], relation.sides[0]], before.signs))
+                    self._assume(Relation([before.sides[1], relation.sides[1]], relation.signs))
+                for other in listed:
+                    self._assume(Relation(other.sides + relation.sides[1:], relation.signs))
+                self._assume(relation)
+                listed = []
+            elif (
+                self.meaning.sum(relation.sides[0]).text in self.names.ranges
+                and role != "statement"
+            ):
+                listed.append(relation)
+            else:
+                raise located(place, "this states nothing: it has no relation")
+            before = relation if role == "condition" else Relation([], [])
+            if len(str(self.result)) > MAX_LENGTH:
+                raise located(place, f"written out, it has more than {MAX_LENGTH} characters")
+        place = display.tokens[0].place if display.tokens else ""
+        if not self.result.statements:
+            raise located(place, "the display states nothing")
+        if re.search("sc+s|^c+s+c+s", "".join(role[0] for role in roles)) or (
+            listed and not any(piece.role == "condition" for piece in found)
+        ):
+            raise located(place, "a condition must stand last, where it covers the whole display")
+        for place, name in self.meaning.undeclared if not self.doubts.found else ():
+            advice = "give it a range in `where`, or define it by `let`"
+            raise located(place, f"undeclared name {name!r}: {advice}")
+        return self.result._replace(missing=display.missing)
+
+    def _shares_range(self, before: Relation, relation: Relation, piece: Piece) -> bool:
+        """0 < x, y < 1 may bound both on both sides."""
+        if piece.breaks != ["COMMA"] or len(before.signs) != 1 or len(relation.signs) != 1:
+            return False
+        low, x, y = (self.meaning.variable(side) for side in (*before.sides, relation.sides[0]))
+        ranges, place = self.names.ranges, piece.symbols[0].place
+        listed = x in ranges and y in ranges and low not in ranges
+        return listed and self.doubts.other_way(place, "a comma between two bounds")
+
+    def _relation(self, piece: Piece) -> Relation:
+        """The piece's chain. One in brackets, as in (x > 0), is a condition."""
+        symbols = piece.symbols
+        items = parse(symbols, self.doubts)
+        if (inside := unwrapped(items)) is not items:
+            items, piece.role = inside, "condition"
+        if items.commas:
+            raise located(symbols[0].place, "a bar or a comma stands outside E[...] or P[...]")
+        return items.relations[0]
+
+    def _role(self, piece: Piece, relation: Relation, roles: list[str], listed: bool) -> str:
+        if not roles or ("STOP" in piece.breaks and "statement" not in roles):
+            return "statement"
+        if not relation.signs or relation.signs[0].value == "in" or listed:
+            return "condition"
+        sides = [self.meaning.sum(side).text for side in relation.sides]
+        varying = [side for side in sides if side in self.names.ranges or "abs" in side]
+        bounds = varying and all(s in self.names.ranges or _BOUND.fullmatch(s) for s in sides)
+        new_row, aligned = "ROW" in piece.breaks, "aligned" in piece.breaks
+        bounds = bounds and not (aligned and relation.signs[0].value == "==")
+        if bounds and len(varying) == 1 and not new_row and not aligned:
+            return "condition"
+        fixed = self.names.behind(NAME.findall(" ".join(sides))).isdisjoint(self.names.ranges)
+        if roles[-1] == "condition" and not new_row and "statement" in roles:
+            return "condition"
+        if (not bounds and (new_row or aligned or fixed)) or sides[0] in self.names.let:
+            return "statement"
+        what = r"a relation without \text{for} or \text{and} before it"
+        turned = self.doubts.other_way(piece.symbols[0].place, what)
+        return "condition" if turned else "statement"
+
+    def _state(self, relation: Relation) -> None:
+        signs = list(relation.signs)
+        for index, sign in enumerate(signs):
+            if sign.value in (":=", "=:"):
+                name = self.meaning.name(relation.sides[index + (sign.value == "=:")][0].head)
+                if name not in self.names.let and name not in self.names.functions:
+                    raise located(sign.place, f"this defines {name}: define it by `let` as well")
+                signs[index] = replace(sign, value="==")
+        self.result.statements.append(" ".join(self.meaning.chain(Relation(relation.sides, signs))))
+        self.result.places.extend(sign.place for sign in signs)
+
+    def _assume(self, relation: Relation) -> None:
+        (first, *_), last = relation.sides[0], relation.sides[-1][-1]
+        name = self.meaning.name(first.head)
+        if relation.signs[0].value in ("==", ":=") and (
+            name in self.names.let or name in self.names.functions
+        ):
+            self._state(relation)  # where z = ..., which must agree with `let`
+        elif relation.signs[0].value == "in" and last.has("NAME", "Z_bb", "N_bb") and last.simple:
+            span = self.names.ranges.get(name)
+            counts = last.has("NAME", "Z_bb") or (span and span.low is not None and span.low >= 0)
+            if not (span and span.whole and counts):
+                raise located(first.head.place, f"declare {name} as integer, with such a range")
+        elif (parts := self.meaning.condition(relation))[1:]:
+            self.result.conditions.append(" ".join(parts))
