@@ -5,23 +5,26 @@ rigorous error by flint. With two or three, the error remains an estimate.
 """
 
 import math
-import operator
 
 from flint import acb, arb, ctx, fmpq
 
+from hdverify.arithmetic.complex_balls import ComplexBalls
+from hdverify.arithmetic.improper import QUICK_BITS, integrated
 from hdverify.arithmetic.intervals import TOP, Intervals
 from hdverify.arithmetic.programs import Integral
 from hdverify.arithmetic.quadrature import Rule
 from hdverify.arithmetic.scalars import Scalars, decides
-from hdverify.language.functions import FUNCTIONS, Function, Number
+from hdverify.arithmetic.summation import summed
+from hdverify.language.functions import FUNCTIONS, Number
 
-QUICK_BITS = 64
 _RIGOROUS_BITS = 96
 _REACHES = (9, 16, 36)  # beyond the last, the density underflows
 
 
 class Values(Scalars):
     """`Scalars` with expectations. `estimated` turns true once an error is only an estimate."""
+
+    integral, sum = integrated, summed
 
     def __init__(self) -> None:
         self.estimated = False
@@ -111,38 +114,3 @@ def _fits_a_float(value: Number) -> bool:
 def _cube(integral: Integral, values: dict, reach: fmpq) -> dict:
     points = {name: (value, value) for name, value in values.items()}
     return points | dict.fromkeys(integral.normals, (-reach, reach))
-
-
-class ComplexBalls:
-    """Each function's continuation off the real line, as flint's integrator needs it.
-
-    When `analytic` is set, a ball that touches a kink or a branch cut must give NaN.
-    """
-
-    add = staticmethod(operator.add)
-    multiply = staticmethod(operator.mul)
-    number = acb
-
-    def __init__(self, analytic: bool) -> None:
-        self.analytic = analytic
-
-    def unknown(self) -> acb:
-        return acb(arb.nan())
-
-    def rational_power(self, k: fmpq, x: acb) -> acb:
-        return x**k.p if k.q == 1 else self.power(x, acb(k))
-
-    def power(self, x: acb, y: acb) -> acb:
-        if not self.analytic and x.contains(0) and y.imag == 0 and y.real > 0:
-            size = x.abs_upper() ** y.real
-            return acb(arb(0, size.abs_upper()), arb(0, size.abs_upper()))
-        return x.pow(y, analytic=self.analytic)
-
-    def call(self, function: Function, *arguments: acb) -> acb:
-        if function.name in ("sigmoid", "softplus") and arguments[0].imag == 0:
-            x = arguments[0].real  # by its ends, as the formula is of no use on a wide ball
-            return acb(arb(function.at(x.lower())).union(arb(function.at(x.upper()))))
-        if function.analytic == "ball":
-            assert function.ball
-            return acb(function.ball(*arguments))
-        return function.analytic(*arguments, self.analytic) if function.analytic else self.unknown()

@@ -9,7 +9,7 @@ from functools import cache, reduce
 
 from flint import arb, ctx, fmpq
 
-from hdverify.arithmetic.programs import Integral, Program, compiled
+from hdverify.arithmetic.programs import Binding, Integral, Program, compiled
 from hdverify.arithmetic.scalars import Scalars, decides
 from hdverify.language.functions import FUNCTIONS, Function, Number, maximum, minimum
 from hdverify.language.ranges import Range
@@ -173,6 +173,29 @@ class Intervals:
         self.continuous = False
         values = dict(zip(integral.variables, parameters, strict=True))
         return integral.integrand.run(self, values | dict.fromkeys(integral.normals, LINE))[0]
+
+    def integral(self, binding: Binding, *parameters: Interval) -> Interval:
+        """The length of its range, times the values of its body there."""
+        return self._accumulated(binding, parameters, ZERO)
+
+    def sum(self, binding: Binding, *parameters: Interval) -> Interval:
+        return self._accumulated(binding, parameters, ONE)
+
+    def _accumulated(
+        self, binding: Binding, parameters: tuple[Interval, ...], extra: fmpq
+    ) -> Interval:
+        values, ends = binding.at(self, parameters)
+        a, b = (end or LINE for end in ends)
+        length = self.add(self.add(b, (extra, extra)), (_negative(a[1]), _negative(a[0])))
+        if extra or None in ends:
+            length = maximum(length[0], ZERO), maximum(length[1], ZERO)
+            span = a[0], b[1]
+        else:
+            span = _hull((*a, *b))
+        self.continuous = False
+        if not span[0] <= span[1]:
+            return LINE
+        return self.multiply(length, binding.body.run(self, values | {binding.name: span})[0])
 
 
 def _one_ball(x: Interval) -> Number:

@@ -92,6 +92,11 @@ def fraction(x: float | Fraction | Decimal) -> fmpq:
     return fmpq(*x.as_integer_ratio())
 
 
+def _off_cut(z: acb, analytic: bool) -> bool:
+    return z.sqrt(analytic=analytic).is_finite()
+
+
+_NAN = acb(arb.nan())
 # fmt: off
 _TABLE = [
     Function(name="pi", ball=arb.pi, floats=lambda: np.pi, analytic="ball"),
@@ -118,7 +123,7 @@ _TABLE = [
              meaning="(x + y - abs(x - y))/2", sympy="Min"),
     Function(name="pos", meaning="max(x, 0)", tex=r"\left(%s\right)_{+}"),
     Function(name="neg", meaning="min(x, 0)", tex=r"\left(%s\right)_{-}"),
-    Function(name="floor", ball=values.floor, rational=True, floats=np.floor,
+    Function(name="floor", ball=values.floor, rational=True, floats=np.floor, analytic=acb.real_floor,
              slopes=("0",), switch="sin(pi*x)", jumps=True, shape="rises"),
     Function(name="ceil", meaning="-floor(-x)", sympy="ceiling"),
 
@@ -160,11 +165,13 @@ _TABLE = [
              slopes=("-sin(x)",), span=("-1", "1")),
     Function(name="tan", meaning="sin(x)/cos(x)", needs=("cos(x) != 0",)),
     Function(name="atan", ball=arb.atan, floats=np.arctan,
+             analytic=lambda z, a: z.atan() if _off_cut(1 + z * z, a) else _NAN,
              slopes=("1/(1 + x^2)",), shape="rises", span=("-pi/2", "pi/2"), open=True,
              signed="x", mirror="-atan(x)",
              known={"1": "pi/4", "sqrt(3)": "pi/3", "1/sqrt(3)": "pi/6", "sqrt(2) - 1": "pi/8",
                     "2 - sqrt(3)": "pi/12"}),
     Function(name="asin", ball=arb.asin, floats=np.arcsin, needs=("1 - x^2 >= 0",),
+             analytic=lambda z, a: z.asin() if _off_cut(1 - z * z, a) else _NAN,
              slopes=("1/sqrt(1 - x^2)",), switch="1 - x^2", shape="rises", span=("-pi/2", "pi/2"),
              signed="x", meaning="2*atan(x/(1 + sqrt(1 - x^2)))"),
     Function(name="acos", meaning="pi/2 - asin(x)", needs=("1 - x^2 >= 0",)),
@@ -184,7 +191,7 @@ _TABLE = [
              tex=r"\Gamma\left(%s\right)", cost=10),
     Function(name="factorial", meaning="gamma(x + 1)", needs=("x + 1 > 0 or sin(pi*x) != 0",)),
     Function(name="loggamma", ball=values.loggamma, floats=special.loggamma,
-             analytic=lambda z, _: z.lgamma() if z.real > 0 else acb(arb.nan()), needs=("x > 0",),
+             analytic=lambda z, _: z.lgamma() if z.real > 0 else _NAN, needs=("x > 0",),
              slopes=("digamma(x)",), corners=partial(values.valley_corners, values.loggamma),
              signed="(x - 1)*(x - 2)", meaning="log(gamma(x))",
              tex=r"\log\Gamma\left(%s\right)", cost=10),

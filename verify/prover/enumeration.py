@@ -14,10 +14,10 @@ from hdverify.arithmetic.programs import compiled
 from hdverify.arithmetic.scalars import Scalars, satisfies
 from hdverify.language.ranges import Point
 from hdverify.language.statements import Clause, Sign
-from hdverify.language.terms import ONE
+from hdverify.language.terms import BINDERS, MEANS, ONE
 from hdverify.prover.problem import Problem
 
-MAX_POINTS = 1_000_000
+MAX_POINTS, MAX_WITH_BINDERS = 1_000_000, 5000
 BITS = 128
 _TRUTHS = {False: -1, None: 0, True: 1}
 _BLOCK = 2**15  # points that are held at once
@@ -27,7 +27,9 @@ def is_finite(problem: Problem) -> bool:
     """Whether the domain is small enough to go through."""
     clauses = problem.hypotheses + problem.requirements + problem.claims
     size = math.prod(min(span.count, MAX_POINTS + 1) for span in problem.ranges.values())
-    return size <= MAX_POINTS and not any(clause.has_binder for clause in clauses)
+    if any(gap.has(*MEANS) for clause in clauses for gap, _ in clause.options):
+        return False
+    return size <= (MAX_WITH_BINDERS if any(c.has_binder for c in clauses) else MAX_POINTS)
 
 
 def doubtful_points(problem: Problem) -> Iterator[tuple[Point, bool]]:
@@ -83,6 +85,9 @@ class _Entrywise:
         return np.array(value, object)
 
     def __getattr__(self, name: str) -> Callable[..., Any]:
+        if name in BINDERS:
+            raise AttributeError(name)  # so it is unknown, and each point is read on its own
+
         def apply(*arguments: Any) -> Any:
             data = 1 if name in ("call", "rational_power") else 0
             operation = partial(getattr(Scalars(), name), *arguments[:data])

@@ -191,7 +191,8 @@ class Judge:
             sensitivity = max(float(ratio), 1e-300) if 0 <= ratio < 1e300 else math.inf
         accuracy = float(value.rad() / scale.lower() if scale > 0 else value.rad())
         if holds is None:
-            sharp = scale > 0 and accuracy < (1e-3 if arithmetic.estimated else 1e-15)
+            enough = 1e-9 if clause.has_binder else 1e-15
+            sharp = scale > 0 and accuracy < (1e-3 if arithmetic.estimated else enough)
             state = State.TIED if sharp and value.is_finite() and not strict else State.UNKNOWN
             return reading(state, slack=0.0, accuracy=accuracy, sensitivity=sensitivity)
         gap = {"==": -abs(value), "!=": abs(value)}.get(sign.relation, value).mid()

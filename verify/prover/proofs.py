@@ -9,10 +9,11 @@ from hdverify.language.statements import Clause, Sign
 from hdverify.language.terms import BINDERS, ONE
 from hdverify.prover.branching import BranchAndBound
 from hdverify.prover.goals import Goal, Rule
+from hdverify.prover.pointwise import induction, pointwise
 from hdverify.prover.reasoning import Reasoner
 
 WORK = 1_500_000  # operations of interval arithmetic for one clause
-RULES: tuple[Rule, ...] = ()  # that every proof may use
+RULES: tuple[Rule, ...] = (pointwise, induction)  # that every proof may use
 
 
 class Prover:

@@ -1,6 +1,6 @@
-"""Where the variable of a binder runs, as a box and facts."""
+"""Working inside a binder: where its variable runs, and what its body needs and consists of."""
 
-from collections.abc import Collection
+from collections.abc import Callable, Collection, Iterable
 from dataclasses import replace
 
 from flint import arb, ctx, fmpq
@@ -10,11 +10,24 @@ from hdverify.arithmetic.signs import Signs
 from hdverify.language.binders import BINDER_TABLE
 from hdverify.language.functions import Number
 from hdverify.language.ranges import Range
+from hdverify.language.reading import requirements
 from hdverify.language.statements import Clause, Sign
-from hdverify.language.terms import INFINITY, Term, number, substituted, unused, variable
+from hdverify.language.terms import (
+    INFINITY,
+    ONE,
+    ZERO,
+    Term,
+    add,
+    number,
+    substituted,
+    unused,
+    variable,
+)
 from hdverify.prover.problem import Problem
 
 NEAR = fmpq(1, 2**20)  # the radius of a neighbourhood, and its reciprocal that of one of infinity
+MAX_POWER, MAX_PRODUCTS = 12, 200  # of what is multiplied out
+MAX_WRITTEN = 600  # parts of a sum that is written out
 
 Facts = tuple[Sign, ...]
 
@@ -80,6 +93,71 @@ def _below(x: Number) -> fmpq | None:
     if not abs(x) < 2**200:
         return None
     return x.lower().fmpq() if abs(x) > 2.0**-200 else fmpq(0 if x >= 0 else -1)
+
+
+def at(term: Term, name: str, value: Term) -> Term:
+    return substituted(term, {variable(name): value})
+
+
+def needs_of(term: Term, box: Box, name: str = "", place: Term | None = None) -> list[Clause]:
+    """What the term needs in order to be defined, innermost first, outside its binders.
+
+    With a `name`, only the parts with that variable count, and `place` is then put in for it.
+    """
+    integers = [other for other, span in box.items() if span.whole]
+    needs = [
+        need
+        for part in term.walk(into_binders=False)
+        if part.args and not part.bound and (not name or name in part.free)
+        for need in requirements("power" if part.op == "pow" else part.op, part.args, "", integers)
+    ]
+    return [need.map(lambda gap: at(gap, name, place)) for need in needs] if place else needs
+
+
+def spread(term: Term, varies: Callable[[Term], bool]) -> dict[Term, Term]:
+    """The term as a sum of products of factors that vary, with coefficients that do not."""
+    base, k = term.powered()
+    if not varies(term):
+        return {ONE: term}
+    if term.op == "add":
+        pairs = [pair for part in term.args for pair in spread(part, varies).items()]
+    elif term.op == "mul" or (base.op == "add" and k in range(2, MAX_POWER + 1)):
+        pairs = [(ONE, ONE)]
+        for factor in term.args if term.op == "mul" else [base] * int(k.p):
+            parts = spread(factor, varies).items()
+            pairs = [*_gathered((f * g, a * b) for f, a in pairs for g, b in parts).items()]
+            if len(pairs) > MAX_PRODUCTS:
+                return {term: ONE}
+    else:
+        pairs = [(term, ONE)]
+    return _gathered(pairs)
+
+
+def _gathered(pairs: Iterable[tuple[Term, Term]]) -> dict[Term, Term]:
+    total: dict[Term, Term] = {}
+    for product, c in pairs:
+        k, rest = product.scaled()
+        total[rest] = total.get(rest, ZERO) + c * k
+    return {product: c for product, c in total.items() if c is not ZERO}
+
+
+def written_out(term: Term) -> Term:
+    """A sum of a known small number of terms, term by term."""
+    if term.op != "sum" or term.has("infinity"):
+        return term
+    (body, a, _), count = term.args, (term.args[2] - term.args[1] + 1).value
+    if count is None or count * body.size > MAX_WRITTEN:
+        return term
+    return add(*(at(body, term.data[0], a + j) for j in range(int(count.p))))
+
+
+def upward(series: Term) -> list[Term]:
+    """A sum from minus infinity, as sums from finite ends."""
+    (name,), (body, _, b) = series.bound, series.args
+    mirrored = at(body, name, -variable(name))
+    if b.op != "infinity":
+        return [series.rebuilt(mirrored, -b, INFINITY[1])]
+    return [series.rebuilt(body, ZERO, b), series.rebuilt(mirrored, ONE, b)]
 
 
 def facts_of(problem: Problem) -> Facts:

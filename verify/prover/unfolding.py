@@ -2,17 +2,21 @@
 
 from collections.abc import Callable
 from dataclasses import replace
+from functools import cache
 
 from hdverify.arithmetic.signs import Signs
 from hdverify.calculus.means import ClosedForm, Mean, OutOfReach
 from hdverify.language.binders import BINDER_TABLE
-from hdverify.language.functions import FUNCTIONS
 from hdverify.language.ranges import Range
-from hdverify.language.statements import Clause, Sign, kinks
-from hdverify.language.terms import ZERO, Term, add, derivative, rewritten, written
+from hdverify.language.statements import Clause, kinks
+from hdverify.language.terms import Term, add, derivative, rewritten, substituted
+from hdverify.prover.closed_forms import closed_form
+from hdverify.prover.domains import Domain
+from hdverify.prover.leibniz import leibniz
 from hdverify.prover.problem import Problem
 from hdverify.prover.proofs import Prover
-from hdverify.prover.scopes import apart, inside
+from hdverify.prover.scopes import apart, facts_of, inside, upward
+from hdverify.prover.smoothness import smoothness
 from hdverify.symbolic.conversion import shown
 
 MAX_SIZE = 200_000  # parts of a derivative
@@ -35,20 +39,31 @@ def differentiate(problem: Problem) -> Problem:
             return form.result
         return term
 
+    def closed_nearby(term: Term, name: str) -> Term:
+        if term.op in BINDER_TABLE and name in term.args[0].free:
+            form = closed_form(term, _domain(problem).around(name), everywhere=True)
+            return form.result if form else term
+        return term
+
     def slope(term: Term) -> Term:
         if term.op in BINDER_TABLE:  # what the body needs is shown with the binder's existence
             return _under(term, problem, lambda inner: differentiate(inner).operators[0])
         if term.op != "diff":
             return term
         inner, name = _outside(term.args[0], closed), term.data
-        if any(part.op in BINDER_TABLE and name in part.free for part in inner.walk()):
-            raise OutOfReach(f"the derivative of {shown(inner)} is not known")
+        inner, rules = _outside(inner, lambda part: closed_nearby(part, name)), {}
+        for part in (part for part in inner.walk(into_binders=False) if name in part.free):
+            if part.op in ("integral", "sum") and (found := leibniz(part, name, _domain(problem))):
+                rules[Term("diff", (part,), name)] = found[0]
+                needs.extend(found[1])
+            elif part.op in BINDER_TABLE:
+                raise OutOfReach(f"the derivative of {shown(part)} is not known")
         for mean in (part for part in inner.walk() if part.op == "mean" and name in part.free):
             kinked = any(name in kink.switch.free for kink in kinks(mean.args[0]))
             if kinked or mean.args[0].has("mean") or not Mean(mean, nearby).is_tame():
                 raise OutOfReach(f"{shown(mean)} has no closed form, and may not be differentiable")
-        needs.extend(_smoothness(inner, name, problem.normals))
-        result = derivative(inner, name)
+        needs.extend(smoothness(inner, name, problem.normals))
+        result = substituted(derivative(inner, name), rules)
         if result.size > MAX_SIZE:
             raise OutOfReach(f"a derivative has more than {MAX_SIZE} parts")
         if result.has("diff"):
@@ -59,47 +74,30 @@ def differentiate(problem: Problem) -> Problem:
     return replace(result, requirements=result.unsettled(*result.requirements, *needs))
 
 
-def _smoothness(term: Term, name: str, normals: tuple[str, ...]) -> list[Clause]:
-    """Conditions under which the chain rule applies: no kink and no root is met at zero."""
-    if name not in term.free:
-        return []
-    inner, zeros, (base, k) = term, [], term.powered()
-    if k > 1:
-        if base.op == "abs" or (base.op in ("max", "min") and ZERO in base.args):
-            inner = base  # a power such as pos(x)^2 smooths its kink
-    elif term.op == "pow" and (term.args[1].op != "number" or k.q > 1):
-        zeros = [term.args[0]]
-    elif term.op in FUNCTIONS and (function := FUNCTIONS[term.op]).switch:
-        switch = written(function.switch, *term.args)
-        slopes = [derivative(switch, normal) for normal in normals if normal in switch.free]
-        affine = slopes and not kinks(switch) and all(s.free.isdisjoint(normals) for s in slopes)
-        if affine and function.branches and not function.jumps:  # met with probability zero
-            zeros = [add(*(s**2 for s in slopes))]
-        else:
-            zeros = [switch]
-    needs = [need for part in inner.args for need in _smoothness(part, name, normals)]
-    return needs + [
-        Clause((Sign(x, "!="),), f"{shown(term)} may have no derivative") for x in zeros
-    ]
-
-
 def integrate(problem: Problem, *, everywhere: bool = False) -> tuple[Problem, list[ClosedForm]]:
-    """Replace each E[...] by its closed form, or else by the simplest integral left to do.
+    """Replace each mean, integral and sum by its closed form, or by the simplest one left to do.
 
     With `everywhere`, a closed form is used only if its conditions provably hold.
     """
     if any(operator.has("average") for operator in problem.operators):
         raise OutOfReach("a mean over this law cannot be evaluated")
-    if not any(operator.has("mean") for operator in problem.operators):
+    if not any(operator.has("mean", "integral", "sum") for operator in problem.operators):
         return problem, []
-    signs, forms = Signs(problem.space), {}
+    signs, forms = Signs(problem.space), dict[Term, ClosedForm]()
     prover = Prover(problem.space, problem.hypotheses)
 
+    @cache
     def simplified(term: Term) -> Term:
+        if term.op == "sum" and term.args[1].op == "infinity":
+            return add(*map(simplified, upward(term)))
         if term.op in BINDER_TABLE:
-            return _under(
+            term = _under(
                 term, problem, lambda inner: integrate(inner, everywhere=True)[0].operators[0]
             )
+            random = not term.free <= problem.ranges.keys()
+            if form := closed_form(term, _domain(problem), everywhere=everywhere or random):
+                forms[term] = form
+            return form.result if form else term
         if term.op != "mean":
             return term
         mean = Mean(term, signs.of)
@@ -116,12 +114,21 @@ def integrate(problem: Problem, *, everywhere: bool = False) -> tuple[Problem, l
 
 def unfolded(binder: Term, problem: Problem) -> Term:
     """The binder, with the derivatives and expectations in its arguments worked out."""
-    alone = replace(_plain(problem), requirements=(), claims=(), operators=(binder,))
-    return integrate(differentiate(alone), everywhere=True)[0].operators[0]
+    alone = replace(_plain(problem), requirements=(), claims=(), operators=binder.args[1:])
+
+    def worked_out(part: Problem) -> tuple[Term, ...]:
+        return integrate(differentiate(part), everywhere=True)[0].operators
+
+    binder = binder.rebuilt(binder.args[0], *worked_out(alone))
+    return _under(binder, problem, lambda inner: worked_out(inner)[0])
 
 
 def _plain(problem: Problem) -> Problem:
     return replace(problem, hypotheses=tuple(c for c in problem.hypotheses if not c.has_binder))
+
+
+def _domain(problem: Problem) -> Domain:
+    return Domain(problem.space, facts_of(_plain(problem)))
 
 
 def _under(binder: Term, problem: Problem, step: Callable[[Problem], Term]) -> Term:

@@ -221,8 +221,15 @@ def _examine(search: Search, judge: Judge, otherwise: Callable[[], bool]) -> Evi
     prover = Prover(problem.ranges, hypotheses, search.visit, problem.requirements)
     goals = list(problem.claims)
 
+    as_typed = dict(zip(problem.claims, judge.original.claims, strict=True))
+
+    def proves(goal: Clause, work: int) -> bool:
+        """A closed form can hide what is plain from the integrands."""
+        forms = dict.fromkeys((goal, as_typed[goal]))
+        return any(prover.proves(form, work=work) for form in forms)
+
     def proof(work: int) -> Evidence | None:
-        while doubt is None and goals and prover.proves(goals[0], work=work):
+        while doubt is None and goals and proves(goals[0], work):
             goals.pop(0)
         if doubt is not None or goals or not holds_where_degenerate(problem, judge.original):
             return None

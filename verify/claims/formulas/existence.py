@@ -6,13 +6,14 @@ from dataclasses import replace
 from hdverify.claims.evidence import Evidence, undecided
 from hdverify.language.statements import Scope
 from hdverify.language.terms import Term
+from hdverify.prover.convergence import converges
 from hdverify.prover.problem import Problem
 from hdverify.prover.scopes import inside
 from hdverify.prover.unfolding import unfolded
 
 # Whether a binder provably has a value throughout a problem's `space`, under its hypotheses.
 # Its arguments and its body are known to be defined, and the body's means are worked out.
-EXISTS: dict[str, Callable[[Term, Problem], bool]] = {}
+EXISTS: dict[str, Callable[[Term, Problem], bool]] = {"integral": converges, "sum": converges}
 
 
 def without_scopes(problem: Problem) -> Problem:

@@ -6,7 +6,7 @@ from collections.abc import Callable, Mapping
 import sympy as sp
 from flint import acb, arb
 
-from hdverify.arithmetic.integrals import ComplexBalls
+from hdverify.arithmetic.complex_balls import ComplexBalls
 from hdverify.arithmetic.programs import compiled
 from hdverify.arithmetic.scalars import Scalars
 from hdverify.errors import Refusal

@@ -1,0 +1,280 @@
+"""Closed forms of integrals and sums that are known to converge. Every side condition is proved."""
+
+from collections.abc import Iterable, Iterator
+
+from hdverify.arithmetic.normal_forms import vanishes
+from hdverify.arithmetic.rational_functions import expanded, factored
+from hdverify.arithmetic.summation import ratio
+from hdverify.calculus.means import ClosedForm, Mean
+from hdverify.language.statements import Clause, Sign, kinks
+from hdverify.language.terms import (
+    BINDERS,
+    ONE,
+    ZERO,
+    Term,
+    add,
+    call,
+    derivative,
+    mean,
+    rewritten,
+    substituted,
+    variable,
+    written,
+)
+from hdverify.prover.convergence import is_summable
+from hdverify.prover.domains import Domain
+from hdverify.prover.limits import limit
+from hdverify.prover.primitives import Guesser, exponential
+from hdverify.prover.scopes import apart, at, needs_of, spread, written_out
+from hdverify.prover.smoothness import smoothness
+from hdverify.symbolic.conversion import shown
+from hdverify.symbolic.printing import latex
+
+MAX_SIZE = 200  # of a body
+MAX_KINKS = 3
+
+
+def closed_form(binder: Term, domain: Domain, *, everywhere: bool) -> ClosedForm | None:
+    """Unless it must hold `everywhere`, it may have conditions that something is not zero."""
+    own = apart(binder, domain.box)
+    inner = any(part.bound and own.data[0] in part.free for part in own.args[0].walk())
+    for rule, method in _METHODS.get(binder.op, ()):
+        if method is not _Attempt.written_out and (inner or own.args[0].size > MAX_SIZE):
+            break
+        attempt = _Attempt(own, domain, everywhere)
+        if (result := method(attempt)) is not None and attempt.admits(needs_of(result, domain.box)):
+            conditions = tuple(
+                Clause((sign,), f"the closed form needs {shown(sign.gap)} != 0")
+                for sign in attempt.domain.facts[len(domain.facts) :]
+            )
+            return ClosedForm(binder, result, conditions, lambda: _steps(rule, binder, result))  # noqa: B023
+    return None
+
+
+def _steps(rule: str, binder: Term, result: Term) -> Iterator[tuple[str, str]]:
+    yield rule, f"{latex(shown(binder))} = {latex(shown(result))}"
+
+
+class _Attempt:
+    """Its `domain` gains a fact with each condition that it makes."""
+
+    def __init__(self, binder: Term, domain: Domain, everywhere: bool) -> None:
+        self.binder, self.domain, self.everywhere = binder, domain, everywhere
+        (self.name,), (self.body, self.a, self.b) = binder.bound, binder.args
+        self.t, self.finite = variable(self.name), "infinity" not in (self.a.op, self.b.op)
+
+    def admits(self, needs: Iterable[Clause]) -> bool:
+        for need in needs:
+            if self.domain.meets([need]):
+                continue
+            signs = (Sign(gap, "!=") for gap, _ in need.options if gap.free and not self.everywhere)
+            usable = (
+                s for s in signs if not s.gap.has(*BINDERS) and self.domain.signs.of(s.gap) != {0}
+            )
+            if not (sign := next((s for s in usable if self.domain.given(s).meets([need])), None)):
+                return False
+            self.domain = self.domain.given(sign)
+        return True
+
+    def _holds(self, gap: Term, relation: str) -> bool:
+        return self.domain.shows(gap, relation)
+
+    def _varies(self, term: Term) -> bool:
+        return self.name in term.free
+
+    def _sound(self, primitive: Term, over: Term, more: Iterable[Clause] = ()) -> bool:
+        """Whether it is defined all over the range of a binder."""
+        needs = [*needs_of(primitive, self.domain.inside(over).box), *more]
+        fixed = [need for need in needs if self.name not in need.free]
+        return self.admits(fixed) and self.domain.inside(over).meets(needs)
+
+    def _far(self, f: Term) -> Term | None:
+        return limit(f, self.name, self.domain.box, self.domain.facts)
+
+    def by_antiderivative(self) -> Term | None:
+        guess = Guesser(self.name, self.domain.inside(self.binder).signs).antiderivative(self.body)
+        if guess is None or not self._sound(guess, self.binder, smoothness(guess, self.name, ())):
+            return None
+        if not vanishes(
+            derivative(guess, self.name) - self.body, self.domain.inside(self.binder).signs
+        ):
+            return None
+        low, high = (self._at_end(guess, end, side) for end, side in ((self.a, 1), (self.b, -1)))
+        return None if low is None or high is None else high - low
+
+    def _at_end(self, f: Term, end: Term, side: int) -> Term | None:
+        """The limit from within. f is continuous wherever it is defined, as it has no jump."""
+        if end.op == "infinity":
+            return self._far(at(f, self.name, -side * self.t))
+        needs = needs_of(f, self.domain.box, self.name, end)
+        if any(self._varies(p) and p.op in ("sign", "floor") for p in f.walk()):
+            return None
+        if self.domain.meets(needs):
+            return rewritten(at(f, self.name, end), self._without_powers_of_zero)
+        before = self.domain
+        ordered = not self.finite or self.admits([Clause((Sign(self.b - self.a, ">"),))])
+        if ordered and (value := self._far(at(f, self.name, end + self.t**-1 * side))):
+            return value
+        self.domain = before
+        return at(f, self.name, end) if self.admits(needs) else None
+
+    def _without_powers_of_zero(self, term: Term) -> Term:
+        is_zero = term.op == "pow" and term.args[0] is ZERO and term.free <= self.domain.box.keys()
+        return ZERO if is_zero and self._holds(term.args[1], ">") else term
+
+    def by_pieces(self) -> Term | None:
+        """At a kink along a line, or at the end that lies nearest to it."""
+        corners = [kink for kink in kinks(self.body) if self._varies(kink.switch)]
+        if not 0 < len(corners) <= MAX_KINKS or (
+            self.finite and not self._holds(self.b - self.a, ">=")
+        ):
+            return None
+        kink = corners[0]
+        slope = expanded(derivative(kink.switch, self.name))
+        if self._varies(slope) or not self.admits([Clause((Sign(slope, "!="),))]):
+            return None
+        if len(sides := self.domain.signs.of(slope)) != 1:
+            return None
+        cut = factored(-at(kink.switch, self.name, ZERO) / slope)
+        for end, side, clip in ((self.a, 1, "max"), (self.b, -1, "min")):
+            if end.op != "infinity" and not self._holds(side * (cut - end), ">="):
+                cut = end if self._holds(side * (end - cut), ">=") else call(clip, cut, end)
+        branches, total = (kink.below, kink.above)[:: min(sides)], ZERO
+        for branch, (low, high) in zip(branches, ((self.a, cut), (cut, self.b)), strict=True):
+            if low is not high:
+                piece = self.binder.rebuilt(substituted(self.body, {kink.term: branch}), low, high)
+                ordered = [] if piece.has("infinity") else [Sign(high - low, ">=")]
+                form = closed_form(piece, self.domain.given(*ordered), everywhere=self.everywhere)
+                if form is None or not self.admits(form.conditions):
+                    return None
+                total += form.result
+        return total
+
+    def by_euler(self) -> Term | None:
+        """Term by term, as gamma integrals up to infinity or as beta integrals."""
+        if self.a.op == "infinity" or (self.finite and not self._holds(self.b - self.a, ">")):
+            return None
+        length = self.b - self.a if self.finite else ONE
+        body = exponential(at(self.body, self.name, self.a + length * self.t))
+        whole = [self._euler(body)] if body.op != "add" else [None]
+        values = (
+            whole
+            if None not in whole
+            else [(x := self._euler(g)) and c * x for g, c in spread(body, self._varies).items()]
+        )
+        return None if None in values else length * add(*filter(None, values))
+
+    def _euler(self, product: Term) -> Term | None:
+        """For c t^(p - 1) (1 - t)^(q - 1) over (0, 1), and c t^(p - 1) exp(-r t^k) over t > 0."""
+        t, c, p, q, decay = self.t, ONE, ONE, ONE, dict[Term, Term]()
+        for factor in product.parts("mul"):
+            base, k = factor.args if factor.op == "pow" else (factor, ONE)
+            if not self._varies(factor):
+                c *= factor
+            elif factor.op == "exp":
+                decay = spread(factor.args[0], self._varies)
+                c *= call("exp", decay.pop(ONE, ZERO))
+            elif self._varies(k):
+                return None
+            elif not self._varies(scale := factored(base / t)) and self._holds(scale, ">"):
+                c, p = c * scale**k, p + k
+            elif (
+                self.finite
+                and not self._varies(scale := factored(base / (ONE - t)))
+                and self._holds(scale, ">")
+            ):
+                c, q = c * scale**k, q + k
+            else:
+                return None
+        if len(decay) != (not self.finite) or not (self._holds(p, ">") and self._holds(q, ">")):
+            return None
+        for power, rate in decay.items():
+            base, k = power.args if power.op == "pow" else (power, ONE)
+            if (
+                base is not t
+                or self._varies(k)
+                or not (self._holds(k, ">") and self._holds(-rate, ">"))
+            ):
+                return None
+            return c * written("gamma(x/k)/(k*y^(x/k))", p, -rate, k=k)
+        return c * written("gamma(x)*gamma(y)/gamma(x + y)", p, q)
+
+    def by_gaussian_rules(self) -> Term | None:
+        if (density := call("phi", self.t)) not in [f.powered()[0] for f in self.body.parts("mul")]:
+            return None
+        low, high = (
+            -end.data * ONE if end.op == "infinity" else call("sign", self.t - end)
+            for end in (self.a, self.b)
+        )
+        term = mean(self.body / density * (low - high) / 2, (self.name,))
+        form = Mean(term, self.domain.signs.of).closed_form() if term.op == "mean" else None
+        return form.result if form and self.admits(form.conditions) else None
+
+    def written_out(self) -> Term | None:
+        result = written_out(self.binder)
+        return None if result is self.binder else result
+
+    def by_antidifference(self) -> Term | None:
+        if self.a.op == "infinity" or (self.finite and not self._holds(self.b + 1 - self.a, ">=")):
+            return None
+        guess = Guesser(self.name, self.domain.inside(self.binder).signs).antidifference(self.body)
+        further = self.binder.rebuilt(self.body, self.a, self.b + 1 if self.finite else self.b)
+        if (
+            guess is None
+            or (self.finite and guess.has("polygamma"))
+            or not self._sound(guess, further)
+        ):
+            return None
+        change = at(guess, self.name, self.t + 1) - guess
+        if not vanishes(change - self.body, self.domain.inside(self.binder).signs):
+            return None
+        last = at(guess, self.name, self.b + 1) if self.finite else self._far(guess)
+        if last is None:  # the terms of a series that converges tend to zero
+            parts = spread(guess, self._varies).items()
+            fading = all(g is ONE or is_summable(g, self.name, self.domain) for g, _ in parts)
+            last = dict(parts).get(ONE, ZERO) if fading else None
+        return last and last - at(guess, self.name, self.a)
+
+    def by_ratio(self) -> Term | None:
+        """Term by term, as exponential series or by the binomial theorem."""
+        total = ZERO
+        for g, c in (
+            {self.body: ONE} if self.body.op != "add" else spread(self.body, self._varies)
+        ).items():
+            if (value := self._hypergeometric(g)) is None:
+                return None
+            total += c * value
+        return total
+
+    def _hypergeometric(self, g: Term) -> Term | None:
+        if self.a.op == "infinity":
+            return None
+        rate, first = ratio(g, self.name), self.a
+        while at(g, self.name, first) is ZERO and (first - self.a).value in range(3):
+            first += 1
+        z = factored(rate * (self.t + 1 - first) / (self.b - self.t if self.finite else ONE))
+        if self._varies(z) or not self.admits(needs_of(z, self.domain.box)):
+            return None
+        if self.finite and not self.admits([Clause((Sign(self.b + 1 - first, ">"),))]):
+            return None
+        steps = self.binder.rebuilt(g, first, self.b - 1 if self.finite else self.b)
+        if not self._sound(rate, steps):
+            return None
+        return at(g, self.name, first) * (
+            factored(z + 1) ** (self.b - first) if self.finite else call("exp", z)
+        )
+
+
+_METHODS = {
+    "integral": [
+        ("An antiderivative, checked by differentiating it", _Attempt.by_antiderivative),
+        ("The gamma and beta integrals", _Attempt.by_euler),
+        ("Split at the kink", _Attempt.by_pieces),
+        ("Gaussian calculus", _Attempt.by_gaussian_rules),
+    ],
+    "sum": [
+        ("Term by term", _Attempt.written_out),
+        ("The sum telescopes", _Attempt.by_antidifference),
+        ("The exponential series and the binomial theorem", _Attempt.by_ratio),
+    ],
+}
