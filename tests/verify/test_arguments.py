@@ -39,6 +39,7 @@ CALLS = [
     (hv.probability, {"events": SAMPLE > 0}),
     (ESTIMATE.times, {"factor": 2}),
     (hv.tends_to, {"estimate": ESTIMATE, "limit": 1, "n": 10, "tolerance": 0.1}),
+    (hv.tends_in_law, {"values": SAMPLE, "law": stats.norm(), "n": 10, "tolerance": 0.1}),
     (hv.Claim, {"id": "a", "statement": "b", "check": check}),
     (hv.Figure, {"id": "a", "caption": "b", "draw": check}),
     (hv.Paper, {"key": "a", "title": "b", "authors": "c"}),

@@ -94,7 +94,7 @@ def _telling(left: Any, relation: str, right: Any, error: float | None) -> list[
     left, right = left.astype(float), right.astype(float)
     doubt = floats.noise(left) + floats.noise(right) if error is None else error
     with np.errstate(all="ignore"):
-        bound = right + float(planted_shift(relation)) * np.abs(right)
+        bound = right * (1 + float(planted_shift(relation)) * np.sign(right))
         gap = bound - left if "<" in relation else left - bound
         gap = -np.abs(gap) if relation == "==" else gap
         seen = (np.abs(gap) + doubt) / np.abs(right)

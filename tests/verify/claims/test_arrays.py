@@ -33,6 +33,8 @@ def test_the_worst_entry_of_a_matrix_is_named(kind):
 def test_a_nan_is_not_lost_and_hides_no_violation():
     found = hv.at_most([0, 1, math.nan], [math.inf, 2, 2], error=1e-9)
     assert (found.finding, found.values["entry"]) == ("undecided", [2])
+    found = hv.at_most([0, 0, 1], [math.inf, -math.inf, 2], error=1e-9)
+    assert (found.finding, found.values["entry"]) == ("contradicts", [1])
     found = hv.at_most([math.nan, 1, 3], 2, error=1e-9)
     assert (found.finding, found.values["entry"]) == ("contradicts", [2])
 

@@ -152,7 +152,8 @@ def _by_entry(
 ) -> Estimate:
     """The trials lie along `axis`. The entries share the chance of a miss, as Bonferroni has it."""
     level = require_between("level", level, 1e-90, 1)
-    axis = require_whole("axis", axis, least=-np.ndim(values))
+    if require_whole("axis", axis, least=-np.ndim(values)) >= np.ndim(values):
+        raise ValueError(f"values of shape {np.shape(values)} have no axis {shown(axis)}")
     rows = np.moveaxis(np.asanyarray(values), axis, -1)
     shape, count = rows.shape[:-1], math.prod(rows.shape[:-1])
     if not 0 < count <= MAX_ENTRIES:
