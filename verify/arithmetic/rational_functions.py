@@ -40,11 +40,11 @@ class Field:
         self._generators = dict(zip(self._unknowns, self._ring.gens(), strict=False))
         self._one = self._ring.constant(1)
         self._quotients: dict[Term, Quotient] = {}
-        self._relations: list[fmpq_mpoly] = []
+        self.relations: list[fmpq_mpoly] = []
         for (base, unit), generator in reversed(self._generators.items()):
             if relation := _relation(base, unit):
                 top, bottom = self.quotient(relation[1])
-                self._relations.insert(0, generator ** relation[0] * bottom - top)
+                self.relations.insert(0, generator ** relation[0] * bottom - top)
         self._quotients.clear()
 
     def _collect(self, term: Term) -> None:
@@ -92,7 +92,11 @@ class Field:
         return [self._reduced(_times(top, common / bottom)) for top, bottom in quotients]
 
     def _reduced(self, polynomial: fmpq_mpoly) -> fmpq_mpoly:
-        return reduce(lambda rest, relation: rest % relation, self._relations, polynomial)
+        return reduce(lambda rest, relation: rest % relation, self.relations, polynomial)
+
+    @property
+    def unknowns(self) -> list[Term]:
+        return [base**unit for base, unit in self._unknowns]
 
     def term(self, polynomial: fmpq_mpoly) -> Term:
         return add(*(c * monomial for monomial, c in self.monomials(polynomial)))

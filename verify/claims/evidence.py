@@ -79,9 +79,10 @@ class Evidence:
     `summary` is a sentence of plain text, with LaTeX between dollar signs. `values` are the
     numbers behind it. `slack` is a scale-free distance from failure, which searches minimise.
     `point` holds the values of the variables at which it was seen, and `steps` a derivation as
-    pairs of a rule's name and the LaTeX that it gave. `sensitivity` is the least relative error in
-    the bound or limit that would have turned this agreement into a contradiction: infinite if
-    none would have, and None if the statement has no magnitude.
+    pairs of a rule's name and the LaTeX that it gave, or of a proof's sentence and no LaTeX.
+    `sensitivity` is the least relative error in the bound or limit that would have turned this
+    agreement into a contradiction: infinite if none would have, and None if the statement has no
+    magnitude.
     """
 
     finding: Finding

@@ -46,6 +46,7 @@ def describe(record: Record, *, everything: bool = False) -> str:
         place = f"at {', '.join(assignments(item['point']))}: " if item["point"] else ""
         if item["summary"] not in blind_spots(record) or not margin(record):
             lines.append(place + item["summary"])
+        lines += [f"  {sentence}" for sentence, tex in item["steps"] if not tex]
     replay = record["replay"] and f"replay: {record['replay']}"
     lines += filter(None, [strength(record) if everything else None, record["error"], replay])
     return "\n".join([head, *(textwrap.indent(line.rstrip(), _INDENT) for line in lines)])

@@ -25,6 +25,7 @@ class Function:
     ball: its value in ball arithmetic. If it is `rational`, it also takes and keeps fractions.
     analytic: its continuation off the real line, which must be NaN at a kink or branch cut when
         its last argument is true. "ball" if that serves, as for a meromorphic function.
+    series: its name among flint's power series, without which they come from `slopes`.
     needs: conditions that all hold where it is defined. One may have options, joined by "or".
     slopes: its partial derivatives, wherever `switch` is not zero. An empty one is not known.
     branches: its values where `switch` is positive and where it is negative.
@@ -43,6 +44,7 @@ class Function:
     ball: Callable[..., Any] | None = None
     floats: Callable[..., Any] | None = None
     analytic: Callable[..., acb] | Literal["ball"] | None = None
+    series: str = ""
     rational: bool = False
     needs: tuple[str, ...] = ()
     slopes: tuple[str, ...] = ()
@@ -101,9 +103,9 @@ _NAN = acb(arb.nan())
 _TABLE = [
     Function(name="pi", ball=arb.pi, floats=lambda: np.pi, analytic="ball"),
     Function(name="exp", ball=lambda x: x.exp(), floats=np.exp, analytic="ball",
-             slopes=("exp(x)",), shape="rises", span=("0", ""), open=True),
+             series="exp", slopes=("exp(x)",), shape="rises", span=("0", ""), open=True),
     Function(name="log", ball=arb.log, floats=np.log, analytic=lambda z, a: z.log(analytic=a),
-             needs=("x > 0",), slopes=("1/x",), shape="rises", signed="x - 1"),
+             series="log", needs=("x > 0",), slopes=("1/x",), shape="rises", signed="x - 1"),
     Function(name="sqrt", meaning="x^(1/2)", needs=("x >= 0",), tex=r"\sqrt{%s}"),
 
     Function(name="abs", ball=abs, rational=True, floats=np.abs, analytic=acb.real_abs,
@@ -160,9 +162,9 @@ _TABLE = [
              meaning="log(1 + exp(x))", mirror="softplus(x) - x"),
 
     Function(name="sin", ball=lambda x: x.sin(), floats=np.sin, analytic="ball",
-             slopes=("cos(x)",), span=("-1", "1")),
+             series="sin", slopes=("cos(x)",), span=("-1", "1")),
     Function(name="cos", ball=lambda x: x.cos(), floats=np.cos, analytic="ball",
-             slopes=("-sin(x)",), span=("-1", "1")),
+             series="cos", slopes=("-sin(x)",), span=("-1", "1")),
     Function(name="tan", meaning="sin(x)/cos(x)", needs=("cos(x) != 0",)),
     Function(name="atan", ball=arb.atan, floats=np.arctan,
              analytic=lambda z, a: z.atan() if _off_cut(1 + z * z, a) else _NAN,
@@ -187,13 +189,13 @@ _TABLE = [
     Function(name="gamma", ball=values.gamma, rational=True, floats=special.gamma,
              analytic=lambda z, _: z.gamma(), needs=("x > 0 or sin(pi*x) != 0",),
              slopes=("gamma(x)*digamma(x)",), corners=partial(values.valley_corners, values.gamma),
-             signed="1", signed_if=("x",), known={"1/2": "sqrt(pi)"}, ratio="x",
+             series="gamma", signed="1", signed_if=("x",), known={"1/2": "sqrt(pi)"}, ratio="x",
              tex=r"\Gamma\left(%s\right)", cost=10),
     Function(name="factorial", meaning="gamma(x + 1)", needs=("x + 1 > 0 or sin(pi*x) != 0",)),
     Function(name="loggamma", ball=values.loggamma, floats=special.loggamma,
              analytic=lambda z, _: z.lgamma() if z.real > 0 else _NAN, needs=("x > 0",),
              slopes=("digamma(x)",), corners=partial(values.valley_corners, values.loggamma),
-             signed="(x - 1)*(x - 2)", meaning="log(gamma(x))",
+             series="lgamma", signed="(x - 1)*(x - 2)", meaning="log(gamma(x))",
              tex=r"\log\Gamma\left(%s\right)", cost=10),
     Function(name="polygamma", ball=values.polygamma, floats=special.polygamma, analytic="ball",
              needs=("x >= 0", "x - floor(x) == 0", "y > 0 or sin(pi*y) != 0"),
@@ -201,7 +203,7 @@ _TABLE = [
              signed="(-1)^(x + 1)", signed_if=("x", "y"),
              known={"1, 1": "pi^2/6", "1, 1/2": "pi^2/2"},
              difference="(-1)^x*factorial(x)/y^(x + 1)",
-             tex=r"\psi^{(%s)}\left(%s\right)", cost=25),
+             tex=r"\psi^{(%s)}\left(%s\right)", cost=150),
     Function(name="digamma", meaning="polygamma(0, x)", needs=("x > 0 or sin(pi*x) != 0",),
              tex=r"\psi\left(%s\right)"),
     Function(name="binomial", ball=values.binomial, rational=True, floats=special.binom,

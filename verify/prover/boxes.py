@@ -1,4 +1,4 @@
-"""Showing a sign on one box: by its enclosure, the mean value theorem, or monotonicity.
+"""Showing a sign on one box: by its enclosure, a Taylor model or monotonicity.
 
 Monotonicity moves the question to a face. Applied to derivatives in turn, it also proves bounds
 that touch, such as exp(x) >= 1 + x.
@@ -8,13 +8,12 @@ import itertools
 from dataclasses import replace
 from functools import lru_cache
 
-from flint import fmpq
-
-from hdverify.arithmetic.intervals import Box, Interval, Intervals, enclosure
+from hdverify.arithmetic.intervals import LINE, Box, Interval, Intervals, enclosure
 from hdverify.arithmetic.normal_forms import vanishes
 from hdverify.arithmetic.programs import compiled
 from hdverify.arithmetic.rational_functions import factored
 from hdverify.arithmetic.scalars import decides, satisfies
+from hdverify.arithmetic.series import taylor_enclosure
 from hdverify.arithmetic.signs import Signs
 from hdverify.language.functions import FUNCTIONS, maximum, minimum
 from hdverify.language.ranges import Point, Range
@@ -29,24 +28,27 @@ from hdverify.language.terms import (
     variable,
     written,
 )
-from hdverify.prover.limits import limit
 
 MAX_SIZE = 600  # of a term that is factored
 MAX_ORDER = 5  # of the derivatives that are tried where a bound touches
 
 
 class BoxTests:
-    """`work` is what remains of a budget of operations. Once it is spent, only enclosures count."""
+    """`work` is what remains of a budget of operations. Once it is spent, only enclosures count.
+
+    `face` is a part of the last box on which the gap is least.
+    """
 
     def __init__(self, work: int) -> None:
         self.work = work
+        self.face: Box = {}
 
     def enclose(self, f: Term, box: Box) -> tuple[Interval, bool]:
         self.work -= 6 + 2 * compiled(f).cost
         return enclosure(f, box)
 
     def settles(self, sign: Sign, box: Box) -> bool:
-        gap, relation = sign
+        (gap, relation), self.face = sign, box
         if relation == "==":
             return all(self._positive(f, False, box, 1) for f in (gap, -gap))
         if relation == "!=":
@@ -79,6 +81,11 @@ class BoxTests:
         for name, (low, high) in slopes.items():
             if low >= 0 or high <= 0:
                 return self._from_face(f, strict, box, name, 1 if low >= 0 else -1, order)
+        if len(moving) == 1 and decides(self._taylor(f, box, *moving), relation):
+            return True
+        if len(moving) == len(corners := kinks(f)) == 1:
+            branches = (_replaced(f, corners[0].term, x) for x in corners[0][2:4])
+            return all(self._positive(branch, strict, box, order - 1) for branch in branches)
         for name, side in itertools.product(moving, (1, -1)):
             if self._touches(f, box, name, side) and self._positive(
                 derivative(side * f, name), False, _closed(box), order - 1
@@ -114,6 +121,22 @@ class BoxTests:
             total = arithmetic.add(total, arithmetic.multiply(slopes[name], (-radius, radius)))
         return total
 
+    def _taylor(self, f: Term, box: Box, name: str) -> Interval:
+        if box[name].width is None:
+            return LINE
+        self.work -= 12 * compiled(f).cost
+        others = {other: box[other].low for other in f.free - {name}}
+        return taylor_enclosure(f, name, box[name].low, box[name].high, others)
+
+    def is_singular(self, f: Term, box: Box) -> bool:
+        """Whether the box reaches infinity, a pole or a zero of f, which no split will remove."""
+        moving = [name for name in f.free if box[name].width != 0]
+        return (
+            any(box[name].width is None for name in moving)
+            or not self.enclose(f, box)[1]
+            or any(self._touches(f, box, name, side) for name in moving for side in (1, -1))
+        )
+
     def _touches(self, f: Term, box: Box, name: str, side: int) -> bool:
         """Whether f seems to be zero on a face, where only derivatives can settle the box."""
         end = box[name].low if side > 0 else box[name].high
@@ -126,15 +149,13 @@ class BoxTests:
         """f moves in the direction `side` along `name`, so it is least on one face."""
         span = box[name] if side > 0 else -box[name]
         if span.low is None:
-            self.work -= 500
-            if (far := _limit(f, name, -side, tuple(box.items()))) is None:
-                return False
-            g, face, reached = far, {**box, **thin({name: fmpq(0)})}, False
-        else:
-            end = side * span.low
-            g, face, reached = f, {**box, **thin({name: end})}, not span.open_low
-            if end.height_bits() <= 2 and len(box) > 1:
-                g = _replaced(f, variable(name), number(end))
+            return False
+        end = side * span.low
+        g, face, reached = f, {**box, **thin({name: end})}, not span.open_low
+        if end.height_bits() <= 2 and len(box) > 1:
+            g = _replaced(f, variable(name), number(end))
+        if reached and order == MAX_ORDER:
+            self.face = face
         if self._positive(g, strict, face, order):
             return True
         # A face that lies outside the domain may hold a zero, if f leaves it strictly.
@@ -183,9 +204,3 @@ def _replaced(f: Term, old: Term, new: Term) -> Term:
 @lru_cache(maxsize=1024)
 def _is_zero(constant: Term) -> bool:
     return vanishes(constant, Signs({}))
-
-
-@lru_cache(maxsize=256)
-def _limit(f: Term, name: str, side: int, box: tuple[tuple[str, Range], ...]) -> Term | None:
-    others = {other: span for other, span in box if other != name}
-    return limit(substituted(f, {variable(name): side * variable(name)}), name, others)

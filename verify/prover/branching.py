@@ -24,11 +24,17 @@ class BranchAndBound:
     `suspect` is told of points where the sign seems to fail. `boxes` counts the pieces,
     and `stuck` is a point of a piece left unsettled. `pinch` is a point
     where the sign may fail by equality alone, and which no fraction can hit, such as sqrt(2).
+    `specialist` is offered each box at which splitting would never end, and may settle it.
     """
 
     def __init__(
-        self, hypotheses: Sequence[Clause], work: int, suspect: Callable[[Point], object]
+        self,
+        hypotheses: Sequence[Clause],
+        work: int,
+        suspect: Callable[[Point], object] = lambda _: None,
+        specialist: Callable[[Box], bool] | None = None,
     ) -> None:
+        self.specialist = specialist
         self.hypotheses, self.suspect, self.tests = hypotheses, suspect, BoxTests(work)
         self.boxes = 0
         self.stuck: Point = {}
@@ -57,8 +63,12 @@ class BranchAndBound:
             self.boxes += 1
             if self._excluded(box) or self.tests.settles(sign, box):
                 continue
+            if sign.relation in (">", ">=") and not self._straddles(box):
+                box = self.tests.face
             point = {name: _simple_point(span) for name, span in box.items()}
             self._probe(sign, point)
+            if self.specialist and self.tests.is_singular(sign.gap, box) and self.specialist(box):
+                continue
             name = self._direction(sign.gap, box)
             if complete and (turn % 2 or name is None):
                 self.stuck = point

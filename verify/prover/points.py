@@ -18,6 +18,7 @@ from hdverify.language.functions import Number
 from hdverify.language.ranges import Point
 from hdverify.language.statements import ALLOWED, Clause, Sign, kinks
 from hdverify.language.terms import BINDERS, ONE, ZERO, Term, evaluated_at, number, variable
+from hdverify.prover.goals import Goal
 from hdverify.prover.problem import Problem
 from hdverify.prover.reasoning import Reasoner
 from hdverify.prover.unfolding import integrate
@@ -165,7 +166,7 @@ class Judge:
         """A difference too small for any precision, as in sqrt(1 + exp(-10^5)) - 1, has a sign."""
         self._proofs -= 1
         for side in (1, -1) if self._proofs >= 0 else ():
-            if Reasoner({}, ()).shows(Sign(side * gap, ">")):
+            if Reasoner().prove(Goal(Sign(side * gap, ">"), {})):
                 holds = side in ALLOWED[relation]
                 return replace(tie, state=State.HOLDS if holds else State.FAILS)
         return tie

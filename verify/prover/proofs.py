@@ -1,26 +1,30 @@
-"""Proofs of clauses over a whole domain, by algebra where possible and by intervals otherwise."""
+"""Proofs of clauses over a whole domain: by rules where possible, and by intervals otherwise."""
 
-from collections.abc import Callable, Sequence
-from functools import cache
+from collections.abc import Callable, Iterator, Sequence
+from functools import partial
 
 from hdverify.arithmetic.intervals import Box
 from hdverify.language.ranges import Point
 from hdverify.language.statements import Clause, Sign
 from hdverify.language.terms import BINDERS, ONE
+from hdverify.prover.algebra import factored_first
 from hdverify.prover.branching import BranchAndBound
-from hdverify.prover.goals import Goal, Rule
+from hdverify.prover.goals import Goal, Rule, Step, completed, leaves
 from hdverify.prover.pointwise import induction, pointwise
-from hdverify.prover.reasoning import Reasoner
+from hdverify.prover.reasoning import BY_INTERVALS, DEEP, SHALLOW, Reasoner
 
 WORK = 1_500_000  # operations of interval arithmetic for one clause
-RULES: tuple[Rule, ...] = (pointwise, induction)  # that every proof may use
+RULES: tuple[Rule, ...] = (pointwise, induction)  # whose premises get the whole prover
+_ALGEBRA = 60_000  # that a clause gets whatever its budget
+_GLANCE = 15_000
+_ONE_END = 100_000  # for a box that splitting cannot settle
 
 
 class Prover:
-    """`suspect`, `stuck` and `pinch` are as in `BranchAndBound`.
+    """`suspect`, `stuck` and `pinch` are as in `BranchAndBound`. `proofs` are those found so far.
 
     `known` are clauses that follow from the hypotheses, and so exclude no point. `rules` are
-    offered besides the usual ones.
+    offered besides the usual ones, `depth` times in a row.
     """
 
     def __init__(
@@ -32,11 +36,10 @@ class Prover:
         rules: Sequence[Rule] = (),
         depth: int = 4,
     ) -> None:
-        self._rules, self._depth = tuple(rules), depth
         self.ranges, self.hypotheses, self.suspect = ranges, tuple(hypotheses), suspect
         self._known = [clause for clause in known if clause.free <= ranges.keys()]
-        self._residue = cache(self._by_algebra)  # a clause may be tried again with more work
-        self.used_intervals = False
+        self._rules, self._depth, self._reasoner = tuple(rules), depth, Reasoner()
+        self.proofs: list[Step] = []
         self.stuck: Point = {}
         self.pinch: Point = {}
 
@@ -44,49 +47,85 @@ class Prover:
         """One option is proved under the hypothesis that the others fail."""
         for sign in clause.options:
             others = [Clause((other.negated(),)) for other in clause.options if other != sign]
-            if self._proves(sign, (*self.hypotheses, *others), work):
+            if proof := next(
+                filter(None, self._tries(sign, (*self.hypotheses, *others), work)), None
+            ):
+                self.proofs.append(proof)
                 return True
         return False
 
-    def _by_algebra(self, sign: Sign, hypotheses: tuple[Clause, ...]) -> Sign | None:
-        """What algebra leaves to be shown by intervals: None if nothing."""
-        clauses = [*hypotheses, *self._known]
-        reasoner = Reasoner(self.ranges, clauses)
-        if reasoner.shows(sign):
-            self.used_intervals |= reasoner.used_intervals
-            return None
-        return sign if sign.relation == "==" else Reasoner(self.ranges, clauses).residue(sign)
-
-    def _proves(self, sign: Sign, hypotheses: tuple[Clause, ...], work: int) -> bool:
-        if (residue := self._residue(sign, hypotheses)) is None:
-            return True
-        facts = tuple(c.options[0] for c in (*hypotheses, *self._known) if len(c.options) == 1)
+    def _tries(self, sign: Sign, hypotheses: Sequence[Clause], work: int) -> Iterator[Step | None]:
+        """The cheap ones first."""
+        goal = Goal(sign, self.ranges, _facts([*hypotheses, *self._known]))
+        yield self._by_rules(goal, _ALGEBRA, SHALLOW)
         for rule in (*self._rules, *RULES) if self._depth else ():
-            for _, premises in rule(Goal(sign, self.ranges, facts)):
-                if all(self._proves_premise(premise, work // 4) for premise in premises):
-                    return True
-        attempts = [(sign, work // 5 if sign.relation == "==" else work)]
-        if residue.gap.size < sign.gap.size:
-            attempts.insert(0, (residue, work // 5))
-        for goal, budget in attempts:
-            budget //= 50 if goal.gap.has(*BINDERS) else 1
-            search = BranchAndBound(hypotheses, budget, self.suspect)
-            if search.proves(goal, self.ranges):
-                self.used_intervals = True
-                return True
-            self.stuck, self.pinch = search.pinch or search.stuck, search.pinch or self.pinch
-        return False
+            for reduction in rule(goal):
+                yield completed(Step(goal, *reduction), partial(self._afresh, work=work // 4))
+        if sign.gap.has(*BINDERS):
+            yield self._by_rules(goal, _ALGEBRA, DEEP)
+            yield self._by_intervals(goal, hypotheses, work // 50)
+            return
+        yield self._by_intervals(goal, hypotheses, min(work, _GLANCE))
+        yield self._by_rules(goal, max(work // 3, min(3 * work, _ALGEBRA)), DEEP)
+        work //= 10 if sign.relation == "==" else 2
+        product = factored_first(goal)
+        if isinstance(product, Step) and all(
+            p.sign.gap.size < sign.gap.size for p in leaves(product)
+        ):
+            yield completed(
+                product,
+                lambda p: (
+                    self._by_rules(p, _ALGEBRA, SHALLOW)
+                    or self._by_intervals(p, _clauses(p.facts), work // 3, True)
+                ),
+            )
+        yield self._by_intervals(goal, hypotheses, work, True)
 
-    def _proves_premise(self, goal: Goal, work: int) -> bool:
-        facts = [Clause((fact,)) for fact in goal.facts]
-        prover = Prover(goal.box, facts, rules=self._rules, depth=self._depth - 1)
-        return prover.proves(Clause((goal.sign,)), work=work)
+    def _by_rules(self, goal: Goal, work: int, depths: tuple[int, ...]) -> Step | None:
+        self._reasoner.work = work
+        return self._reasoner.prove(goal, depths)
+
+    def _by_intervals(
+        self, goal: Goal, hypotheses: Sequence[Clause], work: int, with_rules: bool = False
+    ) -> Step | None:
+        """The rules may take as much work again, at infinity and where the bound touches."""
+        ends, spare = [], work
+
+        def by_rules(box: Box) -> bool:
+            nonlocal spare
+            part = Goal(goal.sign, {**goal.box, **box}, goal.facts)
+            if spare <= 0 or part == goal:
+                return False
+            proof = self._by_rules(part, _ONE_END, SHALLOW + DEEP)
+            spare -= _ONE_END - self._reasoner.work
+            ends.extend([proof] if proof else [])
+            return bool(proof)
+
+        search = BranchAndBound(hypotheses, work, self.suspect, by_rules if with_rules else None)
+        if search.proves(goal.sign, goal.box):
+            pieces = f" on {(search.boxes + 1) // 2} boxes" * (search.boxes > 1)
+            return Step(goal, BY_INTERVALS + pieces + ", with those above" * bool(ends), ends)
+        self.stuck, self.pinch = search.pinch or search.stuck, search.pinch or self.pinch
+        return None
+
+    def _afresh(self, goal: Goal, work: int) -> Step | None:
+        prover = Prover(goal.box, _clauses(goal.facts), rules=self._rules, depth=self._depth - 1)
+        return prover.proofs[-1] if prover.proves(Clause((goal.sign,)), work=work) else None
 
     def finds_no_point(self) -> bool:
         """Whether the hypotheses provably exclude every point."""
         for clause in self.hypotheses:
-            others = [other for other in self.hypotheses if other is not clause]
-            if all(Reasoner(self.ranges, others).shows(sign.negated()) for sign in clause.options):
+            others = _facts([other for other in self.hypotheses if other is not clause])
+            denials = [Goal(sign.negated(), self.ranges, others) for sign in clause.options]
+            if denials and all(self._by_rules(goal, _ALGEBRA, SHALLOW + DEEP) for goal in denials):
                 return True
         search = BranchAndBound(self.hypotheses, WORK // 3, self.suspect)
         return search.proves(Sign(-ONE, ">="), self.ranges)
+
+
+def _facts(clauses: Sequence[Clause]) -> tuple[Sign, ...]:
+    return tuple(clause.options[0] for clause in clauses if len(clause.options) == 1)
+
+
+def _clauses(facts: Sequence[Sign]) -> list[Clause]:
+    return [Clause((fact,)) for fact in facts]

@@ -83,5 +83,7 @@ def _evidence(evidence: list[Record]) -> Iterator[str]:
         yield md.table(["At", "Evidence", "Finding"][first:], (row[first:] for row in rows))
     for steps in (item["steps"] for item in evidence if item["steps"]):
         yield "<details><summary>Derivation</summary>"
-        yield "\n".join(f"1. {md.text(rule)}: {md.math(tex)}" for rule, tex in steps)
+        if rules := [f"1. {md.text(rule)}: {md.math(tex)}" for rule, tex in steps if tex]:
+            yield "\n".join(rules)
+        yield from (md.text(sentence) for sentence, tex in steps if not tex)
         yield "</details>"

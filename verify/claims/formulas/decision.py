@@ -233,8 +233,7 @@ def _examine(search: Search, judge: Judge, otherwise: Callable[[], bool]) -> Evi
             goals.pop(0)
         if doubt is not None or goals or not holds_where_degenerate(problem, judge.original):
             return None
-        how = "with interval arithmetic" if prover.used_intervals else "by algebra"
-        return findings.proof(problem, how)
+        return findings.proof(problem, prover.proofs)
 
     if (evidence := proof(WORK // 15)) is not None:
         return evidence
@@ -269,7 +268,7 @@ def _enumerated(search: Search, judge: Judge) -> Evidence | None:
         if reading.state == State.UNDEFINED:
             return findings.undefined(problem, reading)
         unsettled += reading.state not in (State.HOLDS, State.OUTSIDE) or reading.estimated
-    return None if unsettled else findings.proof(problem, "at every point")
+    return None if unsettled else findings.proof(problem)
 
 
 def _inside(search: Search, problem: Problem) -> bool:

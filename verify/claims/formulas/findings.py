@@ -1,6 +1,7 @@
 """The evidence that each outcome of checking a formula earns, in words."""
 
 import statistics
+from collections.abc import Sequence
 from dataclasses import replace
 
 from flint import arb, ctx
@@ -9,6 +10,8 @@ from hdverify.claims.evidence import Basis, Evidence, Finding, undecided
 from hdverify.claims.search.sampling import Search
 from hdverify.language.functions import Number
 from hdverify.language.ranges import Point, describe, rounded, written
+from hdverify.prover import narration
+from hdverify.prover.goals import Step
 from hdverify.prover.points import Judge, Reading, State
 from hdverify.prover.problem import Problem
 
@@ -18,10 +21,16 @@ def _at(problem: Problem, point: Point, word: str = "at") -> str:
     return f" {word} {values}" if values else ""
 
 
-def proof(problem: Problem, how: str) -> Evidence:
+def proof(problem: Problem, proofs: Sequence[Step] = ()) -> Evidence:
+    """Without `proofs`, it went through a finite domain."""
+    how = narration.method(proofs) if proofs else "at every point"
     where = ", ".join(f"{name} in {span}" for name, span in problem.ranges.items())
-    summary = f"Proved {how}{f', for {where}' if where else ''}."
-    return Evidence(finding=Finding.AGREES, basis=Basis.PROOF, summary=summary)
+    return Evidence(
+        finding=Finding.AGREES,
+        basis=Basis.PROOF,
+        summary=f"Proved {how}{f', for {where}' if where else ''}.",
+        steps=[(sentence, "") for sentence in narration.sentences(proofs)],
+    )
 
 
 def vacuous() -> Evidence:
