@@ -13,7 +13,7 @@ from hdverify.language.functions import FUNCTIONS
 from hdverify.language.spelling import text
 from hdverify.language.terms import ONE, ZERO, Term, add, call, mul, rewritten
 from hdverify.prover.boxes import product_form
-from hdverify.prover.goals import Goal
+from hdverify.prover.goals import Goal, Reduction, Step
 from hdverify.prover.regions import spread
 
 MAX_TERMS = 40  # of a gap, once multiplied out
@@ -26,6 +26,12 @@ class Form(NamedTuple):
     function: Term
     positive: tuple[Term, ...] = ()
     reason: str = ""
+
+    def reduction(self, goal: Goal, step: Step) -> Reduction:
+        """The goal's, from a step for this function."""
+        if not self.reason:
+            return Reduction(step.reason, step.premises)
+        return Reduction(self.reason, [*(goal.that(term, ">") for term in self.positive), step])
 
 
 def forms(goal: Goal, name: str) -> Iterator[Form]:
@@ -109,7 +115,7 @@ def _gathered(terms: list[Term], name: str) -> Term:
 def _log(positive: Term, goal: Goal) -> Term:
     def whole(part: Term) -> Term:
         inner = part.args[0] if part.op == "log" else ONE
-        if inner.op == "gamma" and "loggamma" in FUNCTIONS and goal.signs.shows(inner.args[0], ">"):
+        if inner.op == "gamma" and goal.signs.shows(inner.args[0], ">"):
             return call("loggamma", *inner.args)
         return part
 

@@ -50,8 +50,7 @@ def monotone(goal: Goal) -> Iterator[Reduction]:
             positive = [goal.that(term, ">") for term in form.positive]
             inner = goal.that(form.function, goal.sign.relation)
             for reduction in attempt(inner, name) if plausible(*positive) else ():
-                step = Step(inner, *reduction)
-                yield Reduction(form.reason, [*positive, step]) if form.reason else reduction
+                yield form.reduction(goal, Step(inner, *reduction))
 
 
 def cut(goal: Goal) -> Iterator[Reduction]:
@@ -224,8 +223,9 @@ def _continuity(f: Term, name: str, at: Term) -> Iterator[Sign]:
             elif k < 0:
                 yield Sign(base, "!=")
         elif part.op in FUNCTIONS:
-            needs = domain(part.op, *(_value(argument, name, at) for argument in part.args))[:1]
-            yield from (need for need in needs if need.relation != ">=")
+            needs = (options[0] for options in domain(part.op, *part.args))
+            strict = (need for need in needs if name in need.gap.free and need.relation != ">=")
+            yield from (Sign(_value(gap, name, at), relation) for gap, relation in strict)
 
 
 def _smoothness(goal: Goal, path: Goal, name: str) -> list[Goal]:
@@ -233,20 +233,21 @@ def _smoothness(goal: Goal, path: Goal, name: str) -> list[Goal]:
     parts = [part for part in goal.sign.gap.walk(into_binders=False) if name in part.free]
     powers = [p.args[0] for p in parts if p.op == "pow" and all(name in a.free for a in p.args)]
     return [
-        *(path.that(*need) for part in parts for need in _interior(part)),
+        *(path.that(*need) for part in parts for need in _interior(part, name)),
         *(goal.that(base, ">") for base in powers),
     ]
 
 
-def _interior(part: Term) -> Iterator[Sign]:
-    """What makes one operation defined and smooth."""
+def _interior(part: Term, name: str = "") -> Iterator[Sign]:
+    """What makes one operation defined and smooth: as this variable moves, if one is named."""
     if part.op == "pow":
         k = part.args[1].value
         if k is None or k.q > 1 or k < 0:
             yield Sign(part.args[0], "!=" if k is not None and k.q == 1 else ">")
     elif function := FUNCTIONS.get(part.op):
-        for gap, relation in domain(part.op, *part.args)[:1]:
-            yield Sign(gap, relation.replace(">=", ">"))
+        for gap, relation in (options[0] for options in domain(part.op, *part.args)):
+            if not name or name in gap.free:
+                yield Sign(gap, relation.replace(">=", ">"))
         if function.switch:
             yield Sign(written(function.switch, *part.args), "!=")
 

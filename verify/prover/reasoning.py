@@ -13,6 +13,7 @@ from hdverify.prover.branching import BranchAndBound
 from hdverify.prover.goals import Goal, Reduction, Rule, Step, completed, plausible
 from hdverify.prover.monotonicity import cut, monotone
 from hdverify.prover.polynomials import polynomials
+from hdverify.prover.stirling import stirling
 
 MAX_SIZE = 400  # of a term that is rewritten
 SHALLOW, DEEP = (1, 2), (3, 4, 6, 9)
@@ -93,6 +94,7 @@ _RULES: list[tuple[Rule, int, int]] = [
     (algebra.hypotheses, 1, 2),
     (polynomials, 2, 50),
     (algebra.squares, 2, 3),
+    (stirling, 3, 5),
     (monotone, 3, 100),
     (_intervals, 2, 30),
     (cut, 3, 10),
