@@ -32,6 +32,7 @@ def case(statement, /, normal="", assume="", integer="", **where):
         case("(1 + x)^r >= 1 + r*x", x=(0, 5), r=(1, 4)),
         case("pos(-t) <= softplus(-t) <= pos(-t) + log(2)", t=(-30, 30)),
         case("exp(-x*y) + z^2*x + sqrt(1 + y*z) >= 1 + 0.009*x", x=(0, 2), y=(0, 2), z=(0, 2)),
+        case("x*log(x) >= x - 1", assume="x > 0", x=HALF),
         case("x*log(x) >= -0.37", x=(1e-300, 5)),
         case("abs(x + y) <= abs(x) + abs(y)", x=LINE, y=LINE),
         case("sqrt(x*y) <= (x + y)/2", x=HALF, y=HALF),
@@ -131,7 +132,6 @@ def test_refuted_at_a_point_that_replays(claim):
         case("E[pos(G*H)] == 1/pi", "GH"),
         case("E[sqrt(G^2 + H^2 + K^2)] == 2*sqrt(2/pi)", "GHK"),
         case("E[sign(0.0001 - (G - 0.3)^2 - (H - 0.7)^2)] >= -1 + 1e-5", "GH"),
-        case("x*log(x) >= x - 1", assume="x > 0", x=HALF),
     ],
 )
 def test_true_but_unproved_is_supported(claim):

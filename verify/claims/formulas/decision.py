@@ -24,6 +24,7 @@ from hdverify.prover.crosscheck import disagreement
 from hdverify.prover.degenerate import holds_where_degenerate
 from hdverify.prover.enumeration import doubtful_points, is_finite, possible_point
 from hdverify.prover.equations import cases
+from hdverify.prover.goals import Step
 from hdverify.prover.points import Judge, Reading, State
 from hdverify.prover.posing import about
 from hdverify.prover.problem import ABOUT, Problem, is_polynomial
@@ -67,7 +68,12 @@ def _by_cases(problem: Problem, seed: int) -> Evidence:
     # Roots can be harder than the equations that they solve.
     unsolved = Prover(problem.ranges, problem.hypotheses)
     roots = any(not is_polynomial(x) for part in parts for x in part.solved.values())
-    otherwise = cache(lambda: roots and all(unsolved.proves(c, work=0) for c in problem.claims))
+
+    @cache
+    def otherwise() -> list[Step]:
+        proved = roots and all(unsolved.proves(claim, work=0) for claim in problem.claims)
+        return unsolved.proofs if proved else []
+
     for part in parts:
         found.append(_on_case(part, seed, otherwise, needs_point=True))
         if found[-1].finding == Finding.CONTRADICTS:
@@ -87,7 +93,7 @@ def _by_cases(problem: Problem, seed: int) -> Evidence:
 
 
 def _on_case(
-    original: Problem, seed: int, otherwise: Callable[[], bool], *, needs_point: bool
+    original: Problem, seed: int, otherwise: Callable[[], list[Step]], *, needs_point: bool
 ) -> Evidence:
     closed, forms = integrate(original)
     if (doubt := _undefined(closed, seed, inside_means=True)) is not None:
@@ -210,7 +216,7 @@ def _doubt_of_point(search: Search, judge: Judge) -> Evidence | None:
     return None if _inside(search, problem) else undecided(_NO_POINT)
 
 
-def _examine(search: Search, judge: Judge, otherwise: Callable[[], bool]) -> Evidence:
+def _examine(search: Search, judge: Judge, otherwise: Callable[[], list[Step]]) -> Evidence:
     """`otherwise` tries for a proof of the claims by another route."""
     problem, finite, seed = judge.problem, is_finite(judge.problem), search.seed
     if undefined := search.having(State.UNDEFINED):
@@ -238,7 +244,7 @@ def _examine(search: Search, judge: Judge, otherwise: Callable[[], bool]) -> Evi
     if (evidence := proof(WORK // 15)) is not None:
         return evidence
     if doubt is None and otherwise():
-        return findings.proof(problem, "from the equations")
+        return findings.proof(problem, otherwise())
     if finite and (evidence := _enumerated(search, judge)) is not None:
         return evidence
     search.draw(DRAWS // max(1, len(problem.ranges)), SEARCH_WORK // 8)
