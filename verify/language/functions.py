@@ -125,8 +125,8 @@ _TABLE = [
              meaning="(x + y - abs(x - y))/2", sympy="Min"),
     Function(name="pos", meaning="max(x, 0)", tex=r"\left(%s\right)_{+}"),
     Function(name="neg", meaning="min(x, 0)", tex=r"\left(%s\right)_{-}"),
-    Function(name="floor", ball=values.floor, rational=True, floats=np.floor, analytic=acb.real_floor,
-             slopes=("0",), switch="sin(pi*x)", jumps=True, shape="rises"),
+    Function(name="floor", ball=values.floor, rational=True, floats=np.floor,
+             analytic=acb.real_floor, slopes=("0",), switch="sin(pi*x)", jumps=True, shape="rises"),
     Function(name="ceil", meaning="-floor(-x)", sympy="ceiling"),
 
     Function(name="phi", ball=lambda x: (-x * x / 2).exp() / (2 * arb.pi()).sqrt(),
