@@ -227,6 +227,8 @@ class Reader:
     def _build(self, node: Node, *arguments: Term) -> Term:
         operation = node.function or node.kind
         if operation == "diff":
+            if any("(" in head for head in self._unfolding):  # an argument may hold its variable
+                raise ValueError(f"{shorten(node.text)} cannot stand in a function's definition")
             operator = self._operator(node, *arguments)
             self.operators.append(operator)
             return operator

@@ -54,6 +54,7 @@ def test_kinds_of_display(read, display):
         (r"\def\f{x} \begin{proof} \def\f{y} \end{proof}", r"\f", "x"),
         (r"\def\f{x} \iffalse \ifx a b \fi \def\f{y} \fi % \def\f{2}", r"\f", "x"),
         (r"\def\f{x} \verb|\def\f{y}| \begin{comment} \def\f{y} \end{comment}", r"\f", "x"),
+        ("\\def\\c{\\let\\\\\\cr} \\def\\]{$$}\n% end", r"x \\ + y", "x + y"),
         (r"\input{defs}", r"\Phi(x)", "Q(x)"),
         (r"\input defs ", r"\Phi(x)", "Q(x)"),
         ("% !TEX root = main.tex", r"\Phi(x)", "Q(x)"),
@@ -204,6 +205,7 @@ def test_latex_wherever_a_formula_is_taken(cli):
         r"\mathbb{E}(1 - aG)_+^2",
         r"\mathbb{E}[\min(a + G, 0)] + \min(a, 0) + \log^2(1 + a^2)",
         r"\mathbb{E}[Q(aG)^2]",
+        r"\mathbb{E}[\max(G, a)] \tanh^2 a + \frac{d}{da}(a)_+ + \Gamma(a)^2",
         r"\mathbb{E}[e^{aG} |G - a|]",
         r"\mathbb{E}[\Phi(a + G)^2]",
     ],
@@ -235,6 +237,7 @@ def test_let_defines_functions(statement, finding):
         ({"f(t)": "f(t)"}, "in terms of itself"),
         ({"f(s, t)": "s"}, "does not fit"),
         ({"f(t)": "t + w"}, "undeclared name 'w'"),
+        ({"f(t)": "diff(t, t)"}, "cannot stand in a function's definition"),
         ({"f(t, t)": "t"}, "declared twice"),
     ],
 )

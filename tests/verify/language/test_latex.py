@@ -67,6 +67,9 @@ e^{-x^2/2} \mathrm{e}^x {\rm e}^{y} e \exp\{-x\} ¦ exp(-x^2/2)*exp(x)*exp(y)*ex
 x^2_1 \widehat{\beta} x^* \varepsilon \sigma_{\max} ¦ x_1^2*beta_hat*x_star*epsilon*sigma_max
 a(b+c) + a(-1)^n + z(1+z) + h(2x)^2 + SNR ¦ a*(b + c) + a*(-1)^n + z*(1 + z) + h(2*x)^2 + SNR
 10\,000 + 1{,}000.5 - x^{23} ¦ 10000 + 1000.5 - x^23
+\biggl{|}a\biggr{|} b |c| + {\rm{SNR}} ¦ abs(a)*b*abs(c) + SNR
+h^{\prime\prime}(x) ¦ diff(h(x), x, 2)
+x 1_{\{x > 0\}} + (|a| \cdot |b|) ¦ x*pos(sign(x)) + abs(a)*abs(b)
 2{a+b}^2 + \underbrace{a+b}_{I} c ¦ 2*a + b^2 + a + b*c
 """
 
@@ -89,6 +92,12 @@ Q(x) \le 1 \quad\text{and}\quad Q(y) \le 1 ¦ Q(x) <= 1; Q(y) <= 1
 Q(z) \le 1, \quad \text{where } z = x/y ¦ Q(z) <= 1; z == x/y
 a &= b \\ &\le c && \text{(by Jensen)} \nonumber \\[2pt] &\quad - y \\ &< 1 ¦ a == b <= c - y < 1
 a &= b, \\ -c &= x \displaybreak[0] \\ y &= 2x ¦ a == b; -c == x; y == 2*x
+Q(x) \le 1, \qquad -1 \le x \le 1 ¦ Q(x) <= 1, if -1 <= x <= 1
+Q(x) \le y ~~ x > 0 ¦ Q(x) <= y, if x > 0
+Q(x) \le y \hspace{1cm} x > 0 ¦ Q(x) <= y, if x > 0
+Q(x) \le y \quad \text{if } z = 0 ¦ Q(x) <= y, if z == 0
+\text{For } x > 0, \quad \bar\Phi(x) \le y ¦ Q(x) <= y, if x > 0
+Q(x) \le y \quad \forall x, 0 < y < 1 ¦ Q(x) <= y, if 0 < y < 1
 a &=& b = \\ &=& c ¦ a == b == c
 \begin{split} a &= 2\left( b \right. \\ & \left. + c \right) \end{split} ¦ a == 2*(b + c)
 """
@@ -151,6 +160,13 @@ x \approx y ¦ outside the language
 x \to 0 ¦ cannot stand here
 x + w = 0 ¦ undeclared name 'w'
 y := x^2 \ge 0 ¦ define it by `let`
+Q(x) \le y \qquad -1 \le x \le 1 ¦ two readings
+Q(x) \le y, \quad z > 0 ¦ two readings
+Q(x) \le 1 \text{ for } x > 0, Q(y) \le 1 \text{ for } y > 0 ¦ must stand last
+Q(x) \le 1 \text{ for } x > 0 \quad\text{and}\quad Q(y) \le 1 ¦ must stand last
+(2) \quad x \le 1 ¦ states nothing
+2 3^n = 6 ¦ before the number 3
+\int_0^1 x \,d\mu(x) = 0 ¦ at the end of the integrand
 x + 1 ¦ states nothing
 Q(x) \le 1 \quad \text{for some } x > 0 ¦ 'for some' is not read
 Q(n) \le 1 \quad \text{(n even)} ¦ is not read

@@ -24,9 +24,10 @@ MAX_BYTES = 2_000_000  # of a file and all that it includes
 MAX_FILES = 1000
 MAX_WORK = 2_000_000  # tokens, in all the marked displays
 
+_END = "%\n"  # of a file. No comment can be this.
 _DISPLAY = re.compile(r"(equation|displaymath|(fl)?align(at)?|gather|multline|eqnarray|dmath)\*?")
 _INPUTS = {r"\input", r"\include", r"\subfile"}
-_PACKAGES = {r"\usepackage": ".sty", r"\RequirePackage": ".sty", r"\documentclass": ".cls"}
+_PACKAGES = {r"\usepackage", r"\RequirePackage"}
 _NO_DISPLAY = {r"\end", r"\]", VERBATIM, r"\iffalse", r"\section", r"\subsection", *_INPUTS}
 _OPENING = re.compile(r"\\begin|\\\[|\$\$")
 _KEY = re.compile(r"\w+\s*=")
@@ -69,8 +70,9 @@ class _Document:
         self.bytes = self.files = self.work = 0
         self.missing: dict[str, None] = {}
         self.packages: set[Path] = set()
+        self.in_root = False
         text = self._text(path)
-        self.stream = Stream([*tokenise(text, "line #"), Token("% end")])
+        self.stream = Stream([*tokenise(text, "line #"), Token(_END)])
         if root := _ROOT.search(text):
             self._preamble(path.parent / (root[1] or root[2]))
 
@@ -86,23 +88,24 @@ class _Document:
         """Take the definitions that the main file makes before it includes this one."""
         if root.resolve() != self.path:
             own, self.stream, self.folder = self.stream, Stream([]), root.parent
+            self.in_root = True
             self._include(root.name, ".tex")
-            for _ in self.scan(wanted=False):
-                pass
-            self.stream = own
+            list(self.scan())
+            self.stream, self.in_root = own, False
 
     def _include(self, name: str, suffix: str) -> None:
         path = self.folder / (name if name.endswith(suffix) else name + suffix)
         if not os.path.isfile(path):  # noqa: PTH113  # which takes a name of any length
-            self.missing |= {name[:80]: None} if suffix == ".tex" and len(self.missing) < 5 else {}
-        elif path.resolve() == self.path and self.stream.left[:1] != [Token("% end")]:
+            own = suffix == ".tex" and not self.stream.place.endswith(".sty")
+            self.missing |= {name[:80]: None} if own and len(self.missing) < 5 else {}
+        elif path.resolve() == self.path and self.in_root:
             self.stream.left.clear()  # the main file has reached this one
         elif path not in self.packages:
             self.packages |= {path} if suffix != ".tex" else set()
             tokens = tokenise(self._text(path), f"line # of {path.name}")
-            self.stream.push([*tokens, Token("% end", path.name)])
+            self.stream.push([*tokens, Token(_END, path.name)])
 
-    def scan(self, *, wanted: bool = True) -> Iterator[tuple[str, str, Display]]:
+    def scan(self) -> Iterator[tuple[str, str, Display]]:
         stream, in_dollars = self.stream, False
         while stream.left:
             token = stream.next()
@@ -110,7 +113,11 @@ class _Document:
                 in_dollars = stream.take("$") and not in_dollars
             elif token.text == r"\par":
                 in_dollars = False
-            elif token.text[0] == "%" and wanted and (keys := self._marker(token)) is not None:
+            elif (
+                token.text[0] == "%"
+                and not self.in_root
+                and (keys := self._marker(token)) is not None
+            ):
                 if in_dollars:
                     raise located(token.place, "a marker goes before its display, not inside")
                 yield token.place, keys, self._display(token, self._opening(token))
@@ -136,10 +143,10 @@ class _Document:
             self.macros.enter("{" if word == "{" else "group")
         elif word in ("}", r"\endgroup", r"\egroup"):
             self.macros.leave("{" if word == "}" else "group")
-        elif word in _INPUTS | _PACKAGES.keys():
+        elif word in _INPUTS or word in _PACKAGES:
             stream.optional()
             for part in reversed(self._file_names()):
-                self._include(part, _PACKAGES.get(word, ".tex"))
+                self._include(part, ".sty" if word in _PACKAGES else ".tex")
         elif word == r"\endinput":
             self._skip_file()
         elif word == r"\newif":
@@ -166,13 +173,13 @@ class _Document:
         return word.startswith(r"\if") and word != r"\iff" and not braced
 
     def _skip_file(self) -> None:
-        while self.stream.left and self.stream.peek() != "% end":
+        while self.stream.left and self.stream.peek() != _END:
             self.stream.next()
 
     def _skip_branch(self, start: Token) -> bool:
         """Whether an \\else ends it."""
         depth = 0
-        while self.stream.left:
+        while self.stream.peek() not in ("", _END):
             word = self.stream.next().text
             if word in (r"\fi", r"\else") and not depth:
                 return word == r"\else"
@@ -190,18 +197,18 @@ class _Document:
             line, bare = line.lstrip("%").strip(), _QUOTED.sub("", keys)
             closed = sum(map(bare.count, "[{")) <= sum(map(bare.count, "]}"))
             complete = closed and keys[-1:] not in ",="
-            if (complete and not _KEY.match(line)) or self.stream.peek() == "% end":
+            if (complete and not _KEY.match(line)) or self.stream.peek() == _END:
                 break
             keys += f"{',' if complete else ''} {line}"
             self.stream.next()
-            if len(keys) > 4 * MAX_LENGTH:
-                raise located(comment.place, f"a marker has at most {4 * MAX_LENGTH} characters")
+            if len(keys) > MAX_LENGTH:
+                raise located(comment.place, f"a marker has at most {MAX_LENGTH} characters")
         return keys.removesuffix(",")
 
     def _opening(self, marker: Token) -> str:
         """Go to the start of the next display, within one paragraph, and say what ends it."""
         stream, in_text, start = self.stream, False, self.work
-        while (word := stream.peek()) and word not in _NO_DISPLAY and word != "% end":
+        while (word := stream.peek()) and word not in _NO_DISPLAY and word != _END:
             token = stream.next()
             if word == r"\[" or (word == "$" and stream.take("$")):
                 return r"\]" if word == r"\[" else "$$"
@@ -237,10 +244,10 @@ class _Document:
     def _display(self, marker: Token, closer: str) -> Display:
         tokens, start, end = list[Token](), self.work, len(tokenise(closer, ""))
         while spelled(tokens[-end:]) != closer:
-            if self.stream.peek() in ("", "% end", r"\par"):
+            if self.stream.peek() in ("", _END, r"\par"):
                 raise located(marker.place, f"the display after this marker lacks its {closer}")
             token = self.stream.next()
-            if not self._expand(token, start):
+            if token.text == closer or not self._expand(token, start):
                 if token.text in PAIRS:  # it takes its arguments before they are expanded
                     parts = [[Token("{"), *self.stream.argument(), Token("}")] for _ in "ab"]
                     self.stream.push(parts[0] + parts[1])
@@ -249,8 +256,8 @@ class _Document:
                     tokens.append(token)
                 elif self._marker(token) is not None:
                     raise located(token.place, "a marker goes before its display, not inside")
-        if len(tokens) == end:
-            raise located(marker.place, "the display after this marker is empty")
+        if not end < len(tokens) <= MAX_LENGTH:
+            raise located(marker.place, f"its display is empty, or exceeds {MAX_LENGTH} tokens")
         return Display(tokens[:-end], tuple(self.missing))
 
 

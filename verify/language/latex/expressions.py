@@ -9,13 +9,13 @@ from hdverify.language.latex.parsing import Factor, Items, Relation
 from hdverify.language.latex.plain import ATOM, PRODUCT, SUM, Names, Plain, called
 from hdverify.language.latex.symbols import Doubts, Symbol
 from hdverify.language.latex.tokens import located
-from hdverify.language.latex.vocabulary import OPERATORS
+from hdverify.language.latex.vocabulary import LETTERS, OPERATORS
 from hdverify.language.syntax import MAX_DEPTH, RELATIONS
 
 Run = deque[Factor]
 SIGNS = ("+", "-")
 
-_LETTER_FUNCTIONS = {"phi": "phi", "Phi": "Phi", "Q": "Q", "Gamma": "gamma"}
+_LETTER_FUNCTIONS = {"phi": "phi", "Phi": "Phi", "Q": "Q", "Phi_bar": "Q", "Gamma": "gamma"}
 _INVERSES = {"Phi": "Phiinv(x)", "Q": "-Phiinv(x)"} | {f: f"a{f}(x)" for f in ("sin", "cos", "tan")}
 _BRACKETS = {"|": "abs", "floor": "floor", "ceil": "ceil"}
 _SHORT = {"epsilon": "eps", "lambda": "lam"}
@@ -68,11 +68,11 @@ class Expressions:
         return Plain(text, SUM)
 
     def term(self, rest: Run, *, leading: bool = False) -> Plain:
-        alone, term = not rest[0].before, self.factor(rest, leading=leading)
-        count = 1
+        last, count = rest[0], 1
+        alone, term = not last.before, self.factor(rest, leading=leading)
         while rest and (operator := rest[0].before) not in SIGNS:
-            place = rest[0].head.place
-            if not operator and rest[0].has("NUMBER") and not rest[0].scripts:
+            place, digits, last = rest[0].head.place, last.has("NUMBER") and last.simple, rest[0]
+            if not operator and last.has("NUMBER") and (digits or last.simple):
                 raise located(place, rf"write \cdot before the number {rest[0].head.value:.20}")
             mixed = not operator and term.text.isdigit() and rest[0].has("PAIR", "/")
             other, count = self.factor(rest), count + 1
@@ -105,9 +105,9 @@ class Expressions:
         """The plain spelling, which is a declared one if any fits."""
         known = {*self.names.values, *self.names.functions, *self.bound}
         usual = re.sub("^var(?=phi|epsilon|theta|rho|kappa)", "", symbol.value)
-        stem, _, labels = usual.partition("_")
-        options = [symbol.value, usual, usual.replace("_", ""), f"{labels}_{stem}"]
-        options.append(usual.replace(stem, _SHORT.get(stem, stem), 1))
+        stem, joined = usual.partition("_")[0], usual.replace("_", "")
+        options = [symbol.value, usual, usual.replace(stem, _SHORT.get(stem, stem), 1)]
+        options += [joined] * (joined not in LETTERS)
         return next((option for option in options if option in known), usual)
 
     def _used(self, symbol: Symbol) -> str:

@@ -22,7 +22,7 @@ _REMARK = re.compile(
 
 @dataclass
 class Piece:
-    """One chain of relations. Its `role` is statement or condition, or else it is not said.
+    """One chain of relations. Its `role` is condition, where or and, if words before it say so.
 
     `breaks` are the kinds of what parts it from the piece before.
     """
@@ -30,10 +30,7 @@ class Piece:
     symbols: list[Symbol]
     breaks: list[str]
     role: str = ""
-
-    @property
-    def relations(self) -> int:
-        return sum(s.kind == "REL" and not depth for s, depth in _with_depths(self.symbols))
+    relations: int = 0
 
 
 def _with_depths(symbols: list[Symbol]) -> list[tuple[Symbol, int]]:
@@ -52,6 +49,7 @@ def pieces(symbols: list[Symbol], doubts: Doubts) -> list[Piece]:
             again = found[-1].symbols[-1].kind == "REL" and "ROW" in piece.breaks
             again = again and found[-1].symbols[-1].value == piece.symbols[0].value
             found[-1].symbols += piece.symbols[again:]
+            found[-1].relations += piece.relations
         else:
             found.append(piece)
     return found
@@ -62,16 +60,13 @@ def _segments(symbols: list[Symbol]) -> list[Piece]:
     found, piece = list[Piece](), Piece([], [])
     for index, (symbol, depth) in enumerate(_with_depths(symbols)):
         kind, words = symbol.kind, symbol.value.lower().strip(" ,.;:")
-        if kind == "TIMES" and index and symbols[index - 1].kind in ("OPEN", "BAR"):
-            after = symbols[index + 1].kind if symbols[index + 1 :] else ""
-            if after in ("CLOSE", "BAR") and symbols[index - 1].kind in ("OPEN", after) and depth:
-                symbol = replace(symbol, kind="NAME", value="dot", look="dot")
         if depth > 0 and kind == "TEXT" and words in ("and", "or"):
             piece.symbols.append(replace(symbol, kind="COMMA", value=words))
         elif depth > 0 or kind not in (*_LAYOUT, "COMMA", "STOP", "TEXT") or symbol.value == "|":
             if kind not in _LAYOUT and (kind, words) != ("TEXT", ""):
                 piece.symbols.append(symbol)
-        elif kind in ("TAB", "GAP") and piece.symbols and _beside_join(symbols, index):
+                piece.relations += kind == "REL" and not depth
+        elif kind in ("TAB", "GAP") and piece.symbols and _beside_join(piece, symbols, index):
             piece.breaks += ["aligned"] * (kind == "TAB")
         else:
             if piece.symbols:
@@ -80,9 +75,9 @@ def _segments(symbols: list[Symbol]) -> list[Piece]:
             if kind != "TEXT":
                 piece.breaks.append(kind)
             elif _CONDITION.fullmatch(words):
-                piece.role = "condition"
+                piece.role = "where" if words in ("where", "with") else "condition"
             elif words == "and":
-                piece.role = piece.role or "same"
+                piece.role = piece.role or "and"
             elif _REMARK.fullmatch(symbol.value.strip(" ,.;:")) and not CONDITIONAL.search(words):
                 piece.breaks.append("remark")
             elif words not in ("", ")"):
@@ -93,10 +88,10 @@ def _segments(symbols: list[Symbol]) -> list[Piece]:
     return found + [piece] * bool(piece.symbols)
 
 
-def _beside_join(symbols: list[Symbol], index: int) -> bool:
-    after = next((s for s in symbols[index : index + 8] if s.kind not in ("TAB", "GAP")), None)
-    before = next(s for s in symbols[index::-1] if s.kind not in ("TAB", "GAP"))
-    return before.kind in _JOINS or (after is not None and after.kind in _JOINS)
+def _beside_join(piece: Piece, symbols: list[Symbol], index: int) -> bool:
+    """A sign after a gap is not enough: it may begin a condition such as -1 < x."""
+    after = next((s.kind for s in symbols[index : index + 8] if s.kind not in ("TAB", "GAP")), "")
+    return piece.symbols[-1].kind in _JOINS or after in ("REL", "TIMES")
 
 
 def _continues(found: list[Piece], piece: Piece, doubts: Doubts) -> bool:
@@ -107,16 +102,17 @@ def _continues(found: list[Piece], piece: Piece, doubts: Doubts) -> bool:
         return False
     punctuated = "COMMA" in piece.breaks or "STOP" in piece.breaks
     if first.kind not in ("REL", "TIMES") and last.symbols[-1].kind not in _JOINS:
-        if punctuated or (last.relations and first.kind != "SIGN"):
+        apart = last.relations or ("GAP" in piece.breaks and "ROW" not in piece.breaks)
+        if punctuated or (apart and first.kind != "SIGN"):
             return False
         if last.relations and piece.relations and first.value == "-":
             if "aligned" in piece.breaks and piece.breaks[0] == "ROW" and "TAB" not in piece.breaks:
                 return False
-            if not doubts.other_way(first.place, "a row that starts with a minus"):
+            if not doubts.other_way(first.place, "a minus after a break"):
                 return False
     if (
         len(found) > 1
-        and ("ROW" not in last.breaks or last.role == "condition")
+        and ("ROW" not in last.breaks or last.role not in ("", "and"))
         and ("ROW" in piece.breaks and last.symbols[-1].kind not in _JOINS)
     ):
         raise located(first.place, "this row follows one of several parts: which does it continue?")

@@ -5,7 +5,7 @@ from collections import Counter
 from typing import NamedTuple
 
 from hdverify.language.latex.tokens import MARKER, Stream, Token, located, spelled, tokenise
-from hdverify.language.latex.vocabulary import STANDARD
+from hdverify.language.latex.vocabulary import LAYOUT, STANDARD
 
 MAX_TOKENS = 20_000  # in one display, counting each that a macro puts in
 
@@ -85,7 +85,8 @@ class Macros:
             macro = Macro([*left, *stream.argument(), *inside, *stream.argument()], 2, right, True)
         else:
             macro = _unread(definer)
-        if kind == r"\providecommand" and (self.table.get(name) or name in STANDARD):
+        taken = self.table.get(name) or name in STANDARD
+        if name[:1] != "\\" or (kind == r"\providecommand" and taken):
             return
         self._set(name, definer._replace(text=r"\global") if everywhere else definer, macro)
         self.suspect(macro.body)
@@ -98,7 +99,7 @@ class Macros:
         words = [token for token in body if token.text not in ("{", "*")]
         for definer, target in itertools.pairwise(words):
             known = self.table.get(target.text) or target.text in STANDARD
-            if definer.text in DEFINERS and known:
+            if definer.text in DEFINERS and known and target.text[0] == "\\":
                 self.table[target.text] = _unread(definer)
 
     def _set(self, name: str, definer: Token, macro: Macro) -> None:
@@ -108,7 +109,7 @@ class Macros:
 
     def expand(self, token: Token, stream: Stream) -> int:
         """Put a macro's meaning in front of the stream. The count of tokens moved, or 0."""
-        if token.final or not (macro := self.table.get(token.text)):
+        if token.final or token.text in LAYOUT or not (macro := self.table.get(token.text)):
             return 0
         if macro.doubt:
             stream.push([token._replace(final=True, doubt=macro.doubt)])

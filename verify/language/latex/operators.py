@@ -203,7 +203,11 @@ class Operators(Expressions):
             if inside:
                 numerator = Items([Relation([top[:-2] or [one]], [])], [])
                 body.append(replace(part, inside=(numerator, part.inside[1])))
-            if after and not after[0].before and (inside or not body or after[0].has("NAME")):
+            if (
+                after
+                and not after[0].before
+                and (inside or not body or after[0].head.kind in ("NAME", "OPEN"))
+            ):
                 raise located(place, f"put d{name} at the end of the integrand")
             while len(rest) > len(after):
                 rest.popleft()
@@ -213,15 +217,20 @@ class Operators(Expressions):
     def _is_derivative(self, fraction: Factor) -> bool:
         top, bottom = (items.run for items in fraction.inside)
         firsts = {run[0].head.value if run and not run[0].before else "" for run in (top, bottom)}
-        return firsts in ({"d"}, {"partial"}) and len(bottom) == 2 and bottom[1].has("NAME")
+        plain = not any(f.before for f in top[1:2]) and not any(f.before in SIGNS for f in top)
+        shaped = plain and len(bottom) == 2 and bottom[1].has("NAME") and not bottom[1].before
+        return shaped and firsts in ({"d"}, {"partial"})
 
     def _derivative(self, fraction: Factor, rest: Run) -> Plain | None:
         if not self._is_derivative(fraction):
             return None
         place, ((d, *body), (under, along)) = fraction.head.place, (i.run for i in fraction.inside)
+        both = d.head.look == "d" and self.is_value("d")
+        if both and self.doubts.other_way(place, "a fraction with the variable d above and below"):
+            return None
         orders = [[self.single(s) for s in f.scripts.values() if s] for f in (d, along)]
         name = self.name(along.head)
-        if orders[0] != orders[1] or under.scripts or along.before or fraction.scripts:
+        if orders[0] != orders[1] or under.scripts or fraction.scripts:
             raise located(place, r"a derivative reads \frac{d^2}{dx^2}")
         if not body:
             body = _take(rest, lambda f: f.before in SIGNS)

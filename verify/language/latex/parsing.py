@@ -103,7 +103,7 @@ def parse(symbols: list[Symbol], doubts: Doubts) -> Items:
             tree = parser.feed_token(token)
         except lark.UnexpectedToken:
             what = f"{symbol.value!r:.60} cannot follow" if symbol.value else "it cannot end with"
-            what += f" {last.value!r}" if symbol is not last else " nothing"
+            what = f"{'it cannot start with' if symbol is last else what} {last.value!r:.60}"
             raise located(symbol.place, f"the formula is malformed: {what}") from None
         last = symbol
     return tree

@@ -54,16 +54,17 @@ class Lexer:
 
     def read(self, tokens: list[Token]) -> list[Symbol]:
         self.depth += 1
-        stream, symbols, spaced = Stream(_prefixed(tokens)), list[Symbol](), False
+        stream, symbols, spaced = Stream(_prefixed(tokens)), list[Symbol](), 0
         if self.depth > MAX_DEPTH:
             raise located(tokens[0].place, f"the formula is nested more than {MAX_DEPTH} deep")
         while stream.left:
             token = stream.next()
             if token.text in tex.SPACES:
-                spaced = True
+                spaced += 1 if token.text == r"\," else 2
             elif new := self._symbols(token, stream, symbols):
-                symbols += [replace(new[0], spaced=spaced or new[0].spaced), *new[1:]]
-                spaced = False
+                symbols += [Symbol("GAP", "_", token.place)] * (spaced > 3)
+                symbols += [replace(new[0], spaced=bool(spaced) or new[0].spaced), *new[1:]]
+                spaced = 0
         self.depth -= 1
         return symbols
 
@@ -102,16 +103,22 @@ class Lexer:
             stream.take("*")
             if stream.peek() == "[" and not stream.left[-1].spaced:
                 stream.optional()
+        elif token.text == r"\hspace":
+            stream.take("*")
+            if spelled(stream.argument()).startswith("-"):
+                return []
         elif token.text + stream.peek() in (":=", "=:"):
             kind, value = "REL", token.text + stream.next().text
         elif value == "'" and before and before[-1].kind == "NAME":
-            return _extend(before, "prime", "'")
+            return _extend(before, "prime", "_")
         return [Symbol(kind, value, token.place)]
 
     def _decoration(self, token: Token, stream: Stream) -> list[Symbol]:
         """What changes only the look of a formula."""
         word = token.text
         if word in tex.SIZES:
+            if stream.peek() == "{":
+                stream.push(stream.argument())
             stream.take(".")
             if stream.peek() in ("|", r"\vert") and word.endswith(("left", "right", "l", "r")):
                 stream.next()
@@ -143,7 +150,7 @@ class Lexer:
             if word == r"\begin" and name == "alignedat":
                 stream.argument()
         elif word not in tex.SILENT:
-            hint = "is not defined, or is" if word[1:].isalpha() else "is"
+            hint = "is not defined in this file, or is" if word[1:].isalpha() else "is"
             raise located(token.place, f"{word:.40} {hint} outside the language of formulas")
         return []
 
@@ -186,9 +193,10 @@ class Lexer:
         text, owner = spelled(inside).strip("{}"), _owner(before)
         if owner is not None and before[owner].look != r"\mathrm e":
             name = before[owner]
-            if text in _STARS or text == r"\prime":
-                label = "star" if text in _STARS else "prime"
-                return _extend(before, label, token.text, owner)
+            if text in _STARS:
+                return _extend(before, "star", token.text, owner)
+            if primes := re.fullmatch(r"(\\prime)+", text) and text.count("prime"):
+                return _extend(before, "_".join(["prime"] * primes), "_", owner)
             if text in ("+", "-"):
                 label = "plus" if text == "+" else "minus"
                 if f"{name.value}_{label}" in self.declared:
@@ -197,6 +205,10 @@ class Lexer:
                 label, indices = _label(inside, token.place)
                 before[owner] = replace(name, indices=name.indices | indices)
                 return _extend(before, label, "_", owner)
+        if token.text == "_" and before and (before[-1].kind, before[-1].value) == ("NUMBER", "1"):
+            before[-1] = replace(before[-1], kind="WORD", value="indicator")
+        if before and (before[-1].kind, before[-1].value) == ("WORD", "prox"):
+            return [Symbol("SCRIPT", "_", token.place), *_dotted(self._group(inside, token.place))]
         if text in _MARKS:
             return [Symbol("MARK", _MARKS[text], token.place)]
         return [Symbol("SCRIPT", token.text, token.place), *self._group(inside, token.place)]
@@ -204,7 +216,7 @@ class Lexer:
     def _styled(self, command: Token, inside: list[Token]) -> list[Symbol]:
         style, place = tex.ACCENTS.get(command.text, ""), command.place
         words = (" " if t.text in tex.SPACES else " " * t.spaced + t.text for t in inside)
-        text = "".join(words).strip()
+        text = re.sub(r"^\{(\w+)\}$", r"\1", "".join(words).strip())
         if style in ("", "bb", "bf") and (
             text in ("E", "P") or text + style in ("1bb", "1bf", "Ibb")
         ):
@@ -257,6 +269,15 @@ def _require_remark(command: Token, note: list[Token]) -> None:
         raise located(command.place, rf"a condition in {command.text} is not read: use \text{{if}}")
 
 
+def _dotted(symbols: list[Symbol]) -> list[Symbol]:
+    """With the dot of |\\cdot| or f(\\cdot) as a name."""
+    kinds = [symbol.kind for symbol in symbols]
+    return [
+        _name("dot", s.place) if s.value == "*" and kinds[i - 1] in ("OPEN", "_BEGIN", "BAR") else s
+        for i, s in enumerate(symbols)
+    ]
+
+
 def _name(value: str, place: str) -> Symbol:
     return Symbol("NAME", value, place, look=value)
 
@@ -306,7 +327,9 @@ def _label(tokens: list[Token], place: str) -> tuple[str, frozenset[str]]:
             indices |= set() if upright else {letter}
         elif word in _DIGITS or word in _COMMANDS or word == ",":
             label += word.lstrip("\\").replace(",", "_")
-        elif word not in ("{", "}"):
+        elif word in tex.ACCENTS:
+            label += tex.ACCENTS[word]
+        elif word not in ("{", "}", "_", *tex.SPACES):
             raise located(place, f"the subscript {spelled(tokens):.40} cannot be part of a name")
     return label, frozenset(indices)
 

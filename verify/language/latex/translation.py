@@ -71,42 +71,32 @@ class _Translator:
     def read(self, display: Display) -> Translation:
         lexer = Lexer({*self.names.values, *self.names.functions}, self.doubts)
         found = pieces(lexer.read(display.tokens), self.doubts)
-        roles: list[str] = []
+        roles, before = "", Relation([], [])  # s for each statement, and c for each condition
         listed: list[Relation] = []  # the x of x, y > 0
-        before = Relation([], [])
-        for piece in found:
+        for index, piece in enumerate(found):
             relation, place = self._relation(piece), piece.symbols[0].place
-            role = roles[-1] if roles and (piece.role == "same" or listed) else piece.role
-            if listed and role == "statement":
-                role = ""
-            role = role or self._role(piece, relation, roles, bool(listed))
-            roles.append(role)
-            if role == "statement" and relation.signs:
-                self._state(relation)
-            elif relation.signs:
+            if not relation.signs:
+                if self.meaning.variable(relation.sides[0]) not in self.names.ranges:
+                    raise located(place, "this states nothing: it has no relation")
+                listed.append(relation)
+            if listed or self._is_condition(piece, relation, roles, found[index + 1 :]):
+                roles += "c"
                 if self._shares_range(before, relation, piece):
                     self._assume(Relation([before.sides[0], relation.sides[0]], before.signs))
                     self._assume(Relation([before.sides[1], relation.sides[1]], relation.signs))
-                for other in listed:
-                    self._assume(Relation(other.sides + relation.sides[1:], relation.signs))
-                self._assume(relation)
-                listed = []
-            elif (
-                self.meaning.sum(relation.sides[0]).text in self.names.ranges
-                and role != "statement"
-            ):
-                listed.append(relation)
+                listed = listed if self.meaning.variable(relation.sides[0]) else []
+                for other in [*listed, relation] if relation.signs else ():
+                    self._assume(Relation(other.sides[:1] + relation.sides[1:], relation.signs))
+                before, listed = relation, [] if relation.signs else listed
             else:
-                raise located(place, "this states nothing: it has no relation")
-            before = relation if role == "condition" else Relation([], [])
+                roles, before = roles + "s" * (piece.role != "where"), Relation([], [])
+                self._state(relation)
             if len(str(self.result)) > MAX_LENGTH:
                 raise located(place, f"written out, it has more than {MAX_LENGTH} characters")
         place = display.tokens[0].place if display.tokens else ""
-        if not self.result.statements:
-            raise located(place, "the display states nothing")
-        if re.search("sc+s|^c+s+c+s", "".join(role[0] for role in roles)) or (
-            listed and not any(piece.role == "condition" for piece in found)
-        ):
+        if not self.result.statements or (listed and not any(piece.role for piece in found)):
+            raise located(place, "the display, or a part of it, states nothing")
+        if re.search("sc+s", roles):
             raise located(place, "a condition must stand last, where it covers the whole display")
         for place, name in self.meaning.undeclared if not self.doubts.found else ():
             advice = "give it a range in `where`, or define it by `let`"
@@ -132,26 +122,35 @@ class _Translator:
             raise located(symbols[0].place, "a bar or a comma stands outside E[...] or P[...]")
         return items.relations[0]
 
-    def _role(self, piece: Piece, relation: Relation, roles: list[str], listed: bool) -> str:
-        if not roles or ("STOP" in piece.breaks and "statement" not in roles):
-            return "statement"
-        if not relation.signs or relation.signs[0].value == "in" or listed:
-            return "condition"
+    def _is_condition(
+        self, piece: Piece, relation: Relation, roles: str, later: list[Piece]
+    ) -> bool:
+        names, sign, first = self.names, relation.signs[0].value, relation.sides[0][0].head
+        defined = self.meaning.name(first) in {*names.let, *names.functions}
+        if defined and sign in ("==", ":=") and piece.role != "condition" and roles[-1:] != "c":
+            return False  # where z = ..., which must agree with `let`
+        if piece.role in ("condition", "where") or sign == "in":
+            return True
+        if not roles or ("s" not in roles and ("STOP" in piece.breaks or not later)):
+            return False
         sides = [self.meaning.sum(side).text for side in relation.sides]
-        varying = [side for side in sides if side in self.names.ranges or "abs" in side]
-        bounds = varying and all(s in self.names.ranges or _BOUND.fullmatch(s) for s in sides)
+        varying = [side for side in sides if side in names.ranges or "abs" in side]
         new_row, aligned = "ROW" in piece.breaks, "aligned" in piece.breaks
-        bounds = bounds and not (aligned and relation.signs[0].value == "==")
-        if bounds and len(varying) == 1 and not new_row and not aligned:
-            return "condition"
-        fixed = self.names.behind(NAME.findall(" ".join(sides))).isdisjoint(self.names.ranges)
-        if roles[-1] == "condition" and not new_row and "statement" in roles:
-            return "condition"
-        if (not bounds and (new_row or aligned or fixed)) or sides[0] in self.names.let:
-            return "statement"
-        what = r"a relation without \text{for} or \text{and} before it"
-        turned = self.doubts.other_way(piece.symbols[0].place, what)
-        return "condition" if turned else "statement"
+        bounds = varying and all(s in names.ranges or _BOUND.fullmatch(s) for s in sides)
+        bounds = bounds and not (aligned and sign == "==")
+        if roles[-1] == "c":
+            close = set(piece.breaks) <= {"COMMA"} and not any(p.role == "condition" for p in later)
+            if close or (bounds and not new_row):
+                return True
+        elif piece.role == "and":
+            return False
+        elif bounds and len(varying) == 1 and not (new_row or aligned):
+            return True
+        fixed = names.behind(NAME.findall(" ".join(sides))).isdisjoint(names.ranges)
+        if not bounds and piece.role != "and" and (new_row or aligned or fixed):
+            return False
+        what = "a relation that may be a statement or a condition"
+        return self.doubts.other_way(piece.symbols[0].place, what)
 
     def _state(self, relation: Relation) -> None:
         signs = list(relation.signs)
@@ -167,11 +166,7 @@ class _Translator:
     def _assume(self, relation: Relation) -> None:
         (first, *_), last = relation.sides[0], relation.sides[-1][-1]
         name = self.meaning.name(first.head)
-        if relation.signs[0].value in ("==", ":=") and (
-            name in self.names.let or name in self.names.functions
-        ):
-            self._state(relation)  # where z = ..., which must agree with `let`
-        elif relation.signs[0].value == "in" and last.has("NAME", "Z_bb", "N_bb") and last.simple:
+        if relation.signs[0].value == "in" and last.has("NAME", "Z_bb", "N_bb") and last.simple:
             span = self.names.ranges.get(name)
             counts = last.has("NAME", "Z_bb") or (span and span.low is not None and span.low >= 0)
             if not (span and span.whole and counts):

@@ -39,7 +39,7 @@ TERMINALS = _each({
     "CLOSE |": r"\rvert", "CLOSE floor": r"\rfloor", "CLOSE ceil": r"\rceil",
     "BAR |": r"| \vert", "COMMA ,": ",", "COMMA ;": ";", "COMMA |": r"\mid", "MARK !": "!",
     "MARK '": "'", "STOP .": ".", "STOP :": r": \colon", "TEXT for": r"\forall ∀",
-    "ROW \\": r"\\ \cr", "TAB &": "&", "GAP _": r"\quad \qquad",
+    "ROW \\": r"\\ \cr", "TAB &": "&", "GAP _": r"\quad \qquad \hspace",
     "WORD integral": r"\int \intop", "WORD sum": r"\sum", "WORD limit": r"\lim",
 })  # fmt: skip
 PAIRS = _each({"/": r"\frac \dfrac \tfrac \cfrac \nicefrac \sfrac", "C": r"\binom \dbinom \tbinom"})
@@ -62,12 +62,14 @@ SILENT = _words(r"""\! \nonumber \notag \displaystyle \textstyle \scriptstyle \l
     \qedhere \allowbreak \xspace \relax \protect \strut \mathstrut \negthinspace \par
     \mathop \mathopen \mathclose \mathord \mathbin \mathrel \mathinner \ensuremath \boxed
     \lefteqn \shoveleft \shoveright \MoveEqLeft""")
-SILENT_WITH_ARGUMENT = _words(
-    r"\label \hspace \vspace \phantom \hphantom \vphantom \color \textcolor"
-)
+SILENT_WITH_ARGUMENT = _words(r"\label \vspace \phantom \hphantom \vphantom \color \textcolor")
 CONDITIONAL = re.compile(r"[<>=]|\b(for|if|when(ever)?|where|provided|assum\w+|unless|even|odd)\b")
 STACKS = _words(r"\overset \underset \stackrel")
 BRACES = _words(r"\underbrace \overbrace")
 
+# Classes redefine these for the sake of the page. Their meaning in a formula stays.
+LAYOUT = (
+    SIZES | {*SWITCHES} | _words(r"\\ \, \quad \qquad \label \tag \nonumber \notag \begin \end")
+)
 STANDARD = {*ACCENTS, *UPRIGHT, *TEXTS, *SWITCHES, *TERMINALS, *PAIRS, *INFIXES, *SPACES, r"\sqrt"}
 STANDARD |= {f"\\{name}" for name in LETTERS | _COMMANDS}
