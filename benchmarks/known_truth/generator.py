@@ -8,7 +8,7 @@ from pathlib import Path
 from random import Random
 
 import hdverify as hv
-from benchmarks.known_truth import bounds, experiments, identities, laws
+from benchmarks.known_truth import bounds, experiments, identities, laws, optima
 from benchmarks.known_truth.statements import Case, written
 from benchmarks.tables import timed
 
@@ -32,6 +32,8 @@ _SHARES = {
     experiments.limits: {"numpy": 5},
     experiments.probabilities: {"numpy": 6},
     experiments.means: {"numpy": 5},
+    optima.asymptotes: {"formula": 3},
+    optima.optima: {"formula": 2},
     laws.laws: {"numpy": 2},
     laws.matrices: {"numpy": 1},
 }

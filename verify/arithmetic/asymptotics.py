@@ -15,7 +15,7 @@ from hdverify.arithmetic.intervals import Box, enclosure
 from hdverify.arithmetic.signs import Signs
 from hdverify.language.functions import FUNCTIONS
 from hdverify.language.ranges import Range
-from hdverify.language.statements import Sign, domain
+from hdverify.language.statements import ALLOWED, Sign, domain
 from hdverify.language.terms import (
     INFINITY,
     ONE,
@@ -37,6 +37,15 @@ LENGTHS = (2, 4, 9)  # of the series that are tried in turn
 Answer = TypeVar("Answer")
 
 
+def approach(
+    terms: Iterable[Term], name: str, end: Term, side: int, box: Box, facts: Iterable[Sign] = ()
+) -> tuple["Asymptotics", list[Term]]:
+    """The terms in a new variable that grows as this one nears `end`, from above if `side` is 1."""
+    x = variable(unused(name, {*box, *end.free}))
+    path = end.data * x if end.op == "infinity" else end + x**-1 * side
+    return Asymptotics(x.data, box, facts), [substituted(f, {variable(name): path}) for f in terms]
+
+
 class Asymptotics(Expansions):
     """As the variable `name` grows, for all values of the others at which the facts hold."""
 
@@ -55,9 +64,15 @@ class Asymptotics(Expansions):
 
         return self._answer(f, end)
 
-    def sign(self, f: Term) -> int | None:
-        """The one that it has from some point on."""
-        return self._answer(f, self._sign)
+    def holds(self, gap: Term, relation: str) -> bool | None:
+        """True if it holds from some point on, and False if it fails from some point on."""
+
+        def check(u: Series) -> bool:
+            if relation == "!=" and u.terms and self.signs.shows(u.terms[0][1], "!="):
+                return True
+            return self._sign(u) in ALLOWED[relation]
+
+        return self.signs.shows(gap, relation) or self._answer(gap, check)
 
     def bounded_below(self, f: Term) -> bool:
         def check(u: Series) -> bool:

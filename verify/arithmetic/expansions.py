@@ -50,16 +50,21 @@ class Expansions:
 
     def __init__(self, signs: Signs) -> None:
         self.signs, self.length, self.cut, self._work = signs, 1, False, 0
+        self.doubts: list[Term] = []  # whose sign was asked in vain
         self.simple = cache(self._simple)
         self.product, self.trend = cache(self._product), cache(self._trend)
 
     def _simple(self, c: Term) -> Term:
         self._work += c.size
-        return c if c.op == "number" else expanded(normal_form(c, self.signs))
+        c = c if c.op == "number" else expanded(normal_form(c, self.signs))
+        return ZERO if self.signs.is_known_zero(c) else c
 
     def side(self, c: Term) -> int | None:
         """The sign of what is nowhere zero."""
-        return min(signs) if (signs := self.signs.of(c)) in ({1}, {-1}) else None
+        if (signs := self.signs.of(c)) in ({1}, {-1}):
+            return min(signs)
+        self.doubts.append(c)
+        return None
 
     def _product(self, a: Scale, b: Scale, k: Term = ONE) -> Scale:
         """a b^k."""
@@ -105,6 +110,8 @@ class Expansions:
         for scale in sorted(total, key=cmp_to_key(lambda a, b: self.trend(b, a) or 0)):
             if error is not None and self.trend(scale, error) in (0, -1):
                 continue
+            if kept and self.trend(kept[-1][0], scale) == 0:  # the same scale, by a fact
+                total[scale] += kept.pop()[1]
             if (c := self.simple(total[scale])) is not ZERO:
                 self.cut |= len(kept) == self.length
                 if len(kept) == self.length or (kept and self.trend(kept[-1][0], scale) != 1):
@@ -139,7 +146,7 @@ class Expansions:
 
     def factored(self, u: Series) -> tuple[Term, Scale, Series]:
         """c, s and a d that tends to 0, with u = c s (1 + d) and c nowhere zero."""
-        if not u.terms or not self.signs.shows(u.terms[0][1], "!="):
+        if not u.terms or not (self.side(u.terms[0][1]) or self.signs.shows(u.terms[0][1], "!=")):
             raise Unknown
         (scale, c), *rest = u.terms
         inverse = Series(((self.product(UNIT, scale, -ONE), c**-1),))

@@ -9,6 +9,7 @@ import math
 from flint import acb, arb, ctx, fmpq
 
 from hdverify.arithmetic.complex_balls import ComplexBalls
+from hdverify.arithmetic.extrema import extremum_at
 from hdverify.arithmetic.improper import QUICK_BITS, integrated
 from hdverify.arithmetic.intervals import TOP, Intervals
 from hdverify.arithmetic.programs import Integral
@@ -25,6 +26,7 @@ class Values(Scalars):
     """`Scalars` with expectations. `estimated` turns true once an error is only an estimate."""
 
     integral, sum = integrated, summed
+    minimum = maximum = prox = extremum_at
 
     def __init__(self) -> None:
         self.estimated = False

@@ -197,6 +197,14 @@ class Intervals:
             return LINE
         return self.multiply(length, binding.body.run(self, values | {binding.name: span})[0])
 
+    def prox(self, binding: Binding, *parameters: Interval) -> Interval:
+        from hdverify.arithmetic.extrema import extremum  # which computes with intervals
+
+        self.continuous = False
+        return extremum(binding, parameters, 100 * binding.body.cost)[0]
+
+    minimum = maximum = prox
+
 
 def _one_ball(x: Interval) -> Number:
     return x[0] if x[0] == x[1] else arb(x[0]).union(arb(x[1]))

@@ -129,6 +129,8 @@ class _Speller:
         return x**y
 
     def _exp(self, x: Term) -> Term:
+        for logarithm in (f for f in x.parts("mul") if f.op == "log"):
+            self._combination(logarithm)  # so that x^(p/(p - 1)) is x times x^(1/(p - 1))
         parts = self._in_basis(x).items()
         return mul(*(t.args[0] ** k if t.op == "log" else call("exp", k * t) for t, k in parts))
 

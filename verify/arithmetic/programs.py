@@ -7,12 +7,12 @@ an arithmetic without that method, the binder is unknown.
 """
 
 from collections.abc import Callable, Mapping, Sequence
-from functools import lru_cache
+from functools import cached_property, lru_cache
 from typing import Any
 
 from hdverify.language.functions import FUNCTIONS
 from hdverify.language.statements import kinks
-from hdverify.language.terms import Term, mul, substituted, variable
+from hdverify.language.terms import Term, derivative, mul, substituted, variable
 
 
 class Program:
@@ -70,7 +70,8 @@ class Program:
             case op if term.bound:
                 binding = Binding(term)
                 slots = (self._slot(variable(name)) for name in binding.variables)
-                return self._step(op, *slots, data=binding, cost=binding.body.cost)
+                runs = 20 if op in ("minimum", "maximum", "prox") else 1
+                return self._step(op, *slots, data=binding, cost=runs * binding.body.cost)
         function = FUNCTIONS[term.op]
         return self._step("call", *map(self._slot, term.args), data=function, cost=function.cost)
 
@@ -87,6 +88,12 @@ class Binding:
         """The values of its variables by name, and of its other arguments. None is infinite."""
         values = dict(zip(self.variables, parameters, strict=True))
         return values, [end and end.run(arithmetic, values)[0] for end in self._ends]
+
+    @cached_property
+    def optimality(self) -> Term:
+        """Of a prox: what changes sign there, in two more variables for its arguments."""
+        slope = variable("the step") * derivative(self.term.args[0], self.name)
+        return slope + variable(self.name) - variable("the point")
 
 
 class Integral:

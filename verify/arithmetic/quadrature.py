@@ -11,7 +11,7 @@ import numpy as np
 from flint import fmpq
 from scipy import special
 
-from hdverify.arithmetic.programs import Integral, Program
+from hdverify.arithmetic.programs import Binding, Integral, Program, compiled
 from hdverify.language.functions import Function
 
 Array = np.ndarray
@@ -37,6 +37,20 @@ class Floats:
     def call(self, function: Function, *arguments: Array) -> Array:
         assert function.floats
         return function.floats(*arguments)
+
+    def prox(self, binding: Binding, *parameters: Any) -> Array:
+        """By bisection on the bits of a float. Far out, where the slope overflows, it points in."""
+        with np.errstate(all="ignore"):
+            values, (x, lam) = binding.at(self, parameters)
+            values, slope = values | {"the point": x, "the step": lam}, compiled(binding.optimality)
+            side = np.where(slope.run(self, values | {binding.name: 5e-324})[0] < 0, 1.0, -1.0)
+            bits = np.zeros(side.shape, np.int64)
+            for place in reversed(range(63)):
+                t = side * np.asarray(bits + (1 << place)).view(np.float64)
+                bits += (side * slope.run(self, values | {binding.name: t})[0] <= 0) << np.int64(
+                    place
+                )
+            return side * bits.view(np.float64) + 0 * (x + lam)
 
 
 class Rule:

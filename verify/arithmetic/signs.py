@@ -7,7 +7,7 @@ from collections.abc import Iterable
 from flint import ctx, fmpq
 
 from hdverify.arithmetic.intervals import Box, enclosure
-from hdverify.arithmetic.rational_functions import factors
+from hdverify.arithmetic.rational_functions import factored, factors
 from hdverify.language.functions import FUNCTIONS
 from hdverify.language.statements import ALLOWED, Clause, Sign, is_whole, sign_of
 from hdverify.language.terms import ONE, Term, variable, written
@@ -65,6 +65,12 @@ class Signs:
     def shows(self, term: Term, relation: str) -> bool:
         return self.of(term) <= ALLOWED[relation]
 
+    def is_known_zero(self, term: Term) -> bool:
+        """By a fact about itself, a multiple or a factor."""
+        zeros = {fact for fact, signs in self._facts.items() if signs == {0}}
+        parts = (term, *(base for base, k in map(Term.powered, term.parts("mul")) if k > 0))
+        return bool(zeros) and any(_primitive(part)[1] in zeros for part in parts)
+
     def settles(self, clause: Clause) -> bool:
         return any(self.shows(*option) for option in clause.options)
 
@@ -120,7 +126,8 @@ class Signs:
             return frozenset(sign_of(function.at(*map(fmpq, point))) for point in points)
         wanted = (written(text, *term.args) for text in function.signed_if)
         if function.signed and all(self.shows(gap, ">") for gap in wanted):
-            return self.of(written(function.signed, *term.args))
+            like = written(function.signed, *term.args)
+            return self.of(like) & self.of(factored(like)) if self._facts else self.of(like)
         if term.op == "gamma":
             return {-1, 1}
         if term.op == "binomial" and all(map(self.is_whole, term.args)):

@@ -3,6 +3,7 @@
 import difflib
 import math
 from collections.abc import Collection, Iterable, Mapping, Sequence
+from dataclasses import replace
 from fractions import Fraction
 from functools import lru_cache, reduce
 
@@ -100,6 +101,16 @@ class Reader:
             raise _too_large(node)
         return term
 
+    def sides(self, left: Node, relation: str, right: Node) -> tuple[Term, Term]:
+        """Those of a relation. That f tends to inf is read as that atan(f) tends to pi/2."""
+        word = right.children[0] if right.kind == "minus" else right
+        infinite = word.text == "inf" and (end := self._end(right, 0)).op == "infinity"
+        if infinite and relation == "==" and left.function == "limit":
+            body, *rest = left.children
+            bounded = Node("call", body.text, (body,), "atan")
+            return self.read(replace(left, children=(bounded, *rest))), end.data * PI / 2
+        return self.read(left), self.read(right)
+
     def _name(self, name: str, depth: int) -> Term:
         for typed, bound, lets in reversed(self._bound):
             if typed != name:
@@ -119,7 +130,11 @@ class Reader:
         if name in FUNCTIONS or name in self._functions:
             raise ValueError(f"{name!r} is not declared, and as a function needs {name}(...)")
         hint = "; write exp(1)" if name == "e" else _suggestion(name, [*self.names, *self.let])
-        hint = "; it can stand only as an end of a binder" if name == "inf" else hint
+        hint = (
+            "; it can stand only as an end of a binder, or after limit(...) =="
+            if name == "inf"
+            else hint
+        )
         raise Undeclared(f"undeclared name {shorten(name)}{hint}")
 
     def _is_product(self, node: Node) -> bool:

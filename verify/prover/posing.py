@@ -111,7 +111,7 @@ def _read(
     def read(text: str) -> tuple[tuple[Clause, ...], tuple[Clause, ...]]:
         reader, links = new_reader(), []
         for left, relation, right in read_statement(text):
-            a, b = reader.read(left), reader.read(right)
+            a, b = reader.sides(left, relation, right)
             require_bound(space.normals, a, b)
             sign = Sign.between(a, relation, b)
             links.append(Clause((sign,), f"{left.text} {relation} {right.text}", (a, b)))

@@ -10,11 +10,13 @@ from hdverify.language.terms import BINDERS, ONE
 from hdverify.prover.algebra import factored_first
 from hdverify.prover.branching import BranchAndBound
 from hdverify.prover.goals import Goal, Rule, Step, completed, leaves
+from hdverify.prover.optimality import by_a_witness, by_the_first_order_condition
 from hdverify.prover.pointwise import induction, pointwise
 from hdverify.prover.reasoning import BY_INTERVALS, DEEP, SHALLOW, Reasoner
 
 WORK = 1_500_000  # operations of interval arithmetic for one clause
-RULES: tuple[Rule, ...] = (pointwise, induction)  # whose premises get the whole prover
+# The premises of these get the whole prover.
+RULES: tuple[Rule, ...] = (pointwise, induction, by_a_witness, by_the_first_order_condition)
 _ALGEBRA = 60_000  # that a clause gets whatever its budget
 _GLANCE = 15_000
 _ONE_END = 100_000  # for a box that splitting cannot settle

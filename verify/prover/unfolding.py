@@ -1,17 +1,28 @@
 """Work out the derivatives and expectations in a problem, and note what that requires."""
 
+import itertools
 from collections.abc import Callable
 from dataclasses import replace
 from functools import cache
 
 from hdverify.arithmetic.signs import Signs
-from hdverify.calculus.means import ClosedForm, Mean, OutOfReach
+from hdverify.calculus.means import MAX_NORMALS, ClosedForm, Mean, OutOfReach
 from hdverify.language.binders import BINDER_TABLE
 from hdverify.language.ranges import Range
 from hdverify.language.statements import Clause, kinks
-from hdverify.language.terms import Term, add, derivative, rewritten, substituted
+from hdverify.language.terms import (
+    ONE,
+    Term,
+    add,
+    derivative,
+    rewritten,
+    substituted,
+    variable,
+    written,
+)
 from hdverify.prover.closed_forms import closed_form
 from hdverify.prover.domains import Domain
+from hdverify.prover.extrema import Landscape
 from hdverify.prover.leibniz import leibniz
 from hdverify.prover.problem import Problem
 from hdverify.prover.proofs import Prover
@@ -34,14 +45,18 @@ def differentiate(problem: Problem) -> Problem:
         return anywhere.of(term) if 0 in within.of(term) else within.of(term)
 
     def closed(term: Term) -> Term:
-        if term.op == "mean" and (form := Mean(term, nearby).closed_form()):
+        if (
+            term.op == "mean"
+            and not term.has("prox")
+            and (form := Mean(term, nearby).closed_form())
+        ):
             needs.extend(form.conditions)
             return form.result
         return term
 
     def closed_nearby(term: Term, name: str) -> Term:
         if term.op in BINDER_TABLE and name in term.args[0].free:
-            form = closed_form(term, _domain(problem).around(name), everywhere=True)
+            form = closed_form(term, domain_of(problem).around(name), everywhere=True)
             return form.result if form else term
         return term
 
@@ -53,7 +68,9 @@ def differentiate(problem: Problem) -> Problem:
         inner, name = _outside(term.args[0], closed), term.data
         inner, rules = _outside(inner, lambda part: closed_nearby(part, name)), {}
         for part in (part for part in inner.walk(into_binders=False) if name in part.free):
-            if part.op in ("integral", "sum") and (found := leibniz(part, name, _domain(problem))):
+            if part.op in ("integral", "sum") and (
+                found := leibniz(part, name, domain_of(problem))
+            ):
                 rules[Term("diff", (part,), name)] = found[0]
                 needs.extend(found[1])
             elif part.op in BINDER_TABLE:
@@ -95,10 +112,14 @@ def integrate(problem: Problem, *, everywhere: bool = False) -> tuple[Problem, l
                 term, problem, lambda inner: integrate(inner, everywhere=True)[0].operators[0]
             )
             random = not term.free <= problem.ranges.keys()
-            if form := closed_form(term, _domain(problem), everywhere=everywhere or random):
+            if form := closed_form(term, domain_of(problem), everywhere=everywhere or random):
                 forms[term] = form
             return form.result if form else term
         if term.op != "mean":
+            return term
+        if any(part.op == "prox" and part.free & {*term.bound} for part in term.walk()):
+            if not Mean(_without_proxes(term, problem), signs.of).is_tame():
+                raise OutOfReach(f"{shown(term)} could not be shown to be finite")
             return term
         mean = Mean(term, signs.of)
         form = mean.closed_form()
@@ -112,9 +133,26 @@ def integrate(problem: Problem, *, everywhere: bool = False) -> tuple[Problem, l
     return replace(result, provisos=provisos), list(forms.values())
 
 
+def _without_proxes(mean: Term, problem: Problem) -> Term:
+    """A mean that grows as fast. The prox of a convex function moves no faster than its point."""
+    count = itertools.count()
+
+    def stand_in(part: Term) -> Term:
+        if part.op != "prox" or part.free.isdisjoint(mean.bound):
+            return part
+        body, x, lam = part.args
+        fixed = ((body.free - {*part.bound}) | lam.free).isdisjoint(mean.bound)
+        convex = Landscape(part, domain_of(problem)).is_convex(ONE, ">=")
+        if not (fixed and convex and len(mean.bound) <= MAX_NORMALS):
+            raise OutOfReach(f"{shown(part)} may be random only in its point, and must be convex")
+        return written("(1 + abs(x))*atan(y)", x, add(next(count), *map(variable, mean.bound)))
+
+    return mean.rebuilt(rewritten(mean.args[0], stand_in, into_binders=False))
+
+
 def unfolded(binder: Term, problem: Problem) -> Term:
     """The binder, with the derivatives and expectations in its arguments worked out."""
-    alone = replace(_plain(problem), requirements=(), claims=(), operators=binder.args[1:])
+    alone = replace(without_binders(problem), requirements=(), claims=(), operators=binder.args[1:])
 
     def worked_out(part: Problem) -> tuple[Term, ...]:
         return integrate(differentiate(part), everywhere=True)[0].operators
@@ -123,18 +161,18 @@ def unfolded(binder: Term, problem: Problem) -> Term:
     return _under(binder, problem, lambda inner: worked_out(inner)[0])
 
 
-def _plain(problem: Problem) -> Problem:
+def without_binders(problem: Problem) -> Problem:
     return replace(problem, hypotheses=tuple(c for c in problem.hypotheses if not c.has_binder))
 
 
-def _domain(problem: Problem) -> Domain:
-    return Domain(problem.space, facts_of(_plain(problem)))
+def domain_of(problem: Problem) -> Domain:
+    return Domain(problem.space, facts_of(without_binders(problem)))
 
 
 def _under(binder: Term, problem: Problem, step: Callable[[Problem], Term]) -> Term:
     """The binder with a step taken in its body, which is posed as a problem's one operator."""
     binder = apart(binder, problem.space)
-    inner = replace(inside(_plain(problem), binder), operators=binder.args[:1])
+    inner = replace(inside(without_binders(problem), binder), operators=binder.args[:1])
     return binder.rebuilt(step(inner), *binder.args[1:])
 
 
@@ -147,7 +185,7 @@ def _outside(term: Term, change: Callable[[Term], Term]) -> Term:
             part = part.rebuilt(*part.args[:kept], *(_outside(a, change) for a in part.args[kept:]))
         if part.op == "mean":
             for inner in (inner for inner in part.walk() if inner.op in BINDER_TABLE):
-                if inner.free.intersection(part.bound):
+                if inner.op != "prox" and inner.free.intersection(part.bound):
                     raise OutOfReach(f"the expectation of a random {inner.op} cannot be evaluated")
         return change(part)
 

@@ -20,6 +20,7 @@ from hdverify.language.functions import fraction
 from hdverify.language.ranges import Point, Range, read_number
 from hdverify.language.statements import Clause, Sign
 from hdverify.language.terms import call, number
+from hdverify.prover.closed_binders import with_closed_binders
 from hdverify.prover.crosscheck import disagreement
 from hdverify.prover.degenerate import holds_where_degenerate
 from hdverify.prover.enumeration import doubtful_points, is_finite, possible_point
@@ -44,6 +45,7 @@ def settle(problem: Problem, seed: int) -> Evidence:
     """The evidence on a problem's whole domain."""
     try:
         with time_limit(SECONDS):
+            problem = with_closed_binders(problem)
             if (doubt := doubt_of_binders(problem, lambda p: doubt_of_domain(p, seed))) is not None:
                 return doubt
             return _by_cases(differentiate(_planted(without_scopes(problem))), seed)
@@ -140,7 +142,8 @@ def settle_at(problem: Problem, typed: Mapping[str, Any]) -> Evidence:
     try:
         with time_limit(SECONDS):
             ranges = {**problem.ranges, **{name: Range(x, x) for name, x in point.items()}}
-            thin = replace(problem, ranges=ranges)
+            thin = with_closed_binders(replace(problem, ranges=ranges))
+            problem = replace(thin, ranges=problem.ranges)
             if (doubt := doubt_of_binders(thin, lambda p: doubt_of_domain(p, 0))) is not None:
                 return doubt
             found = []

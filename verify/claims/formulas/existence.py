@@ -6,6 +6,7 @@ from dataclasses import replace
 from hdverify.claims.evidence import Evidence, undecided
 from hdverify.language.statements import Scope
 from hdverify.language.terms import Term
+from hdverify.prover.closed_binders import EXTREMA, has_extremum, has_limit, with_open_ends
 from hdverify.prover.convergence import converges
 from hdverify.prover.problem import Problem
 from hdverify.prover.scopes import inside
@@ -13,7 +14,11 @@ from hdverify.prover.unfolding import unfolded
 
 # Whether a binder provably has a value throughout a problem's `space`, under its hypotheses.
 # Its arguments and its body are known to be defined, and the body's means are worked out.
-EXISTS: dict[str, Callable[[Term, Problem], bool]] = {"integral": converges, "sum": converges}
+EXISTS: dict[str, Callable[[Term, Problem], bool]] = {
+    **dict.fromkeys(("integral", "sum"), converges),
+    "limit": has_limit,
+    **dict.fromkeys(EXTREMA, has_extremum),
+}
 
 
 def without_scopes(problem: Problem) -> Problem:
@@ -33,7 +38,11 @@ def doubt_of_binders(
         random = any(end.free.intersection(problem.normals) for end in binder.args[1:])
         if random and any(operator.has("mean", "average") for operator in scope.operators):
             return undecided("Not decided: a binder with a random end holds an expectation.")
-        inner = replace(inside(before, binder), requirements=scope.needs, operators=scope.operators)
+        inner = replace(
+            inside(before, with_open_ends(binder, before)),
+            requirements=scope.needs,
+            operators=scope.operators,
+        )
         inner = replace(inner, requirements=inner.unsettled(*inner.requirements))
         if (doubt := doubt_of_binders(inner, doubt_of_domain)) is None:
             doubt = doubt_of_domain(without_scopes(inner))
