@@ -65,9 +65,19 @@ class _Speller:
                 return number(min(signs))
             case "floor" if self.signs.is_whole(expanded(x)):
                 return x
+            case "gammaincc" if (lower := self._incomplete_gamma(*term.args)) is not None:
+                return self.spell(lower)
             case "binomial" if (quotient := self._binomial(*term.args)) is not None:
                 return self.spell(quotient)
         return self._call(term.op, *map(expanded, term.args))
+
+    def _incomplete_gamma(self, a: Term, x: Term) -> Term | None:
+        """By the recurrence in its shape, down to exp or Q."""
+        if a in (ONE / 2, ONE):
+            return written("exp(-x)" if a is ONE else "2*Q(sqrt(2*x))", x)
+        if 1 <= a.coefficients().get(ONE, 0) <= MAX_STEPS // 2 and self.signs.shows(a - 1, ">"):
+            return written("gammaincc(x - 1, y) + y^(x - 1)*exp(-y)/gamma(x)", a, x)
+        return None
 
     def _binomial(self, n: Term, k: Term) -> Term | None:
         for j in (k.value, expanded(n - k).value):

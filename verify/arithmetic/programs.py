@@ -65,7 +65,7 @@ class Program:
             case "mean":
                 integral = Integral(term)
                 return self._step("mean", *map(self._slot, integral.parameters), data=integral)
-            case "diff" | "infinity":
+            case "diff" | "infinity" | "average":
                 return self._step("unknown")
             case op if term.bound:
                 binding = Binding(term)

@@ -72,7 +72,10 @@ class Signs:
         return bool(zeros) and any(_primitive(part)[1] in zeros for part in parts)
 
     def settles(self, clause: Clause) -> bool:
-        return any(self.shows(*option) for option in clause.options)
+        if any(self.shows(*option) for option in clause.options):
+            return True
+        others = [option.negated() for option in clause.options[1:]]
+        return bool(others) and Signs(self.box, others).shows(*clause.options[0])
 
     def is_whole(self, term: Term) -> bool:
         return is_whole(term, [name for name, span in self.box.items() if span.whole])

@@ -224,7 +224,10 @@ def by_parts(mean: E, needs: Needs) -> sp.Expr | None:
         return sp.factorial2(power - 1) if power % 2 == 0 else sp.S.Zero
     tails = [factor.as_base_exp() for factor in sp.Mul.make_args(rest / normal**power)]
     if rest != normal**power and not all(
-        isinstance(base, Q) and affine(base.args[0], [normal]) and k.is_Integer and k > 0
+        isinstance(base, Q | sp.sin | sp.cos)
+        and affine(base.args[0], [normal])
+        and k.is_Integer
+        and k > 0
         for base, k in tails
     ):
         return None
@@ -233,6 +236,34 @@ def by_parts(mean: E, needs: Needs) -> sp.Expr | None:
         return E(f.diff(normal), normal)
     c = -_line(cuts[0], normal)[0]
     return f.xreplace({normal: c}) * phi(c) + E(f.diff(normal) * Indicator(cuts[0]), normal)
+
+
+def wave(mean: E, needs: Needs) -> sp.Expr | None:
+    """E[cos(a + b G)] = exp(-b^2 / 2) cos(a), and so for sin. A product of waves is a sum."""
+    (normal,), f = mean.normals, mean.integrand
+    if isinstance(f, sp.sin | sp.cos) and (line := affine(f.args[0], [normal])):
+        return sp.exp(-(line[1][0] ** 2) / 2) * f.func(line[0])
+    powers = (factor.as_base_exp() for factor in sp.Mul.make_args(f))
+    waves = [
+        base
+        for base, k in powers
+        if isinstance(base, sp.sin | sp.cos) and k.is_Integer and affine(base.args[0], [normal])
+        for _ in range(min(k, 2))
+    ]
+    if len(waves) < 2:
+        return None
+    x, y = (w.args[0] - (sp.pi / 2 if w.func is sp.sin else 0) for w in waves[:2])
+    rest = f / (waves[0] * waves[1])
+    return E(rest * (sp.cos(x - y) + sp.cos(x + y)) / 2, normal)
+
+
+def hyperbolic(mean: E, needs: Needs) -> sp.Expr | None:
+    """cosh and sinh are sums of exponentials."""
+    for factor in sp.Mul.make_args(mean.integrand):
+        base, k = factor.as_base_exp()
+        if isinstance(base, sp.sinh | sp.cosh) and k.is_Integer and k > 0:
+            return E(mean.integrand / factor * base.rewrite(sp.exp, deep=False) ** k, *mean.normals)
+    return None
 
 
 def tail(mean: E, needs: Needs) -> sp.Expr | None:
@@ -288,9 +319,11 @@ GENERAL_RULES: list[tuple[str, Rule]] = [
     ("Integrate one Gaussian at a time", condition),
 ]
 SCALAR_RULES: list[tuple[str, Rule]] = [
+    ("Hyperbolic functions as exponentials", hyperbolic),
     ("Exponential tilting", tilt),
     ("Product of Gaussian densities", density),
     ("Reduce to a half-line", half_line),
+    ("The characteristic function", wave),
     ("Gaussian integration by parts", by_parts),
     ("Mean of a Gaussian tail", tail),
     ("Owen's T function", owen),

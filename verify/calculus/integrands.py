@@ -4,12 +4,12 @@ from collections.abc import Sequence
 
 import sympy as sp
 
-from hdverify.symbolic.operators import Indicator
-from hdverify.symbolic.special_functions import Q, owens_t, phi, sigmoid, softplus
+from hdverify.language.functions import FUNCTIONS
+from hdverify.symbolic.special_functions import Q, phi, sigmoid, softplus
 
 MAX_TERMS = 500
 KINKS = (sp.Max, sp.Min, sp.Abs, sp.sign, sp.Heaviside)
-_BOUNDED = (Q, phi, sigmoid, owens_t, sp.erf, sp.erfc, sp.atan, sp.sign, sp.Heaviside, Indicator)
+_BOUNDED = ["Heaviside", "Indicator", *(name for name, f in FUNCTIONS.items() if all(f.span))]
 
 
 class NoClosedForm(ValueError):
@@ -99,12 +99,12 @@ def _products(
 
 def growth(expression: sp.Expr, normals: Sequence[sp.Symbol]) -> sp.Expr:
     """A d with |expression| <= C (1 + |normals|)^d, or infinity where the form shows none."""
-    if not depends(expression, normals) or isinstance(expression, _BOUNDED):
+    if not depends(expression, normals) or type(expression).__name__ in _BOUNDED:
         return sp.S.Zero
     if expression.is_Symbol:
         return sp.S.One
     inner = [growth(argument, normals) for argument in expression.args]
-    if isinstance(expression, sp.Add | sp.Max | sp.Min | sp.Abs | softplus):
+    if isinstance(expression, sp.Add | sp.Max | sp.Min | sp.Abs | sp.floor | softplus):
         return max(inner)
     if expression.is_Mul:
         return sp.Add(*inner)
@@ -120,6 +120,8 @@ def is_tame(expression: sp.Expr, normals: Sequence[sp.Symbol]) -> bool:
     if isinstance(expression, sp.exp):
         exponents = sp.Add.make_args(expression.args[0])
         return all(known_sign(term) == -1 or growth(term, normals) < 2 for term in exponents)
+    if isinstance(expression, sp.sinh | sp.cosh):
+        return bool(growth(expression.args[0], normals) < 2)
     if isinstance(expression, sp.log):
         argument = expression.args[0]
         if isinstance(argument, Q | phi | sigmoid | sp.erfc):
@@ -141,6 +143,8 @@ def _stays_off_zero(expression: sp.Expr, normals: Sequence[sp.Symbol]) -> bool:
     """Whether the expression is positive, with a tame reciprocal."""
     if not depends(expression, normals):
         return bool(expression.is_positive)
+    if isinstance(expression, sp.cosh):
+        return True
     if isinstance(expression, sp.exp | sigmoid | softplus):
         return bool(growth(expression.args[0], normals) < 2)
     parts = [_stays_off_zero(argument, normals) for argument in expression.args]

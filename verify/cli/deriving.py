@@ -20,6 +20,7 @@ def derive(
     out: Annotated[Path | None, typer.Option(metavar="DIR", help="Where to write.")] = None,
     formula: Annotated[str | None, typer.Option(help="Print this formula's closed form.")] = None,
     normal: options.Normal = None,
+    random: options.Random = None,
     positive: Annotated[
         list[str] | None, typer.Option(metavar="NAME", help="A variable known to be positive.")
     ] = None,
@@ -31,13 +32,14 @@ def derive(
 
         if not latex or formula is not None:
             raise ValueError("a formula follows either --formula or, in LaTeX, --latex")
-        formula = translate_expression(typeset, normal or [], positive or [])
+        drawn = [*(normal or []), *(law.partition("=")[0].strip() for law in random or [])]
+        formula = translate_expression(typeset, drawn, positive or [])
         print(f"Read as {formula}")
     posed = asked != ProblemOptions()
     if sum([formula is not None, posed, check or out is not None]) > 1:
         raise ValueError("--formula, a problem's options, and --check or --out do not go together")
-    if formula is None and (normal or positive):
-        raise ValueError("--normal and --positive go with --formula")
+    if formula is None and (normal or random or positive):
+        raise ValueError("--normal, --random and --positive go with --formula")
     if formula is None and not posed:
         if latex:
             raise ValueError("--latex goes with --formula, or with a problem such as --model gm")
@@ -55,12 +57,13 @@ def derive(
         from hdverify.calculus.generation.page import stages
         from hdverify.claims.formulas import derive_formula
 
-        derivation = derive_formula(formula, normal or [], positive or [])
+        derivation = derive_formula(formula, normal or [], positive or [], random or [])
         steps = [*stages(derivation), Stage("Result", (derivation.result,))]
         steps += [Stage("Provided that", derivation.conditions)] if derivation.conditions else []
     show = printing.for_draft if latex else printing.text
     for step in steps:
-        lines = [" = ".join(map(show, x.args if x.is_Equality else [x])) for x in step.lines]
+        sides = (x.args if x.is_Equality and formula is None else [x] for x in step.lines)
+        lines = [" = ".join(map(show, parts)) for parts in sides]
         if latex and formula is None:
             body = " \\\\\n".join(f"  {line}" for line in lines)
             print(f"{step.rule}:", r"\begin{gather*}", body, r"\end{gather*}", sep="\n")

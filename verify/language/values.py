@@ -15,6 +15,7 @@ Interval: TypeAlias = tuple[Number, Number]
 
 TOP, BOTTOM = arb.pos_inf(), arb.neg_inf()  # told apart by identity, and never computed with
 MAX_ORDER = 1000  # of polygamma
+MAX_TERMS = 2000  # of a series
 EXACT_BITS = 3300  # of a binomial coefficient that is worked out
 
 
@@ -131,3 +132,31 @@ def quantile(p: Number) -> Number:
     if not 0 < tail < 1:
         return arb.nan()
     return exact_if_possible(side * arb(2).sqrt() * arb(2 * tail).erfcinv())
+
+
+def incomplete_gamma(a: arb, x: arb, *, upper: bool) -> arb:
+    """The regularised function, by way of the smaller tail.
+
+    For the lower tail or a large shape, flint may take minutes. The series are cut short, with
+    the rest bounded by a geometric series.
+    """
+    if not (a > 0 and x >= 0 and a.is_finite() and x.is_finite()):
+        return arb.nan()
+    if x == 0:
+        return arb(int(upper))
+    beyond = x > a
+    if beyond and a < 1000:
+        tail = x.gamma_upper(a, regularized=1)
+    else:
+        total, term, small = arb(0), arb(1), arb(2) ** -ctx.prec
+        for n in range(1, MAX_TERMS):
+            ratio = (a - n) / x if beyond else x / (a + n)
+            if abs(term) < small or n == MAX_TERMS - 1 or (a > 1e6 and abs(ratio) > 0.99):
+                break
+            total, term = total + term, term * ratio
+        if not abs(ratio) < 1:
+            return arb(0.5, 0.5)
+        total += term.union(term / (1 - abs(ratio))).union(arb(0))
+        power = a - 1 if beyond else a
+        tail = total * (power * x.log() - x - (power + 1).lgamma()).exp()
+    return tail if beyond == upper else 1 - tail

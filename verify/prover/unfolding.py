@@ -6,11 +6,13 @@ from dataclasses import replace
 from functools import cache
 
 from hdverify.arithmetic.signs import Signs
+from hdverify.calculus.averages import averaged
 from hdverify.calculus.means import MAX_NORMALS, ClosedForm, Mean, OutOfReach
 from hdverify.language.binders import BINDER_TABLE
 from hdverify.language.ranges import Range
 from hdverify.language.statements import Clause, kinks
 from hdverify.language.terms import (
+    MEANS,
     ONE,
     Term,
     add,
@@ -45,11 +47,7 @@ def differentiate(problem: Problem) -> Problem:
         return anywhere.of(term) if 0 in within.of(term) else within.of(term)
 
     def closed(term: Term) -> Term:
-        if (
-            term.op == "mean"
-            and not term.has("prox")
-            and (form := Mean(term, nearby).closed_form())
-        ):
+        if term.op in MEANS and not term.has("prox") and (form := averaged(term, nearby)):
             needs.extend(form.conditions)
             return form.result
         return term
@@ -96,11 +94,9 @@ def integrate(problem: Problem, *, everywhere: bool = False) -> tuple[Problem, l
 
     With `everywhere`, a closed form is used only if its conditions provably hold.
     """
-    if any(operator.has("average") for operator in problem.operators):
-        raise OutOfReach("a mean over this law cannot be evaluated")
-    if not any(operator.has("mean", "integral", "sum") for operator in problem.operators):
+    if not any(operator.has(*MEANS, "integral", "sum") for operator in problem.operators):
         return problem, []
-    signs, forms = Signs(problem.space), dict[Term, ClosedForm]()
+    signs, forms = domain_of(problem).signs, dict[Term, ClosedForm]()
     prover = Prover(problem.space, problem.hypotheses)
 
     @cache
@@ -115,18 +111,19 @@ def integrate(problem: Problem, *, everywhere: bool = False) -> tuple[Problem, l
             if form := closed_form(term, domain_of(problem), everywhere=everywhere or random):
                 forms[term] = form
             return form.result if form else term
-        if term.op != "mean":
+        if term.op not in MEANS:
             return term
         if any(part.op == "prox" and part.free & {*term.bound} for part in term.walk()):
             if not Mean(_without_proxes(term, problem), signs.of).is_tame():
                 raise OutOfReach(f"{shown(term)} could not be shown to be finite")
             return term
-        mean = Mean(term, signs.of)
-        form = mean.closed_form()
+        form = averaged(term, signs.of)
         if form and (not everywhere or all(prover.proves(c, work=0) for c in form.conditions)):
             forms[term] = form
-            return form.result
-        return mean.reduced()
+            return _outside(form.result, lambda t: simplified(t) if t.op == "integral" else t)
+        if term.op != "mean":
+            raise OutOfReach(f"the closed form of {shown(term)} may not apply throughout")
+        return Mean(term, signs.of).reduced()
 
     result = problem.map(lambda term: _outside(term, simplified))
     provisos = result.unsettled(*(c for form in forms.values() for c in form.conditions))
@@ -181,11 +178,11 @@ def _outside(term: Term, change: Callable[[Term], Term]) -> Term:
 
     def entered(part: Term) -> Term:
         if part.bound:
-            kept = int(part.op != "mean")
+            kept = int(part.op not in MEANS)
             part = part.rebuilt(*part.args[:kept], *(_outside(a, change) for a in part.args[kept:]))
-        if part.op == "mean":
+        if part.op in MEANS:
             for inner in (inner for inner in part.walk() if inner.op in BINDER_TABLE):
-                if inner.op != "prox" and inner.free.intersection(part.bound):
+                if (part.op, inner.op) != ("mean", "prox") and inner.free.intersection(part.bound):
                     raise OutOfReach(f"the expectation of a random {inner.op} cannot be evaluated")
         return change(part)
 

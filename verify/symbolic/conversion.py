@@ -24,7 +24,7 @@ from hdverify.language.statements import Clause, Sign, kinks
 from hdverify.language.syntax import read_expression
 from hdverify.language.terms import Term, call, derivative, number, rewritten, substituted
 from hdverify.symbolic import special_functions
-from hdverify.symbolic.operators import E
+from hdverify.symbolic.operators import Average, E
 from hdverify.timeouts import time_limit
 
 SECONDS = 10  # of processor time, for sympy to build an expression
@@ -51,6 +51,7 @@ def _class(function: Function) -> Any:
 
     methods: dict[str, Any] = {"fdiff": fdiff, "_latex": latex, "definition": lambda self: self}
     methods |= {"eval": classmethod(lambda *_: None), "_taylor": sp.Function._eval_nseries}
+    methods["nargs"] = function.arity
     return type(sp.Function)(function.name, (special_functions.SpecialFunction,), methods)
 
 
@@ -79,6 +80,10 @@ def to_sympy(term: Term, names: Callable[[Term], sp.Expr | None]) -> sp.Expr:
                 return {"add": sp.Add, "mul": sp.Mul, "pow": sp.Pow}[part.op](*args)
             case "mean":
                 return E(*args, *(convert(terms.variable(normal)) for normal in part.data))
+            case "average":
+                return Average(args[0])
+            case "law":
+                return sp.Tuple()
             case "infinity":
                 return part.data * sp.oo
             case op if part.bound:  # only for show: sympy knows nothing of it

@@ -37,6 +37,16 @@ class E(sp.Expr):
         return f"E[{printer._print(self.integrand)}]"
 
 
+class Average(sp.Function):
+    """A mean over variables with other laws, only for show."""
+
+    def _latex(self, printer: LatexPrinter) -> str:
+        return rf"\mathbb{{E}}\left[{printer._print(self.args[0])}\right]"
+
+    def _sympystr(self, printer: StrPrinter) -> str:
+        return f"E[{printer._print(self.args[0])}]"
+
+
 class Indicator(sp.Function):
     """1 where the argument is positive and 0 where it is negative, as a factor of an integrand."""
 
@@ -49,4 +59,4 @@ class Indicator(sp.Function):
         return rf"\mathbf{{1}}\left\{{{printer._print(self.args[0])} > 0\right\}}"
 
     def _sympystr(self, printer: StrPrinter) -> str:
-        return f"1{{{printer._print(self.args[0])} > 0}}"
+        return f"pos(sign({printer._print(self.args[0])}))"

@@ -69,6 +69,19 @@ class _TextPrinter(StrPrinter):
     def _print_Exp1(self, _: sp.Expr) -> str:
         return "exp(1)"
 
+    def _print_EulerGamma(self, _: sp.Expr) -> str:
+        return "(-digamma(1))"
+
+    def _print_zeta(self, call: sp.Expr) -> str:
+        n = call.args[0]
+        return f"(polygamma({n - 1}, 1)/({(-1) ** n * sp.factorial(n - 1)}))"
+
+    def _print_ceiling(self, call: sp.Expr) -> str:
+        return f"ceil({self._print(call.args[0])})"
+
+    def _print_cot(self, call: sp.Expr) -> str:
+        return f"tan({self._print(sp.pi / 2 - call.args[0])})"
+
     def _print_Relational(self, relation: sp.Rel) -> str:
         return f"{self._print(relation.lhs)} {relation.rel_op} {self._print(relation.rhs)}"
 

@@ -43,6 +43,8 @@ REFERENCE = {
     "softplus": lambda x: mpmath.log1p(mpmath.exp(x)),
     "loggamma": lambda x: within(x > 0, lambda: mpmath.loggamma(x)),
     "polygamma": lambda n, x: within(n == int(n) >= 0, lambda: mpmath.polygamma(int(n), x)),
+    "gammainc": lambda a, x: within(a > 0 <= x, lambda: mpmath.gammainc(a, 0, x, regularized=True)),
+    "gammaincc": lambda a, x: within(a > 0 <= x, lambda: mpmath.gammainc(a, x, regularized=True)),
     "binomial": lambda n, k: within(not n == int(n) < 0, lambda: mpmath.binomial(n, k)),
 }
 LINE = [-2.75, -2, -1, -0.375, 0, 0.125, 0.5, 0.875, 1, 1.375, 1.5, 2, 3, 6.25]

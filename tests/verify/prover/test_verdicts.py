@@ -67,6 +67,8 @@ def case(statement, /, normal="", assume="", integer="", **where):
         case("E[(G - E[G^2])^2] == 2", "G"),
         case("E[pos(a*G + b*H)] == sqrt((a^2 + b^2)/(2*pi))", "GH", a=LINE, b=LINE),
         case("E[pos(1 - c*abs(G) - 0.8*H)] >= 0.5", "GH", c=(-1, 0.8)),
+        case("E[pos(G*H)] == 1/pi", "GH"),
+        case("E[sqrt(G^2 + H^2 + K^2)] == 2*sqrt(2/pi)", "GHK"),
         case("x >= 0", "G", assume="E[pos(x + G)] >= 0.5", x=(-1, 1)),
     ],
 )
@@ -128,9 +130,8 @@ def test_refuted_at_a_point_that_replays(claim):
     "claim",
     [
         case("E[sigmoid(a*G)] == 1/2", "G", a=(-50, 50)),
-        case("E[abs(G)^p] >= (2/pi)^(p/2)", "G", p=(1, 6)),
-        case("E[pos(G*H)] == 1/pi", "GH"),
-        case("E[sqrt(G^2 + H^2 + K^2)] == 2*sqrt(2/pi)", "GHK"),
+        case("E[sigmoid(G*H)] == 1/2", "GH"),
+        case("E[sigmoid(G*H*K)] == 1/2", "GHK"),
         case("E[sign(0.0001 - (G - 0.3)^2 - (H - 0.7)^2)] >= -1 + 1e-5", "GH"),
     ],
 )
@@ -209,7 +210,7 @@ def test_counterexample_is_short_and_truly_one():
 
 
 def test_counterexample_from_quadrature_is_not_called_exact():
-    assert decide("E[pos(G*H)] == 0.3183", normal=["G", "H"]).basis == Basis.BOUNDED
+    assert decide("E[sigmoid(G*H)] == 0.50001", normal=["G", "H"]).basis == Basis.BOUNDED
 
 
 def test_same_seed_gives_the_same_evidence():

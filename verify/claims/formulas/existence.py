@@ -5,7 +5,7 @@ from dataclasses import replace
 
 from hdverify.claims.evidence import Evidence, undecided
 from hdverify.language.statements import Scope
-from hdverify.language.terms import Term
+from hdverify.language.terms import MEANS, Term
 from hdverify.prover.closed_binders import EXTREMA, has_extremum, has_limit, with_open_ends
 from hdverify.prover.convergence import converges
 from hdverify.prover.problem import Problem
@@ -36,7 +36,7 @@ def doubt_of_binders(
         binder = scope.binder
         before = without_scopes(replace(problem, requirements=problem.requirements[:index]))
         random = any(end.free.intersection(problem.normals) for end in binder.args[1:])
-        if random and any(operator.has("mean", "average") for operator in scope.operators):
+        if random and any(operator.has(*MEANS) for operator in scope.operators):
             return undecided("Not decided: a binder with a random end holds an expectation.")
         inner = replace(
             inside(before, with_open_ends(binder, before)),
