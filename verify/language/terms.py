@@ -165,6 +165,7 @@ ZERO, ONE = number(0), number(1)
 INFINITY = {side: Term("infinity", (), side) for side in (1, -1)}  # only as an end of a binder
 
 
+@lru_cache(maxsize=8192)
 def add(*terms: Operand) -> Term:
     gathered: dict[Term, fmpq] = {}
     for term in terms:
@@ -180,6 +181,7 @@ def _times(k: fmpq, rest: Term) -> Term:
     return rest if k == 1 else Term("mul", (number(k), *rest.parts("mul")))
 
 
+@lru_cache(maxsize=8192)
 def mul(*terms: Operand) -> Term:
     k, exponents = ONE.data, []
     gathered: dict[Term, list[Term]] = {}
@@ -206,6 +208,7 @@ def mul(*terms: Operand) -> Term:
     return _times(k, factors[0] if factors else ONE)
 
 
+@lru_cache(maxsize=8192)
 def power(base: Operand, exponent: Operand) -> Term:
     """Defined for a positive base, for 0 to a power of at least 0, and else for a whole power."""
     base, exponent = number(base), number(exponent)
@@ -274,6 +277,7 @@ def combined(node: Node, *args: Term) -> Term:
     return call(node.function, *args) if node.kind == "call" else _BUILDERS[node.kind](*args)
 
 
+@lru_cache(maxsize=8192)
 def written(text: str, x: Term = ZERO, y: Term = ZERO, **others: Term) -> Term:
     """One of our own formulas, such as a record's derivative, at these arguments."""
 

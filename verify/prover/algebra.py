@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 
 from hdverify.arithmetic.normal_forms import normal_form, vanishes
-from hdverify.arithmetic.rational_functions import expanded, factored
+from hdverify.arithmetic.rational_functions import expanded, factored, is_zero
 from hdverify.language.functions import FUNCTIONS
 from hdverify.language.spelling import text
 from hdverify.language.statements import Sign, kinks
@@ -49,6 +49,7 @@ def values(goal: Goal) -> Iterator[Reduction]:
         for value in [number(goal.box[name].low)] if goal.box[name].width == 0 else found[:1]:
             put = {variable(name): value}
             facts = [Sign(substituted(fact, put), kind) for fact, kind in goal.facts]
+            facts = [fact for fact in facts if not (fact.relation == "==" and is_zero(fact.gap))]
             rest = Goal(Sign(substituted(gap, put), relation), goal.box).given(*facts)
             yield Reduction(f"on putting {name} = {text(value)}", [rest])
             return
@@ -59,7 +60,9 @@ def factors(goal: Goal) -> Iterator[Reduction]:
     gap, relation = goal.sign
     if relation == "==":
         return
-    powers = [factor.powered() for factor in product_form(gap).parts("mul")]
+    product = product_form(gap)
+    powers = [factor.powered() for factor in product.parts("mul")]
+    reason = f"since the difference is {text(product)}"
     premises, side, changing = [], 1, []
     for base, k in powers:
         strict = relation != ">=" and k > 0  # a denominator is not zero
@@ -77,10 +80,10 @@ def factors(goal: Goal) -> Iterator[Reduction]:
         others = rest.sign.gap / base
         cases = [goal.that(s * others, relation).given(Sign(s * base, ">")) for s in (1, -1)]
         nonzero = [goal.that(base, "!=")] * (relation == ">" and k > 0)
-        reason = f"by its factors, for each sign of {text(base)}"
-        yield Reduction(reason, [*premises[:-1], *nonzero, *cases])
+        each = f"{reason}, for each sign of {text(base)}"
+        yield Reduction(each, [*premises[:-1], *nonzero, *cases])
     if goal not in premises:
-        yield Reduction("by the signs of its factors", premises)
+        yield Reduction(reason, premises)
 
 
 def smaller_factors(goal: Goal) -> Iterator[Reduction]:
@@ -167,6 +170,27 @@ def squares(goal: Goal) -> Iterator[Reduction]:
             rest = spread(gap - slope**2 / (2 * curvature))
             yield Reduction(f"on completing the square in {name}", [goal.that(rest, relation)])
             break
+
+
+def quadratics(goal: Goal) -> Iterator[Reduction]:
+    """4a (a y^2 + b y + c) is (2a y + b)^2 less the discriminant, for a call y such as Q(x)."""
+    gap, relation = goal.sign
+    whole = spread(gap)
+    for y in (part for part in gap.walk(into_binders=False) if part.op in FUNCTIONS and part.free):
+        powers = {
+            k: [t / y**k for t in whole.parts("add") if y**k in t.parts("mul")] for k in (1, 2)
+        }
+        b, a = (add(*terms) for terms in powers.values())
+        c = whole - spread(a * y**2 + b * y)
+        if relation not in (">", ">=") or y.op == "exp" or a is ZERO or y in c.walk():
+            continue
+        side, square = _side(goal, a), spread(b**2 - 4 * a * c)
+        root = normal_form(square ** (number(1) / 2), goal.signs)
+        own = {r: _side(goal, 2 * a * y + b + r) for r in (root, -root)}
+        if side * own[root] * own[-root] > 0:
+            halves = [goal.that(s * (2 * a * y + b + r), relation) for r, s in own.items()]
+            premises = [goal.that(side * a, ">"), goal.that(square, ">="), *halves]
+            yield Reduction(f"by the roots of a quadratic in {text(y)}", premises)
 
 
 def _mirrored(term: Term) -> Term:

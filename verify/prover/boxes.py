@@ -30,18 +30,20 @@ from hdverify.language.terms import (
 )
 
 MAX_SIZE = 600  # of a term that is factored
-MAX_ORDER = 5  # of the derivatives that are tried where a bound touches
+MAX_ORDER = 8  # of the derivatives that are tried where a bound touches
 
 
 class BoxTests:
     """`work` is what remains of a budget of operations. Once it is spent, only enclosures count.
 
-    `face` is a part of the last box on which the gap is least.
+    `face` is a part of the last box on which the gap is least, and `order` that of the highest
+    derivative whose sign was needed.
     """
 
     def __init__(self, work: int) -> None:
         self.work = work
         self.face: Box = {}
+        self.order = 0
 
     def enclose(self, f: Term, box: Box) -> tuple[Interval, bool]:
         self.work -= 6 + 2 * compiled(f).cost
@@ -90,6 +92,7 @@ class BoxTests:
             if self._touches(f, box, name, side) and self._positive(
                 derivative(side * f, name), False, _closed(box), order - 1
             ):
+                self.order = max(self.order, MAX_ORDER - order + 2)
                 return self._from_face(f, strict, box, name, side, order)
         return False
 

@@ -31,8 +31,9 @@ from hdverify.prover.goals import Goal, Reduction, Step, plausible
 from hdverify.prover.limits import limit
 from hdverify.prover.regions import linear, spread
 
+BY_CALCULUS = "since the derivative of the difference"
 MAX_SIZE = 250  # of a function that is differentiated
-MAX_FORMS = 4  # that are followed up
+MAX_FORMS = 3  # that are followed up, for one variable
 
 
 class End(NamedTuple):
@@ -54,7 +55,7 @@ def monotone(goal: Goal) -> Iterator[Reduction]:
 
 
 def cut(goal: Goal) -> Iterator[Reduction]:
-    for propose in (_touching, _turning):
+    for propose in (_touching, _degenerate, _turning):
         for name, form in _ways(goal):
             yield from (_cases(goal, name, at) for at in propose(goal, name, form))
 
@@ -67,7 +68,7 @@ def _ways(goal: Goal) -> list[tuple[str, Form]]:
         return []
     names = (name for name in sorted(gap.free) if _can_move(goal, name))
     found = [(name, form) for name in names for form in _simplest(goal, name)]
-    return sorted(found, key=lambda way: _difficulty(way[1].function, way[0]))[:MAX_FORMS]
+    return sorted(found, key=lambda way: _difficulty(way[1].function, way[0]))
 
 
 def _can_move(goal: Goal, name: str) -> bool:
@@ -83,13 +84,14 @@ def _can_move(goal: Goal, name: str) -> bool:
 
 def _simplest(goal: Goal, name: str) -> list[Form]:
     distinct = {form.function: form for form in reversed(list(forms(goal, name)))}.values()
-    return [
+    usable = [
         form
         for form in distinct
         if form.function.size <= MAX_SIZE
         and _can_move(goal.that(form.function, ">="), name)
         and not derivative(form.function, name).has("diff")
     ]
+    return sorted(usable, key=lambda form: _difficulty(form.function, name))[:MAX_FORMS]
 
 
 def _difficulty(f: Term, name: str) -> tuple[int, int]:
@@ -115,8 +117,10 @@ def _from_an_end(goal: Goal, name: str) -> Iterator[Reduction]:
         kinds = [(relation, "==" if relation == "==" else ">=")]
         if relation == ">" and end.open:
             kinds.insert(0 if value.region.seems(value.sign.gap) <= {0} else 1, (">=", ">"))
-        verb = "is constant" if relation == "==" else "rises" if end.side > 0 else "falls"
-        reason = f"since the difference {verb} in {name}, and is least {_at(name, end)}"
+        sense = (
+            "zero" if relation == "==" else "not " + ("negative" if end.side > 0 else "positive")
+        )
+        reason = f"{BY_CALCULUS} in {name} is {sense}, and it holds {_at(name, end)}"
         for at_end, along in kinds:
             rising = factored_first(path.that(slope, along))
             yield Reduction(reason, [*smooth, *needs, value.that(value.sign.gap, at_end), rising])
@@ -132,9 +136,7 @@ def _between_the_ends(goal: Goal, name: str) -> Iterator[Reduction]:
     if bends.plausible and all(starts := [_start(goal, name, end) for end in ends.values()]):
         values = [premise for start in starts for premise in start or ()]
         premises = [*_smoothness(goal, path, name), *values, factored_first(bends)]
-        yield Reduction(
-            f"since the difference is concave in {name}, and so least at an end", premises
-        )
+        yield Reduction(f"{BY_CALCULUS} in {name} falls, and it holds at both ends", premises)
 
 
 def _at(name: str, end: End) -> str:
@@ -198,8 +200,17 @@ def _start(goal: Goal, name: str, end: End) -> list[Goal] | None:
         if plausible(*needs) or not end.open:
             return [*needs, face.that(_value(f, name, end.value), relation)]
     approach = -end.side * x if end.value is None else end.value + end.side * x**-1
-    far = None if face.region.empty else limit(substituted(f, {x: approach}), name, face.box)
+    far = (
+        None
+        if face.region.empty
+        else _limit(substituted(f, {x: approach}), name, *face.box.items())
+    )
     return None if far is None else [face.that(far, relation)]
+
+
+@lru_cache(maxsize=256)
+def _limit(f: Term, name: str, *box: tuple[str, Range]) -> Term | None:
+    return limit(f, name, dict(box))
 
 
 def _value(f: Term, name: str, at: Term) -> Term:
@@ -262,6 +273,17 @@ def _touching(goal: Goal, name: str, form: Form) -> Iterator[Term]:
             for term in (gap, derivative(gap, name))
         ):
             yield at
+
+
+def _degenerate(goal: Goal, name: str, form: Form) -> Iterator[Term]:
+    """Closed ends at which a divisor is zero, or a side of a power such as x^p."""
+    powers = (p for p in goal.sign.gap.walk() if p.op == "pow" and p.args[1].value is None)
+    terms = [*form.positive, *(side for power in powers for side in power.args)]
+    for end in _ends(goal, name):
+        if end.value is not None and not end.open:
+            there = (substituted(term, {variable(name): end.value}) for term in terms)
+            if any(term is ZERO or goal.region.seems(term) == {0} for term in there):
+                yield end.value
 
 
 def _turning(goal: Goal, name: str, form: Form) -> Iterator[Term]:

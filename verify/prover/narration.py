@@ -5,6 +5,7 @@ from collections.abc import Iterator, Sequence
 from hdverify.language.ranges import Range, written
 from hdverify.language.spelling import relation
 from hdverify.prover.goals import Goal, Step
+from hdverify.prover.monotonicity import BY_CALCULUS
 from hdverify.prover.reasoning import AT_A_GLANCE, BY_INTERVALS
 
 MAX_STEPS = 60
@@ -28,7 +29,7 @@ def walk(proofs: Sequence[Step | Goal]) -> Iterator[Step]:
 
 def method(proofs: Sequence[Step]) -> str:
     reasons = [step.reason for step in walk(proofs) if not _is_plain(step) or step in proofs]
-    if any(reason.startswith("since the difference") for reason in reasons):
+    if any(BY_CALCULUS in reason for reason in reasons):
         return "by calculus"
     intervals = any(reason.startswith(BY_INTERVALS) for reason in reasons)
     return "with interval arithmetic" if intervals else "by algebra"
@@ -57,7 +58,7 @@ def _is_plain(step: Step) -> bool:
 
 
 def _where(goal: Goal) -> str:
-    names = goal.sign.gap.free
+    goal, names = goal.given(), goal.sign.gap.free
     facts = [fact for fact in goal.facts if fact.gap.free & names]
     names = names.union(*(fact.gap.free for fact in facts))
     ranges = (_range(name, span) for name, span in goal.box.items() if name in names)

@@ -26,15 +26,18 @@ _AT_A_GLANCE = {(-1,): ">", (-1, 0): ">=", (1,): ">", (0, 1): ">=", (-1, 1): "!=
 
 def polynomials(goal: Goal) -> Iterator[Reduction]:
     try:
-        script = _script(goal)
+        script, roots = _script(goal)
     except TooLarge:
         return
-    if _has_no_solution(script):
+    if _has_no_solution(script, RESOURCES // (1 + roots) ** 2):
         yield Reduction("as a fact about polynomials, which z3 has decided")
 
 
-def _script(goal: Goal) -> str:
-    """SMT-LIB that holds at every counterexample."""
+def _script(goal: Goal) -> tuple[str, int]:
+    """SMT-LIB that holds at every counterexample, and how many roots it has.
+
+    z3 counts too little for its work on algebraic numbers, so each root cuts its resources.
+    """
     names = goal.sign.gap.free
     for _ in goal.facts:
         names = names.union(*(gap.free for gap, _ in goal.facts if gap.free & names))
@@ -64,7 +67,7 @@ def _script(goal: Goal) -> str:
     for index, unknown in enumerate(field.unknowns):
         lines += _bounds(goal, unknown, f"u{index}") if unknown.op != "variable" else []
     declared = [f"(declare-const u{index} Real)" for index in range(len(field.unknowns))]
-    return "\n".join([*declared, *(f"(assert {line})" for line in lines)])
+    return "\n".join([*declared, *(f"(assert {line})" for line in lines)]), len(field.relations)
 
 
 def _by_abs(part: Term) -> Term:
@@ -97,11 +100,11 @@ def _polynomial(p: fmpq_mpoly) -> str:
 
 
 @lru_cache(maxsize=512)
-def _has_no_solution(script: str) -> bool:
+def _has_no_solution(script: str, resources: int) -> bool:
     """A context of its own makes the answer independent of all that was asked before."""
     import z3
 
     solver = z3.Tactic("qfnra-nlsat", z3.Context()).solver()
-    solver.set(rlimit=RESOURCES, timeout=1000 * _SECONDS)
+    solver.set(rlimit=resources, timeout=1000 * _SECONDS)
     solver.from_string(script)
     return solver.check() == z3.unsat

@@ -18,6 +18,7 @@ WORK = 1_500_000  # operations of interval arithmetic for one clause
 # The premises of these get the whole prover.
 RULES: tuple[Rule, ...] = (pointwise, induction, by_a_witness, by_the_first_order_condition)
 _ALGEBRA = 60_000  # that a clause gets whatever its budget
+_SEARCH = 450_000  # the most for the rules
 _GLANCE = 15_000
 _ONE_END = 100_000  # for a box that splitting cannot settle
 
@@ -68,19 +69,13 @@ class Prover:
             yield self._by_intervals(goal, hypotheses, work // 50)
             return
         yield self._by_intervals(goal, hypotheses, min(work, _GLANCE))
-        yield self._by_rules(goal, max(work // 3, min(3 * work, _ALGEBRA)), DEEP)
+        yield self._by_rules(goal, min(2 * work, _SEARCH), DEEP)
         work //= 10 if sign.relation == "==" else 2
         product = factored_first(goal)
         if isinstance(product, Step) and all(
-            p.sign.gap.size < sign.gap.size for p in leaves(product)
+            p.sign.gap.size < 2 * sign.gap.size for p in leaves(product)
         ):
-            yield completed(
-                product,
-                lambda p: (
-                    self._by_rules(p, _ALGEBRA, SHALLOW)
-                    or self._by_intervals(p, _clauses(p.facts), work // 3, True)
-                ),
-            )
+            yield completed(product, partial(self._factor, work=work // 3))
         yield self._by_intervals(goal, hypotheses, work, True)
 
     def _by_rules(self, goal: Goal, work: int, depths: tuple[int, ...]) -> Step | None:
@@ -90,8 +85,8 @@ class Prover:
     def _by_intervals(
         self, goal: Goal, hypotheses: Sequence[Clause], work: int, with_rules: bool = False
     ) -> Step | None:
-        """The rules may take as much work again, at infinity and where the bound touches."""
-        ends, spare = [], work
+        """The rules may take half as much work again, at infinity and where it touches."""
+        ends, spare = [], work // 2
 
         def by_rules(box: Box) -> bool:
             nonlocal spare
@@ -106,9 +101,15 @@ class Prover:
         search = BranchAndBound(hypotheses, work, self.suspect, by_rules if with_rules else None)
         if search.proves(goal.sign, goal.box):
             pieces = f" on {(search.boxes + 1) // 2} boxes" * (search.boxes > 1)
-            return Step(goal, BY_INTERVALS + pieces + ", with those above" * bool(ends), ends)
+            order = search.tests.order
+            touching = f", with derivatives up to order {order} where it touches" * bool(order)
+            return Step(goal, BY_INTERVALS + pieces + touching, ends)
         self.stuck, self.pinch = search.pinch or search.stuck, search.pinch or self.pinch
         return None
+
+    def _factor(self, goal: Goal, work: int) -> Step | None:
+        plain = self._by_rules(goal, _ALGEBRA, SHALLOW)
+        return plain or self._by_intervals(goal, _clauses(goal.facts), work, True)
 
     def _afresh(self, goal: Goal, work: int) -> Step | None:
         prover = Prover(goal.box, _clauses(goal.facts), rules=self._rules, depth=self._depth - 1)

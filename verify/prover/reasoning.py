@@ -94,6 +94,7 @@ _RULES: list[tuple[Rule, int, int]] = [
     (algebra.hypotheses, 1, 2),
     (polynomials, 2, 50),
     (algebra.squares, 2, 3),
+    (algebra.quadratics, 3, 3),
     (stirling, 3, 5),
     (monotone, 3, 100),
     (_intervals, 2, 30),
