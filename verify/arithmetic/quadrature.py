@@ -32,7 +32,7 @@ class Floats:
         return np.nan
 
     def rational_power(self, k: fmpq, x: Array) -> Array:
-        return np.asarray(x) ** (int(k.p) if k.q == 1 else float(k))
+        return np.asarray(x) ** (int(k.p) if k.q == 1 and abs(k) < 2**53 else self.number(k))
 
     def call(self, function: Function, *arguments: Array) -> Array:
         assert function.floats
