@@ -13,13 +13,14 @@ from hdverify.arithmetic.complex_balls import ComplexBalls
 from hdverify.arithmetic.envelopes import Envelope, Envelopes
 from hdverify.arithmetic.programs import Binding, Program
 from hdverify.arithmetic.rational_functions import factored
-from hdverify.language.functions import Number
-from hdverify.language.terms import Term, call, rewritten, substituted, variable
+from hdverify.language.functions import FUNCTIONS, Number
+from hdverify.language.terms import ONE, Term, call, rewritten, substituted, variable, written
 
 QUICK_BITS = 64  # a working precision beyond this asks for care
 _ACCURACIES = 42, 110  # bits, of a quick and of a careful value
 _EVALUATIONS = 4000, 20_000
 _MAX_OCTAVES = 4096  # of one piece
+_TINY = arb(2) ** -(2**70)  # flint would never accept an exact 0 with a tolerance of 0
 
 S = variable("the distance")
 _SHRUNK = call("exp", -S)
@@ -42,9 +43,11 @@ class Curve:
         if term.op == "number" or term is S:
             return term
         if S.data not in term.free:
-            return variable(self._names.setdefault(term, f"constant {len(self._names)}"))
+            name = term.data if term.op == "variable" else f"constant {len(self._names)}"
+            return variable(self._names.setdefault(term, name))
         if term.bound:
-            return Term("diff", (S,), S.data)  # which no arithmetic knows
+            self._names |= {variable(name): name for name in sorted(term.free - {S.data})}
+            return term
         parts = list(term.args)
         if term.op in ("add", "mul") and (fixed := [p for p in parts if S.data not in p.free]):
             parts = [term.rebuilt(*fixed), *(part for part in parts if part not in fixed)]
@@ -70,11 +73,22 @@ def curve(body: Term, name: str, place: Term = S, weight: Term | int = 1) -> Cur
 
 
 def _tidied(term: Term) -> Term:
-    """With 1 - (1 - s)^2 as s (2 - s), and exponentials taken out of roots and logarithms."""
-    if term.op == "add" and term.size < 40 and any(p.op in ("pow", "mul") for p in term.args):
-        product = factored(term)
-        vanishes = any(f.powered()[0] is S and f.powered()[1] > 0 for f in product.parts("mul"))
-        return product if vanishes and term.has("pow") else term
+    """With what cancels at s = 0 brought together, as in 1 - (1 - s)^2 and 1/s - exp(-s)/s."""
+    if term.op == "add" and term.size < 60 and term.has("pow"):
+        order, orders = _order(product := factored(term)), sorted(map(_order, term.args))
+        if order > 0 or orders[0] == orders[1] < 0:
+            return product
+    return exponential(term)
+
+
+def _order(product: Term) -> fmpq:
+    return next((k for base, k in map(Term.powered, product.parts("mul")) if base is S), fmpq(0))
+
+
+def exponential(term: Term) -> Term:
+    """A density as an exponential, and an exponential taken out of a power or a logarithm."""
+    if term.op == "phi":
+        return written(FUNCTIONS["phi"].meaning, *term.args)
     if term.op in ("log", "pow"):
         for factor in (factor for factor in term.args[0].parts("mul") if factor.op == "exp"):
             rest = term.rebuilt(term.args[0] / factor, *term.args[1:])
@@ -105,6 +119,11 @@ class _Integration:
         if not all(end is None or abs(arb(end)) < 2**4000 for end in (a, b)):
             return arb.nan()
         ends, plain, parts = {-1: a, 1: b}, curve(*self._body), []
+        if any(
+            p.bound and p.op not in ("integral", "sum") and S.data in p.free
+            for p in plain.term.walk()
+        ):
+            return arb.nan()
         length = fmpq(4) if a is None or b is None else b - a
         if not length > fmpq(2) ** -4000:
             return arb.nan()
@@ -114,7 +133,7 @@ class _Integration:
                 near = acb(x) + acb(arb(0, h / 1000), arb(0, h / 1000))
                 if not self._function(plain)(near, True).is_finite():
                     ends[side] = x - side * h
-                    parts.append((end - side * S, S**0, h, None))
+                    parts.append((end - side * S, ONE, h, None))
         for side in (1, -1):
             start, stop = ends[-side], ends[side]
             cut = 4 * _octave(side * start) if start is not None and side * start > 1 else fmpq(4)
@@ -143,30 +162,33 @@ class _Integration:
                 return total + tail
             nearer = h / 2**octaves
             last = stop is not None and not stop < nearer
-            with ctx.workprec(ctx.prec + min(3 * nearer.height_bits(), 600)):  # for cancellation
-                total += self._piece(
-                    logarithmic, -arb(h).log(), -arb(stop if last else nearer).log()
-                )
+            to = nearer if stop is None or not last else stop
+            if weight is not ONE and octaves <= 4:  # a density falls too steeply in the logarithm
+                side = place.scaled()[0]
+                total += side * self._piece(curve(*self._body), side / h, side / to)
+            else:
+                with ctx.workprec(ctx.prec + min(3 * nearer.height_bits(), 600)):  # terms cancel
+                    total += self._piece(logarithmic, -arb(h).log(), -arb(to).log())
             if last:
                 return total
             h, octaves = nearer, 2 * octaves
 
     def _piece(self, f: Curve, a: Number, b: Number) -> arb:
-        goal, limit = self._goal, max(self._left, 1)
-        options = {"rel_tol": goal, "abs_tol": (goal * self._mass).abs_lower(), "eval_limit": limit}
+        least = (self._goal * self._mass).abs_lower().max(_TINY)
+        options = {"rel_tol": self._goal, "abs_tol": least, "eval_limit": max(self._left, 1)}
         ball = acb.integral(self._function(f), acb(a), acb(b), use_heap=True, **options).real
         self._mass += ball.abs_lower() if ball.is_finite() else 0
         return ball
 
     def _function(self, f: Curve) -> Any:
         point = {name: acb(x) for name, x in f.constants(self._arithmetic, self.values).items()}
-        balls = ComplexBalls(False), ComplexBalls(True)
 
         def function(z: acb, analytic: bool) -> acb:
-            self._left -= 1
-            self._arithmetic.work += 1 + f.program.cost // 4
-            point[S.data] = z
-            return f.program.run(balls[analytic], point)[0]
+            balls, point[S.data] = ComplexBalls(analytic), z
+            value = f.program.run(balls, point)[0] if self._left > 0 else balls.unknown()
+            self._left -= 1 + balls.evaluations // 10
+            self._arithmetic.work += (1 + f.program.cost // 3) * (1 + balls.evaluations)
+            return value
 
         return function
 

@@ -6,9 +6,8 @@ rigorous error by flint. With two or three, the error remains an estimate.
 
 import math
 
-from flint import acb, arb, ctx, fmpq
+from flint import arb, ctx, fmpq
 
-from hdverify.arithmetic.complex_balls import ComplexBalls
 from hdverify.arithmetic.extrema import extremum_at
 from hdverify.arithmetic.improper import QUICK_BITS, integrated
 from hdverify.arithmetic.intervals import TOP, Intervals
@@ -18,7 +17,6 @@ from hdverify.arithmetic.scalars import Scalars, decides
 from hdverify.arithmetic.summation import summed
 from hdverify.language.functions import FUNCTIONS, Number
 
-_RIGOROUS_BITS = 96
 _REACHES = (9, 16, 36)  # beyond the last, the density underflows
 
 
@@ -36,8 +34,7 @@ class Values(Scalars):
         values = dict(zip(integral.variables, parameters, strict=True))
         careful = ctx.prec > QUICK_BITS
         if careful and len(integral.normals) == 1:
-            with ctx.workprec(_RIGOROUS_BITS):
-                ball = self.enclosure(integral, values)
+            ball = self.enclosure(integral, values)
             if ball.rad() < 1e-15 * max(ball.abs_lower(), arb(1)):
                 return ball
         self.estimated = True
@@ -72,22 +69,9 @@ class Values(Scalars):
         )
 
     def enclosure(self, integral: Integral, values: dict) -> arb:
-        constants = {name: acb(value) for name, value in values.items()}
-
-        def integrand(x: acb, analytic: bool) -> acb:
-            self.work += integral.integrand.cost
-            balls = ComplexBalls(analytic)
-            point = constants | {integral.normals[0]: x}
-            return integral.integrand.run(balls, point)[0] * balls.call(FUNCTIONS["phi"], x)
-
-        for reach in (16, 64, 512):
-            ball = acb.integral(
-                integrand, -reach, reach, abs_tol=0, eval_limit=20_000, use_heap=True
-            ).real
-            outside = self._tail(integral, values, reach)
-            if outside < 1e-25 * abs(ball.mid()) or outside < ball.rad() or not ball.is_finite():
-                break
-        return ball + arb(0, outside)
+        """A mean over one normal, as an integral against its density."""
+        line = integral.on_the_line
+        return arb(integrated(self, line, *(values[name] for name in line.variables)))
 
     def _tail(self, integral: Integral, values: dict, reach: int) -> arb:
         """A bound on the integral outside a cube, summed over shells.

@@ -12,7 +12,7 @@ from typing import Any
 
 from hdverify.language.functions import FUNCTIONS
 from hdverify.language.statements import kinks
-from hdverify.language.terms import Term, derivative, mul, substituted, variable
+from hdverify.language.terms import INFINITY, Term, call, derivative, mul, substituted, variable
 
 
 class Program:
@@ -123,6 +123,13 @@ class Integral:
             [Program([s]) for s in sorted(turns) if g in s.free and s is not variable(g)]
             for g in self.normals
         ]
+        self._weighted = integrand * call("phi", variable(self.normals[0]))
+
+    @cached_property
+    def on_the_line(self) -> Binding:
+        """The integral along its first normal."""
+        ends = INFINITY[-1], INFINITY[1]
+        return Binding(Term("integral", (self._weighted, *ends), self.normals[:1]))
 
 
 def _without_powers(switch: Term) -> Term:

@@ -56,7 +56,7 @@ def summed(arithmetic: Any, binding: Binding, *parameters: Number) -> Number:
         term = binding.body.run(arithmetic, values | {binding.name: a + done})[0]
         with ctx.workprec(ctx.prec + 30):
             total = short(total + term)
-        arithmetic.work += binding.body.cost
+        arithmetic.work += 2 * binding.body.cost
         if (isinstance(total, arb) and not total.is_finite()) or arithmetic.work > limit:
             break
     return arb.nan()

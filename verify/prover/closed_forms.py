@@ -2,6 +2,8 @@
 
 from collections.abc import Iterable, Iterator
 
+from flint import fmpz
+
 from hdverify.arithmetic.normal_forms import vanishes
 from hdverify.arithmetic.rational_functions import expanded, factored
 from hdverify.arithmetic.summation import ratio
@@ -16,6 +18,7 @@ from hdverify.language.terms import (
     call,
     derivative,
     mean,
+    mul,
     rewritten,
     substituted,
     variable,
@@ -24,7 +27,7 @@ from hdverify.language.terms import (
 from hdverify.prover.convergence import is_summable
 from hdverify.prover.domains import Domain
 from hdverify.prover.limits import limit
-from hdverify.prover.primitives import Guesser, exponential
+from hdverify.prover.primitives import Guesser, degree, with_exponentials
 from hdverify.prover.scopes import apart, at, needs_of, spread, written_out
 from hdverify.prover.smoothness import smoothness
 from hdverify.symbolic.conversion import shown
@@ -155,7 +158,7 @@ class _Attempt:
         if self.a.op == "infinity" or (self.finite and not self._holds(self.b - self.a, ">")):
             return None
         length = self.b - self.a if self.finite else ONE
-        body = exponential(at(self.body, self.name, self.a + length * self.t))
+        body = with_exponentials(at(self.body, self.name, self.a + length * self.t))
         whole = [self._euler(body)] if body.op != "add" else [None]
         values = (
             whole
@@ -237,13 +240,16 @@ class _Attempt:
 
     def by_ratio(self) -> Term | None:
         """Term by term, as exponential series or by the binomial theorem."""
+        if (whole := self._hypergeometric(self.body)) is not None:
+            return whole
         total = ZERO
-        for g, c in (
-            {self.body: ONE} if self.body.op != "add" else spread(self.body, self._varies)
-        ).items():
-            if (value := self._hypergeometric(g)) is None:
-                return None
-            total += c * value
+        for g, c in spread(self.body, self._varies).items():
+            m = min(degree(g, self.name), 3)
+            for j in range(m > 0, m + 1):  # k^m in falling factorials
+                falling = mul(*(self.t - i for i in range(j)))
+                if (value := self._hypergeometric(g / self.t**m * falling)) is None:
+                    return None
+                total += c * value * int(fmpz.stirling_s2(m, j))
         return total
 
     def _hypergeometric(self, g: Term) -> Term | None:

@@ -11,7 +11,7 @@ from hdverify.arithmetic.intervals import enclosure
 from hdverify.arithmetic.summation import alternation, ratio, unsigned
 from hdverify.language.functions import FUNCTIONS
 from hdverify.language.statements import Sign
-from hdverify.language.terms import ONE, Term, derivative, number, variable
+from hdverify.language.terms import ONE, ZERO, Term, derivative, number, variable
 from hdverify.prover.domains import Domain
 from hdverify.prover.limits import limit
 from hdverify.prover.problem import Problem
@@ -108,10 +108,25 @@ class _Decay(Asymptotics):
         return bool(self._answer(f, check))
 
 
-def decays(f: Term, name: str, domain: Domain) -> bool:
-    """Whether a falling function with a finite integral bounds |f| from some point on."""
-    whole = _Decay(name, domain.box, domain.facts).is_integrable(f)
-    return whole or (f.op == "add" and all(decays(part, name, domain) for part in f.args))
+def decays(f: Term, name: str, domain: Domain, splits: int = 2) -> bool:
+    """Whether a falling function with a finite integral bounds |f| from some point on.
+
+    A parameter, such as the a of softplus(a x), may need a case for each of its signs.
+    """
+    if _Decay(name, domain.box, domain.facts).is_integrable(f):
+        return True
+    if f.op == "add" and all(decays(part, name, domain, 0) for part in f.args):
+        return True
+    for other in sorted(f.free - {name})[:4] if splits else ():
+        a = variable(other)
+        if len(sides := domain.signs.of(a)) > 1:
+            cases = (
+                (f, domain.given(Sign(side * a, ">"))) if side else (at(f, other, ZERO), domain)
+                for side in sorted(sides, key=abs)
+            )
+            if all(decays(g, name, part, splits - 1) for g, part in cases):
+                return True
+    return False
 
 
 def is_summable(f: Term, name: str, domain: Domain) -> bool:

@@ -51,8 +51,8 @@ def pointwise(goal: Goal) -> Iterator[Reduction]:
         rest = add(*(c * part for part, c in parts.items() if part not in group))
         rule = {"mean": _under_means, "extremum": _under_extrema}.get(str(kind), _accumulated)
         yield from rule(goal, group, rest)
-        if kind == "integral":
-            yield from _as_an_integral(goal, group, rest)
+        if rule is _accumulated:
+            yield from _by_its_slope(goal, group, rest)
 
 
 def _under_means(goal: Goal, group: dict[Term, Term], rest: Term) -> Iterator[Reduction]:
@@ -153,34 +153,33 @@ def _accumulated(goal: Goal, group: dict[Term, Term], rest: Term) -> Iterator[Re
         yield Reduction(reason, [*filled, inner.that(body + share, relation)])
 
 
-def _as_an_integral(goal: Goal, group: dict[Term, Term], rest: Term) -> Iterator[Reduction]:
-    """Where an end is a variable, the rest is its value at the other end plus an integral."""
-    _, a, b = next(iter(group)).args
-    for x, other, side in ((a, b, -1), (b, a, 1)):
-        if (
-            x.op != "variable"
-            or x.data not in rest.free - other.free
-            or rest.has("sign", "floor", *BINDERS)
-        ):
+def _by_its_slope(goal: Goal, group: dict[Term, Term], rest: Term) -> Iterator[Reduction]:
+    """Where one end moves with a variable, the rest is its value at the other plus its changes."""
+    first, t = next(iter(group)), unused("t", {*goal.box, *goal.sign.gap.free})
+    (_, a, b), is_sum = first.args, first.op == "sum"
+    if rest.has("sign", "floor", *BINDERS) or (is_sum and b.op != "infinity"):
+        return
+    for near, far, side in ((a, b, -1), (b, a, 1)):
+        names = sorted(near.free & rest.free - far.free)
+        if not (name := next((s for s in names if s not in (near - variable(s)).free), "")):
             continue
-        t = unused("t", {*goal.box, *goal.sign.gap.free})
-        f = at(rest, x.data, variable(t))
-        area = Term("integral", (derivative(f, t), a, b), (t,))
-        inner = Goal(goal.sign, *region(area, goal.box, goal.facts))
-        needs = [(inner, need) for need in (*needs_of(f, inner.box, t), *smoothness(f, t, ()))]
-        if other.op == "infinity":
-            end = limit(at(f, t, other.data * variable(t)), t, goal.box, goal.facts)
+        f = at(rest, name, variable(t) + variable(name) - near)
+        slope = at(f, t, variable(t) + 1) - f if is_sum else derivative(f, t)
+        changes = Term(first.op, (slope, a, b), (t,))
+        inner = Goal(goal.sign, *region(changes, goal.box, goal.facts))
+        needs = [(inner, need) for need in needs_of(f, inner.box, t)]
+        needs += [(inner, need) for need in smoothness(f, t, ()) if not is_sum]
+        if far.op == "infinity":
+            end = limit(at(f, t, far.data * variable(t)), t, goal.box, goal.facts)
         else:
-            end = at(f, t, other)
-            needs += [(goal, need) for need in needs_of(f, goal.box, t, other)]
-        if end is None or area.has("diff") or not all(need.options for _, need in needs):
+            end = at(f, t, far)
+            needs += [(goal, need) for need in needs_of(f, goal.box, t, far)]
+        if end is None or slope.has("diff") or not all(need.options for _, need in needs):
             continue
-        smooth = [on.that(*need.options[0]) for on, need in needs if not on.signs.settles(need)]
-        both = {**group, area: group.get(area, ZERO) + side}
+        defined = [on.that(*need.options[0]) for on, need in needs if not on.signs.settles(need)]
+        both = {**group, changes: group.get(changes, ZERO) + side}
         for reason, premises in _accumulated(goal, both, end):
-            yield Reduction(
-                f"{reason}, once the rest is the integral of its derivative", [*smooth, *premises]
-            )
+            yield Reduction(f"{reason}, with the changes of the rest", [*defined, *premises])
 
 
 def induction(goal: Goal) -> Iterator[Reduction]:

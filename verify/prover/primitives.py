@@ -7,6 +7,7 @@ from collections.abc import Callable
 
 import sympy as sp
 
+from hdverify.arithmetic.improper import exponential
 from hdverify.arithmetic.normal_forms import normal_form, vanishes
 from hdverify.arithmetic.rational_functions import expanded, factored, is_zero
 from hdverify.arithmetic.signs import Signs
@@ -53,7 +54,7 @@ class Guesser:
         self._steps = MAX_STEPS
 
     def antiderivative(self, f: Term) -> Term | None:
-        return self._peeled(exponential(f), self._integrated)
+        return self._peeled(with_exponentials(f), self._integrated)
 
     def antidifference(self, f: Term) -> Term | None:
         total = self._peeled(f, self._summed)
@@ -66,18 +67,13 @@ class Guesser:
         total = ZERO
         while parts := {g: c for g, c in spread(f, self._varies).items() if not is_zero(c)}:
             self._steps -= 1
-            g = max(parts, key=lambda g: (self._degree(g), g))
+            g = max(parts, key=lambda g: (degree(g, self._name), g))
             if self._steps < 0 or f.size > MAX_SIZE or not (found := guess(g) or self._apart(g)):
                 return None
             c = factored(parts.pop(g))
             total += c * found[0]
             f = add(c * found[1], *(factored(c) * g for g, c in parts.items()))
         return total
-
-    def _degree(self, g: Term) -> int:
-        """Of its factor that is a positive whole power of the variable."""
-        powers = (k for base, k in map(Term.powered, g.parts("mul")) if base is self._t)
-        return next((int(k.p) for k in powers if k.q == 1 and k > 0), 0)
 
     def _slope(self, term: Term) -> Term:
         return derivative(term, self._name)
@@ -93,7 +89,7 @@ class Guesser:
                 return c * outer, ZERO
         if not (guess := self._by_parts(g, outers) or self._of_a_quadratic(g)):
             return None
-        rest = g - exponential(self._slope(guess))
+        rest = g - with_exponentials(self._slope(guess))
         return guess, ZERO if vanishes(rest, self._signs) else rest
 
     def _outers(self, h: Term) -> list[tuple[Term, Term]]:
@@ -120,7 +116,7 @@ class Guesser:
             if base.op in _SIMPLER_SLOPE and k.q == 1 and k > 0:
                 other = self._peeled(g / h, self._integrated)
                 return other and other * h
-        power = self._t ** self._degree(g)
+        power = self._t ** degree(g, self._name)
         for h, u, outer in outers:
             slope, k = self._slope(u), h.powered()[1]
             fraction = k.q == 1 and k < 0
@@ -134,7 +130,7 @@ class Guesser:
 
     def _of_a_quadratic(self, g: Term) -> Term | None:
         """A power of the variable times exp(q), 1/q or 1/sqrt(q)."""
-        n = self._degree(g)
+        n = degree(g, self._name)
         h = g / self._t**n
         if h.op not in ("exp", "pow"):
             return None
@@ -157,7 +153,7 @@ class Guesser:
         return None
 
     def _summed(self, g: Term) -> Guess | None:
-        n, (base, k) = self._degree(g), g.powered()
+        n, (base, k) = degree(g, self._name), g.powered()
         if k.q == 1 and -20 < k < 0 and not self._varies(slope := self._slope(base)):
             order = number(-k - 1)
             weight = written("(-1)^x/factorial(x)", order) * slope**k
@@ -180,12 +176,18 @@ class Guesser:
         return None if g in spread(parts, self._varies) else (ZERO, parts)
 
 
-def exponential(f: Term) -> Term:
+def with_exponentials(f: Term) -> Term:
     """With each density, and each power of a constant, as an exponential."""
 
     def spelled(part: Term) -> Term:
         if part.op == "pow" and part.args[1].free and (part.args[0].value or 0) > 0:
             return call("exp", part.args[1] * call("log", part.args[0]))
-        return written(FUNCTIONS["phi"].meaning, *part.args) if part.op == "phi" else part
+        return exponential(part)
 
     return rewritten(f, spelled, into_binders=False)
+
+
+def degree(product: Term, name: str) -> int:
+    """Of its factor that is a positive whole power of the variable."""
+    powers = (k for base, k in map(Term.powered, product.parts("mul")) if base is variable(name))
+    return next((int(k.p) for k in powers if k.q == 1 and k > 0), 0)

@@ -108,7 +108,8 @@ def integrate(problem: Problem, *, everywhere: bool = False) -> tuple[Problem, l
                 term, problem, lambda inner: integrate(inner, everywhere=True)[0].operators[0]
             )
             random = not term.free <= problem.ranges.keys()
-            if form := closed_form(term, domain_of(problem), everywhere=everywhere or random):
+            form = closed_form(term, domain_of(problem), everywhere=everywhere or random)
+            if form and not random:
                 forms[term] = form
             return form.result if form else term
         if term.op not in MEANS:

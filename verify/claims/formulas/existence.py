@@ -19,6 +19,7 @@ EXISTS: dict[str, Callable[[Term, Problem], bool]] = {
     "limit": has_limit,
     **dict.fromkeys(EXTREMA, has_extremum),
 }
+_ADVICE = "The body of a binder must be defined all over its range."
 
 
 def without_scopes(problem: Problem) -> Problem:
@@ -42,6 +43,7 @@ def doubt_of_binders(
             inside(before, with_open_ends(binder, before)),
             requirements=scope.needs,
             operators=scope.operators,
+            advice=_ADVICE,
         )
         inner = replace(inner, requirements=inner.unsettled(*inner.requirements))
         if (doubt := doubt_of_binders(inner, doubt_of_domain)) is None:
