@@ -8,7 +8,7 @@ from pathlib import Path
 from random import Random
 
 import hdverify as hv
-from benchmarks.known_truth import bounds, experiments, identities, laws, optima
+from benchmarks.known_truth import binders, bounds, experiments, identities, laws, optima
 from benchmarks.known_truth.statements import Case, written
 from benchmarks.tables import timed
 
@@ -29,6 +29,9 @@ _SHARES = {
     bounds.poles: {"formula": 1, "numpy": 2},
     bounds.constants: {"formula": 30, "numpy": 20, "math": 20},
     bounds.scales: {"formula": 1, "numpy": 3, "math": 2},
+    binders.quadratures: {"formula": 3},
+    binders.closed_forms: {"formula": 3},
+    binders.pointwise_bounds: {"formula": 1},
     experiments.limits: {"numpy": 5},
     experiments.probabilities: {"numpy": 6},
     experiments.means: {"numpy": 5},

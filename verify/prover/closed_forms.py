@@ -40,6 +40,9 @@ MAX_KINKS = 3
 def closed_form(binder: Term, domain: Domain, *, everywhere: bool) -> ClosedForm | None:
     """Unless it must hold `everywhere`, it may have conditions that something is not zero."""
     own = apart(binder, domain.box)
+    if own.op == "integral" and not any(end.op == "infinity" for end in own.args):
+        body, a, b = own.args
+        own = own.rebuilt(-body, b, a) if domain.signs.shows(a - b, ">=") else own
     inner = any(part.bound and own.data[0] in part.free for part in own.args[0].walk())
     for rule, method in _METHODS.get(binder.op, ()):
         if method is not _Attempt.written_out and (inner or own.args[0].size > MAX_SIZE):
