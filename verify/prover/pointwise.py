@@ -23,7 +23,7 @@ from hdverify.language.terms import (
     unused,
     variable,
 )
-from hdverify.prover.goals import Goal, Reduction
+from hdverify.prover.goals import Goal, Reduction, plausible
 from hdverify.prover.limits import limit
 from hdverify.prover.scopes import at, needs_of, region, spread, written_out
 from hdverify.prover.smoothness import smoothness
@@ -50,9 +50,9 @@ def pointwise(goal: Goal) -> Iterator[Reduction]:
     for (kind, *_), group in list(groups.items())[:2]:
         rest = add(*(c * part for part, c in parts.items() if part not in group))
         rule = {"mean": _under_means, "extremum": _under_extrema}.get(str(kind), _accumulated)
-        yield from rule(goal, group, rest)
-        if rule is _accumulated:
-            yield from _by_its_slope(goal, group, rest)
+        rules = (rule, _by_its_slope) if rule is _accumulated else (rule,)
+        found = (reduction for way in rules for reduction in way(goal, group, rest))
+        yield from (reduction for reduction in found if plausible(*reduction.premises))
 
 
 def _under_means(goal: Goal, group: dict[Term, Term], rest: Term) -> Iterator[Reduction]:
