@@ -8,6 +8,7 @@ from hdverify.arithmetic.normal_forms import vanishes
 from hdverify.arithmetic.rational_functions import expanded, factored
 from hdverify.arithmetic.summation import ratio
 from hdverify.calculus.means import ClosedForm, Mean
+from hdverify.language.binders import BINDER_TABLE
 from hdverify.language.statements import Clause, Sign, kinks
 from hdverify.language.terms import (
     BINDERS,
@@ -58,7 +59,12 @@ def closed_form(binder: Term, domain: Domain, *, everywhere: bool) -> ClosedForm
 
 
 def _steps(rule: str, binder: Term, result: Term) -> Iterator[tuple[str, str]]:
-    yield rule, f"{latex(shown(binder))} = {latex(shown(result))}"
+    f, t, a, b = (
+        latex(shown(x)) for x in (binder.args[0], variable(*binder.bound), *binder.args[1:])
+    )
+    f = rf"\left({f}\right)" if binder.args[0].op == "add" else f
+    left = BINDER_TABLE[binder.op].tex % {"f": f, "t": t, "a": a, "b": b}
+    yield rule, f"{left} = {latex(shown(result))}"
 
 
 class _Attempt:
@@ -283,7 +289,7 @@ _METHODS = {
     ],
     "sum": [
         ("Term by term", _Attempt.written_out),
-        ("The sum telescopes", _Attempt.by_antidifference),
+        ("An antidifference, checked by telescoping", _Attempt.by_antidifference),
         ("The exponential series and the binomial theorem", _Attempt.by_ratio),
     ],
 }

@@ -142,7 +142,9 @@ class Guesser:
         if h.op == "exp" and n:
             return g / self._t / bend
         if h.op == "exp" and self._signs.shows(-bend, ">="):
-            return call("exp", vertex) * written("-sqrt(2*pi/y)*Q(-x/sqrt(y))", slope, -bend)
+            return call("exp", vertex) * written(
+                "-sqrt(2)*sqrt(pi)/sqrt(y)*Q(-x/sqrt(y))", slope, -bend
+            )
         width = factored(2 * bend * vertex)
         if h is q**-1 and n < 2 and self._signs.shows(width, ">="):
             return (
