@@ -16,7 +16,7 @@ from hdverify.language.terms import Term, rewritten, variable, written
 from hdverify.prover.goals import Goal, Reduction
 
 RESOURCES = 400_000  # z3's own count of its work
-MAX_UNKNOWNS = 8
+MAX_UNKNOWNS = 6  # or twice as many, up to degree 2
 MAX_DEGREES = 450  # the product of the degrees in each unknown, as a measure of the work
 MAX_TERMS = 400
 _SECONDS = 10  # a last resort, should z3's count miss some long computation
@@ -57,8 +57,9 @@ def _script(goal: Goal) -> tuple[str, int]:
     work = 1
     for degrees in zip(*(p.degrees() for p, _ in conditions), strict=True):
         work *= max(1, *map(int, degrees))
+    quadratic = all(p.total_degree() <= 2 for p, _ in conditions)
     if (
-        len(field.unknowns) > MAX_UNKNOWNS
+        len(field.unknowns) > MAX_UNKNOWNS * (1 + quadratic)
         or work > MAX_DEGREES
         or any(len(p) > MAX_TERMS for p, _ in conditions)
     ):

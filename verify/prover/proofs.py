@@ -1,5 +1,6 @@
 """Proofs of clauses over a whole domain: by rules where possible, and by intervals otherwise."""
 
+import math
 from collections.abc import Callable, Iterator, Sequence
 from functools import partial
 
@@ -18,8 +19,9 @@ WORK = 1_500_000  # operations of interval arithmetic for one clause
 # The premises of these get the whole prover.
 RULES: tuple[Rule, ...] = (pointwise, induction, by_a_witness, by_the_first_order_condition)
 _ALGEBRA = 60_000  # that a clause gets whatever its budget
-_SEARCH = 450_000  # the most for the rules
-_GLANCE = 15_000
+_SEARCH = 300_000  # the most for the rules
+_GLANCE = 250_000  # for intervals, before the rules
+_PATIENCE = 12  # boxes that splitting cannot settle, which they may meet
 _ONE_END = 100_000  # for a box that splitting cannot settle
 
 
@@ -50,9 +52,7 @@ class Prover:
         """One option is proved under the hypothesis that the others fail."""
         for sign in clause.options:
             others = [Clause((other.negated(),)) for other in clause.options if other != sign]
-            if proof := next(
-                filter(None, self._tries(sign, (*self.hypotheses, *others), work)), None
-            ):
+            for proof in filter(None, self._tries(sign, (*self.hypotheses, *others), work)):
                 self.proofs.append(proof)
                 return True
         return False
@@ -68,7 +68,9 @@ class Prover:
             yield self._by_rules(goal, _ALGEBRA, DEEP)
             yield self._by_intervals(goal, hypotheses, work // 50)
             return
-        yield self._by_intervals(goal, hypotheses, min(work, _GLANCE))
+        bounded = all(self.ranges[name].width is not None for name in sign.gap.free)
+        glance = min(work, _GLANCE if bounded else _GLANCE // 6)
+        yield self._by_intervals(goal, hypotheses, glance, patience=_PATIENCE)
         yield self._by_rules(goal, min(2 * work, _SEARCH), DEEP)
         work //= 10 if sign.relation == "==" else 2
         product = factored_first(goal)
@@ -76,21 +78,29 @@ class Prover:
             p.sign.gap.size < 2 * sign.gap.size for p in leaves(product)
         ):
             yield completed(product, partial(self._factor, work=work // 3))
-        yield self._by_intervals(goal, hypotheses, work, True)
+        yield self._by_intervals(goal, hypotheses, work, with_rules=True)
 
     def _by_rules(self, goal: Goal, work: int, depths: tuple[int, ...]) -> Step | None:
         self._reasoner.work = work
         return self._reasoner.prove(goal, depths)
 
     def _by_intervals(
-        self, goal: Goal, hypotheses: Sequence[Clause], work: int, with_rules: bool = False
+        self,
+        goal: Goal,
+        hypotheses: Sequence[Clause],
+        work: int,
+        *,
+        with_rules: bool = False,
+        patience: float = math.inf,
     ) -> Step | None:
         """The rules may take half as much work again, at infinity and where it touches."""
-        ends, spare = [], work // 2
+        ends, spare = [], work // 2 * with_rules
 
         def by_rules(box: Box) -> bool:
-            nonlocal spare
+            nonlocal spare, patience
             part = Goal(goal.sign, {**goal.box, **box}, goal.facts)
+            if (patience := patience - 1) < 0:
+                search.tests.work = -1
             if spare <= 0 or part == goal:
                 return False
             proof = self._by_rules(part, _ONE_END, SHALLOW + DEEP)
@@ -98,7 +108,7 @@ class Prover:
             ends.extend([proof] if proof else [])
             return bool(proof)
 
-        search = BranchAndBound(hypotheses, work, self.suspect, by_rules if with_rules else None)
+        search = BranchAndBound(hypotheses, work, self.suspect, by_rules)
         if search.proves(goal.sign, goal.box):
             pieces = f" on {(search.boxes + 1) // 2} boxes" * (search.boxes > 1)
             order = search.tests.order
@@ -109,7 +119,7 @@ class Prover:
 
     def _factor(self, goal: Goal, work: int) -> Step | None:
         plain = self._by_rules(goal, _ALGEBRA, SHALLOW)
-        return plain or self._by_intervals(goal, _clauses(goal.facts), work, True)
+        return plain or self._by_intervals(goal, _clauses(goal.facts), work, with_rules=True)
 
     def _afresh(self, goal: Goal, work: int) -> Step | None:
         prover = Prover(goal.box, _clauses(goal.facts), rules=self._rules, depth=self._depth - 1)

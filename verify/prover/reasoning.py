@@ -85,18 +85,18 @@ def _intervals(goal: Goal) -> Iterator[Reduction]:
 _DECISIVE = (algebra.values, cut)  # these lose nothing, so no other rule need follow
 # Each rule, the depth that must remain for it to be tried, and its cost for one part of a gap.
 _RULES: list[tuple[Rule, int, int]] = [
-    (algebra.identities, 1, 2),
+    (algebra.identities, 1, 0),
     (algebra.values, 1, 0),
     (algebra.smaller_factors, 1, 5),
     (algebra.sides, 1, 0),
     (algebra.cases_at_a_kink, 1, 2),
-    (algebra.spellings, 1, 10),
+    (algebra.spellings, 1, 5),
     (algebra.hypotheses, 1, 2),
-    (polynomials, 2, 50),
-    (algebra.squares, 2, 3),
+    (polynomials, 2, 35),
+    (algebra.squares, 2, 10),
     (algebra.quadratics, 3, 3),
-    (stirling, 3, 5),
-    (monotone, 3, 100),
+    (stirling, 3, 0),
+    (monotone, 3, 130),
     (_intervals, 2, 30),
-    (cut, 3, 10),
+    (cut, 3, 40),
 ]

@@ -244,7 +244,7 @@ def _examine(search: Search, judge: Judge, otherwise: Callable[[], list[Step]]) 
             return None
         return findings.proof(problem, prover.proofs)
 
-    if (evidence := proof(WORK // 15)) is not None:
+    if (evidence := proof(WORK // 8)) is not None:
         return evidence
     if doubt is None and otherwise():
         return findings.proof(problem, otherwise())
