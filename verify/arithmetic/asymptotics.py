@@ -128,6 +128,8 @@ class Asymptotics(Expansions):
                 return self.add(*map(self.series, f.args))
             case "mul":
                 return reduce(self.multiply, map(self.series, f.args))
+            case "pow" if f.args[0].op == "pow" and (f.args[0].args[0].value or 0) > 0:
+                return self.series(f.args[0].args[0] ** (f.args[0].args[1] * f.args[1]))  # 1/2^x
             case "pow" if self._moving.isdisjoint(f.args[1].free):
                 return self._power(self.series(f.args[0]), f.args[1])
             case "pow":

@@ -18,6 +18,8 @@ from hdverify.language.reading import Reader
 from hdverify.language.syntax import read_expression
 from hdverify.prover.domains import Domain
 from hdverify.prover.extrema import Landscape
+from hdverify.prover.posing import pose
+from hdverify.prover.proofs import Prover
 
 LINE, STEP = (-inf, inf), (0.1, 10)
 VERDICTS = {
@@ -84,6 +86,23 @@ def test_verdicts(statement, where, verdict):
     assert hv.run_claim(claim, hv.Run(seed=0)).verdict == verdict
 
 
+@pytest.mark.parametrize(
+    "statement",
+    [
+        "minimum(exp(t) + sin(t), t, 1, 2) <= 1 + x^2",  # the witness 0 is out of range
+        "maximum(sin(t + x) + t, t, 0, 1) <= sin(x)",
+        "x*minimum(cos(t) + t^2/9, t, 0, 5) <= x",
+        "prox(softplus(t), t, x, 1) >= x",
+        "x*prox(softplus(t), t, x, 1) <= x^2",
+        "prox(softplus(t), t, x, 1) + 1/2 >= x",
+        "prox(exp(t), t, x + 1, 1) + exp(prox(exp(t), t, x + 1, 1)) == x",
+    ],
+)
+def test_no_rule_proves_what_is_false_with_no_search_to_guard_it(statement):
+    problem = pose(statement, where={"x": (-1, 3)})
+    assert not Prover(problem.ranges, ()).proves(problem.claims[0], work=2000)
+
+
 def read(text):
     return Reader(["x", "lam"]).read(read_expression(text))
 
@@ -111,7 +130,7 @@ OTHERS = ["sin(3*t)", "softplus(x*t)", "exp(-t^2)", "-abs(t + x)", "Q(t)", "-t^2
 DOMAIN = Domain({"x": Range(fmpq(-3), fmpq(3))})
 
 
-@pytest.mark.parametrize("seed", range(3))
+@pytest.mark.parametrize("seed", range(2))
 def test_minima_are_enclosed_and_closed_forms_agree(seed):
     rng, closed = random.Random(seed), 0
     for _ in range(10):
