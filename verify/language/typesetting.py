@@ -37,7 +37,7 @@ def _chain(text: str) -> str:
     tex, last = "", None
     for left, relation, right in read_statement(text):
         tex += "" if left is last else r" \quad \text{and} \quad " * bool(tex) + _node(left)
-        tex, last = f"{tex} {_RELATIONS[relation]} {_node(right)}", right
+        tex, last = f"{tex} {_RELATIONS[relation]} {_end(right)}", right
     return tex
 
 
@@ -47,6 +47,10 @@ def _law(text: str) -> str:
     if node.function == "normal":  # whose deviation is squared
         parameters[1] = _grouped(node.children[1], "sum", "product", "minus", "power")
     return LAWS[node.function].tex % tuple(parameters)
+
+
+def _end(node: Node) -> str:
+    return re.sub(r"^(-?)inf$", r"\1\\infty", _node(node))
 
 
 def _name(name: str) -> str:
@@ -120,7 +124,7 @@ def _node(node: Node) -> str:
         case "and" | "or":
             return rf" \text{{ {node.kind} }} ".join(_grouped(c, "and", "or") for c in children)
     if node.function in BINDER_TABLE:
-        ends = (re.sub(r"^(-?)inf$", r"\1\\infty", _node(end)) for end in children[1:])
+        ends = (_end(end) for end in children[1:])
         fields = dict(zip("tab", ends, strict=False), f=_grouped(children[0], "sum"))
         return rf"\left({BINDER_TABLE[node.function].tex % fields}\right)"
     if node.function in ("E", "P"):
