@@ -8,7 +8,7 @@ from pathlib import Path
 from random import Random
 
 import hdverify as hv
-from benchmarks.known_truth import binders, bounds, experiments, identities, laws, optima
+from benchmarks.known_truth import binders, bounds, experiments, identities, laws, optima, wholes
 from benchmarks.known_truth.statements import Case, written
 from benchmarks.tables import timed
 
@@ -32,6 +32,10 @@ _SHARES = {
     binders.quadratures: {"formula": 3},
     binders.closed_forms: {"formula": 3},
     binders.pointwise_bounds: {"formula": 1},
+    wholes.equations: {"formula": 2},
+    wholes.shapes: {"formula": 2},
+    wholes.roots: {"formula": 2},
+    wholes.lemmas: {"formula": 2},
     experiments.limits: {"numpy": 5},
     experiments.probabilities: {"numpy": 6},
     experiments.means: {"numpy": 5},

@@ -1,8 +1,9 @@
 """Notes taken as claims are defined: which could not be, and which are nothing but text."""
 
 import functools
+import hashlib
 import json
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager, suppress
 from contextvars import ContextVar
 from dataclasses import dataclass, is_dataclass
@@ -68,6 +69,13 @@ def textual(define: Callable[P, T]) -> Callable[P, T]:
     return defined
 
 
+def rest_on(claim: object, lemmas: Sequence[object]) -> None:
+    """Let the text of a claim change with that of each lemma that it uses."""
+    texts = [_TEXTS.get(lemma) for lemma in lemmas]
+    if (own := _TEXTS.pop(claim, None)) and all(texts):
+        _TEXTS[claim] = own + hashlib.sha256(json.dumps(texts).encode()).hexdigest()
+
+
 def text_of(claim: object) -> str | None:
     """The whole definition of a claim that runs none of a user's code. A changed copy has none."""
     return _TEXTS.get(claim)
@@ -77,5 +85,6 @@ def _plain(value: object) -> Any:
     if type(value) in (Decimal, Fraction):
         return {type(value).__name__: str(value)}
     if is_dataclass(value) and type(value).__module__.startswith("hdverify."):
-        return {type(value).__name__: vars(value)}
+        fields = vars(value)  # a lemma is known by its id here, and by its text in `rest_on`
+        return {type(value).__name__: fields["id"] if "lemmas" in fields else fields}
     raise TypeError

@@ -42,14 +42,14 @@ def discover(*selectors: str) -> Selection:
     loaded = [(item, typed) for typed in paths.values() for item in _load(Path(typed), bool(names))]
     own = [item for item, _ in loaded]
     narrowed: list[Item | Broken] = []
-    others: list[Item] = [] if selectors else _built_in()
+    others: list[Item] = [] if selectors else built_in()
     for name in names:
         if matches := _matches(name, own):
             narrowed += matches
-        elif found := _matches(name, _built_in()):
+        elif found := _matches(name, built_in()):
             others = others + found
         else:
-            raise unknown("selector", name, (item.id for item in [*own, *_built_in()]))
+            raise unknown("selector", name, (item.id for item in [*own, *built_in()]))
     items = _unique([*(narrowed or own), *others])
     return Selection(
         claims=tuple(item for item in items if isinstance(item, Claim)),
@@ -85,7 +85,7 @@ def _unique(items: Iterable[Item | Broken]) -> list[Item]:
 
 
 @cache
-def _built_in() -> list[Item]:
+def built_in() -> list[Item]:
     package = importlib.import_module("hdverify.properties")
     modules = (
         importlib.import_module(module.name)
@@ -111,6 +111,13 @@ def _load(path: Path, lenient: bool) -> list[Item | Broken]:
             items = [claim for claim in claims if isinstance(claim, Claim)]
         else:
             items = list(_module_items(_execute(path)))
+        if any(getattr(item, "uses", ()) for item in items):
+            from hdverify.claims.formulas.uses import resolved
+
+            try:
+                items = [x for x in resolved(items, broken) if not isinstance(x, Broken)]
+            except ValueError as error:
+                raise ValueError(f"{path}: {error}") from None
     items += [Broken(claim.id, f"{path}: {claim.error}") for claim in broken]
     if not items:
         raise ValueError(f"{path} holds no claims")

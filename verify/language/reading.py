@@ -104,7 +104,7 @@ class Reader:
     def sides(self, left: Node, relation: str, right: Node) -> tuple[Term, Term]:
         """Those of a relation. That f tends to inf is read as that atan(f) tends to pi/2."""
         word = right.children[0] if right.kind == "minus" else right
-        infinite = word.text == "inf" and (end := self._end(right, 0)).op == "infinity"
+        infinite = word.text == "inf" and (end := self.end(right, 0)).op == "infinity"
         if infinite and relation == "==" and left.function == "limit":
             body, *rest = left.children
             bounded = Node("call", body.text, (body,), "atan")
@@ -175,7 +175,7 @@ class Reader:
             wanted = ", ".join(("an expression", "a variable", *record.arguments[:-1]))
             raise ValueError(f"{text}: {record.name} takes {wanted} and {record.arguments[-1]}")
         body, along, *rest = node.children
-        ends = [self._end(child, depth) for child in rest]
+        ends = [self.end(child, depth) for child in rest]
         self._check_ends(node, ends)
         name = unused(along.text, {*self.names, *(bound.data for _, bound, _ in self._bound)})
         outer = self.requirements, self.operators, self.integers
@@ -193,7 +193,7 @@ class Reader:
         self.operators.append(binder)
         return side * binder
 
-    def _end(self, node: Node, depth: int) -> Term:
+    def end(self, node: Node, depth: int) -> Term:
         side, word = (-1, node.children[0]) if node.kind == "minus" else (1, node)
         taken = {*self.names, *self.let, *(typed for typed, _, _ in self._bound)}
         infinite = word.kind == "name" and word.text == "inf" and "inf" not in taken

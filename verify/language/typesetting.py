@@ -10,6 +10,7 @@ from hdverify.language.functions import FUNCTIONS
 from hdverify.language.laws import LAWS, read_law
 from hdverify.language.ranges import Range, written
 from hdverify.language.syntax import Node, read_statement
+from hdverify.language.wholes import SHAPES, read_whole
 
 _OPEN_ENDED = ("log", "diff")
 _RELATIONS = {"==": "=", "!=": r"\ne", "<=": r"\le", ">=": r"\ge", "<": r"\lt", ">": r"\gt"}
@@ -30,7 +31,13 @@ def typeset(
     meanings += [f"${_name(name)} \\sim {_law(text)}$" for name, text in (random or {}).items()]
     parts = [("for", domain), ("with", [f"${_chain(h)}$" for h in assume]), ("where", meanings)]
     clauses = [f"{word} {', '.join(items)}" for word, items in parts if items]
-    return " ".join([f"${_chain(statement)}$", *clauses]) + "."
+    return " ".join([_whole(statement) or f"${_chain(statement)}$", *clauses]) + "."
+
+
+def _whole(text: str) -> str:
+    if not (node := read_whole(text)):
+        return ""
+    return SHAPES[node.function].words % dict(zip("fxab", map(_end, node.children), strict=False))
 
 
 def _chain(text: str) -> str:

@@ -58,7 +58,7 @@ def _difficulty(parts: list[Problem]) -> tuple[int, int, bool]:
     """The range of a variable that is removed may leave hypotheses, which hinder a search."""
     values = (value for part in parts for value in part.solved.values())
     irrational = any(p.op in FUNCTIONS or p.powered()[1].q > 1 for v in values for p in v.walk())
-    return len(parts), sum(len(part.hypotheses) for part in parts), irrational
+    return max((len(part.hypotheses) for part in parts), default=0), len(parts), irrational
 
 
 def _splits(problem: Problem) -> Iterator[list[Problem]]:
@@ -77,7 +77,7 @@ def _splits(problem: Problem) -> Iterator[list[Problem]]:
                 parts = [part for way in ways for part in _taking(problem, clause, name, way)]
                 found = True
                 yield parts
-                if _difficulty(parts) < (1, len(problem.hypotheses), False):
+                if _difficulty(parts) <= (len(problem.hypotheses) - 1, 1, False):
                     return
 
 

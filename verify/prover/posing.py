@@ -13,8 +13,9 @@ from hdverify.language.ranges import Range
 from hdverify.language.reading import Reader, Undeclared
 from hdverify.language.statements import Clause, Scope, Sign
 from hdverify.language.syntax import NAME, Node, read_expression, read_statement, shorten, signature
-from hdverify.language.terms import Term
-from hdverify.prover.problem import Problem
+from hdverify.language.terms import INFINITY, Term, variable
+from hdverify.language.wholes import SHAPES, read_whole
+from hdverify.prover.problem import Problem, Whole
 
 MAX_ITEMS = 50  # variables, hypotheses or abbreviations
 
@@ -34,8 +35,28 @@ def pose(
     for name, text in (let or {}).items():
         with about(f"let {name}"):
             trees[name] = read_expression(text)
-    space = Problem(ranges=ranges, normals=(*normal, *(random or ())))
+    taken = {*ranges, *normal, *(random or ()), *(signature(head)[0] for head in trees)}
+    whole = _whole(statement, ranges, taken, assume)
+    if whole and not whole.points:
+        ranges[whole.name] = Range(None, None)
+    space = Problem(ranges=ranges, normals=(*normal, *(random or ())), whole=whole)
     return _read(statement, space, assume, trees, read_laws(random or {}))
+
+
+def _whole(
+    statement: str, ranges: Mapping[str, Range], taken: set[str], assume: Sequence[str]
+) -> Whole | None:
+    if not (node := read_whole(statement)):
+        return None
+    shape, name = SHAPES[node.function], node.children[1].text
+    if shape.order and name not in ranges:
+        raise ValueError(f"{node.function} runs over the range of {name}: give one in `where`")
+    if not shape.order and name in taken:
+        raise ValueError(f"{node.function} binds {name} between its two ends, so do not declare it")
+    stem, count = name, shape.order + 1 if shape.order else 0
+    while any(f"{stem}{k + 1}" in taken for k in range(count)):
+        stem += "_"
+    return Whole(shape, name, node.text, tuple(f"{stem}{k + 1}" for k in range(count)))
 
 
 def read_ranges(
@@ -118,6 +139,26 @@ def _read(
         operators.extend(reader.operators)
         return space.unsettled(*reader.requirements), tuple(links)
 
+    def read_function(whole: Whole) -> tuple[tuple[Clause, ...], tuple[Clause, ...], list[Sign]]:
+        """With the signs that put a bound variable between its ends."""
+        reader, (function, _, *rest) = new_reader(), read_expression(statement).children
+        ends, x = [reader.end(node, 0) for node in rest], variable(whole.name)
+        outside = [*ends, *(gap for clause in hypotheses for gap, _ in clause.options)]
+        if ends and any(whole.name in term.free for term in outside):
+            raise ValueError(f"{whole.name} is bound: it cannot stand in an end or a hypothesis")
+        inside = [
+            Sign(s * (x - e), ">")
+            for e, s in zip(ends, (1, -1), strict=False)
+            if e is not INFINITY[-s]
+        ]
+        width = (ends[1] - ends[0]).value if ends else None
+        if any(sign.gap.has("infinity") for sign in inside) or (width is not None and width <= 0):
+            raise ValueError(f"{shorten(whole.text)} has its ends out of order")
+        claim = Clause((), whole.text, (reader.read(function), *ends))
+        require_bound(space.normals, *claim.sides)
+        operators.extend(reader.operators)
+        return space.unsettled(*reader.requirements), (claim,), inside
+
     for name, tree in let.items():
         local = binds or len(signature(name)) > 1  # it may name a bound variable or a parameter
         with about(f"let {name}"), suppress(*[Undeclared] * local):
@@ -134,10 +175,14 @@ def _read(
             if any(operator.has("diff") for operator in operators):
                 raise ValueError("diff cannot stand in a hypothesis")
         hypotheses += needs + links  # a hypothesis does not hold where it is undefined
-    requirements, claims = read(statement)
+    if space.whole:
+        requirements, claims, inside = read_function(space.whole)
+        hypotheses += tuple(Clause((sign,)) for sign in inside)
+    else:
+        requirements, claims = read(statement)
     requirements = (*(need for need in hypotheses if isinstance(need, Scope)), *requirements)
     hypotheses = tuple(clause for clause in hypotheses if not isinstance(clause, Scope))
-    if any(claim.options[0].relation == "!=" for claim in claims):
+    if any(relation == "!=" for claim in claims for _, relation in claim.options):
         raise ValueError("!= can stand only in a hypothesis: state < or > instead")
     parts: dict[str, Any] = {
         "hypotheses": hypotheses,

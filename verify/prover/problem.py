@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field, replace
-from typing import Any
+from typing import Any, NamedTuple
 
 from flint import arb, ctx
 
@@ -13,8 +13,21 @@ from hdverify.arithmetic.signs import Signs
 from hdverify.language.ranges import Point, Range, written
 from hdverify.language.statements import Clause, Sign
 from hdverify.language.terms import BINDERS, Term, derivative, evaluated_at, substituted, variable
+from hdverify.language.wholes import Shape
 
 ABOUT = "..."  # ends a value that is given only to its first digits
+
+
+class Whole(NamedTuple):
+    """A statement of this shape along the variable `name`, as typed in `text`.
+
+    `points` are the names of the two or three values of the variable that can refute it.
+    """
+
+    shape: Shape
+    name: str
+    text: str
+    points: tuple[str, ...]
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -26,6 +39,8 @@ class Problem:
     operators: every E[...] and diff(...), even one that cancelled.
     provisos: the conditions of the closed forms that have replaced expectations.
     solved: variables that an equation among the hypotheses fixes, in terms of the others.
+    whole: a whole statement. The one claim then has no options, and its sides are the function
+        and any ends.
     advice: what its author can do about a point where it is undefined.
     """
 
@@ -37,12 +52,21 @@ class Problem:
     operators: tuple[Term, ...] = ()
     provisos: tuple[Clause, ...] = ()
     solved: Mapping[str, Term] = field(default_factory=dict)
+    whole: Whole | None = None
     advice: str = "Narrow the range, or exclude the point with a hypothesis."
 
     @property
     def space(self) -> dict[str, Range]:
         """The ranges, with those of the normals."""
         return {**self.ranges, **dict.fromkeys(self.normals, Range(None, None))}
+
+    @property
+    def names(self) -> tuple[str, ...]:
+        """The variables that a counterexample gives values to."""
+        whole = self.whole
+        return tuple(
+            n for s in self.ranges for n in (whole.points if whole and s == whole.name else [s])
+        )
 
     def map(self, change: Callable[[Term], Term]) -> "Problem":
         groups: dict[str, Any] = {
@@ -78,16 +102,7 @@ class Problem:
 
     def fix(self, values: Mapping[str, Term]) -> "Problem":
         """The part of the problem where these variables have these values."""
-        bounds = [
-            Clause((Sign(side * (value - end), ">" if is_open else ">="),))
-            for name, value in values.items()
-            for span in [self.ranges[name]]
-            for side, end, is_open in [
-                (1, span.low, span.open_low),
-                (-1, span.high, span.open_high),
-            ]
-            if end is not None
-        ]
+        bounds = [bound for name, x in values.items() for bound in within(x, self.ranges[name])]
         put = {variable(name): value for name, value in values.items()}
         fixed = self.map(lambda term: substituted(term, put))
         return replace(
@@ -120,6 +135,16 @@ class Problem:
                 digits = "0" if ball.contains(0) else ball.str(10, radius=False)
                 values |= {name: digits + ABOUT} if ball.is_finite() else {}
         return values
+
+
+def within(value: Term, span: Range) -> list[Clause]:
+    """That the value lies between the ends of the range."""
+    ends = [(1, span.low, span.open_low), (-1, span.high, span.open_high)]
+    return [
+        Clause((Sign(side * (value - end), ">" if is_open else ">="),))
+        for side, end, is_open in ends
+        if end is not None
+    ]
 
 
 def is_polynomial(term: Term, name: str | None = None) -> bool:

@@ -77,7 +77,7 @@ def differentiate(problem: Problem) -> Problem:
             kinked = any(name in kink.switch.free for kink in kinks(mean.args[0]))
             if kinked or mean.args[0].has("mean") or not Mean(mean, nearby).is_tame():
                 raise OutOfReach(f"{shown(mean)} has no closed form, and may not be differentiable")
-        needs.extend(smoothness(inner, name, problem.normals))
+        needs.extend(smoothness(inner, name, problem.normals, flat=True))
         result = substituted(derivative(inner, name), rules)
         if result.size > MAX_SIZE:
             raise OutOfReach(f"a derivative has more than {MAX_SIZE} parts")

@@ -1,5 +1,6 @@
 """A formula as a claim."""
 
+import sys
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
 from functools import partial
@@ -8,8 +9,10 @@ from typing import Any
 from hdverify.claims.claim import Claim, Control, Expectation
 from hdverify.claims.definitions import deferrable, textual
 from hdverify.claims.evidence import Evidence, states
-from hdverify.claims.formulas.decision import link_by_link, settle, settle_at
+from hdverify.claims.formulas.decision import Aids, link_by_link
 from hdverify.claims.formulas.from_latex import stated
+from hdverify.claims.formulas.uses import Formula, require_uses, with_lemmas
+from hdverify.claims.formulas.wholes import decided, replayed
 from hdverify.claims.run import Run
 from hdverify.errors import require_whole
 from hdverify.language.ranges import Range
@@ -32,6 +35,7 @@ def formula(
     assume: Sequence[str] = (),
     integer: Sequence[str] = (),
     let: Mapping[str, str] | None = None,
+    uses: Sequence[str | Claim] = (),
     expect: Expectation = "holds",
     control: str | None = None,
     each_link: bool = False,
@@ -46,6 +50,7 @@ def formula(
     assume: hypotheses. One that is undefined at a point does not hold there.
     integer: the variables that are whole numbers.
     let: names for subexpressions, and functions such as {"f(t)": "t*log(t)"}.
+    uses: formulas that a proof may use as lemmas: the claims, or their ids in the same file.
     control: the statement with a planted error, which the same check must refute.
     each_link: whether each link of a chain gets evidence of its own.
     fields: other fields of `Claim`, such as `source` and `note`.
@@ -58,27 +63,32 @@ def formula(
     with about(f"claim {id!r:.80}"):
         statement, domain, problem, reading = stated(statement, latex, domain)
         problems = {False: problem}
+        require_uses(uses)
         if control is not None:
             with about("control"):
                 problems[True] = pose(control, **domain)
 
     def check(run: Run, /, **at: Any) -> Evidence | Iterator[Evidence]:
         problem = problems[at.pop(_PLANTED, False)]
-        decide = partial(settle_at, typed=at) if at else partial(settle, seed=run.seed)
+        decide = partial(replayed, typed=at) if at else partial(with_lemmas, claim, run.seed)
         return link_by_link(problem, decide) if each_link or reading else decide(problem)
 
     ranges = {name: Range.read(ends, whole=name in integer) for name, ends in where.items()}
     planted: dict[str, Any] = {_PLANTED: True}
-    return Claim(
+    claim = Formula(
+        problem=problem,
+        uses=tuple(uses),
+        scope=sys._getframe(3).f_globals if uses else {},  # beyond the two decorators
         id=id,
         statement=typeset(statement, ranges, normal, domain["assume"], let or {}, random),
         reading=reading,
         check=check,
         expect=expect,
-        replays=tuple(where),
+        replays=problem.names,
         controls=() if control is None else (Control(" ".join(control.split()), **planted),),
         **fields,
     )
+    return claim
 
 
 @states
@@ -98,6 +108,6 @@ def decide(
     where, seed = {} if where is None else where, require_whole("seed", seed, least=0)
     domain = {"where": where, "normal": normal, "assume": assume, "integer": integer}
     *_, problem, reading = stated(statement, latex, domain | {"random": random, "let": let})
-    evidence = settle(problem, seed)
+    evidence = decided(problem, seed, Aids())
     summary = f"Read as {reading}. {evidence.summary}"
     return replace(evidence, summary=summary) if reading else evidence

@@ -12,11 +12,12 @@ from hdverify.language.functions import Number
 from hdverify.language.ranges import Point, describe, rounded, written
 from hdverify.prover import narration
 from hdverify.prover.goals import Step
+from hdverify.prover.lemmas import Citation
 from hdverify.prover.points import Judge, Reading, State
 from hdverify.prover.problem import Problem
 
 
-def _at(problem: Problem, point: Point, word: str = "at") -> str:
+def at(problem: Problem, point: Point, word: str = "at") -> str:
     values = ", ".join(f"{name} = {x}" for name, x in problem.complete(point).items())
     return f" {word} {values}" if values else ""
 
@@ -25,10 +26,14 @@ def proof(problem: Problem, proofs: Sequence[Step] = ()) -> Evidence:
     """Without `proofs`, it went through a finite domain."""
     how = narration.method(proofs) if proofs else "at every point"
     where = ", ".join(f"{name} in {span}" for name, span in problem.ranges.items())
+    reasons = (step.reason for step in narration.walk(proofs))
+    lemmas = list(dict.fromkeys(r.lemma for r in reasons if isinstance(r, Citation)))
+    how += f", using {' and '.join(lemmas)}" if lemmas else ""
     return Evidence(
         finding=Finding.AGREES,
         basis=Basis.PROOF,
         summary=f"Proved {how}{f', for {where}' if where else ''}.",
+        values={"uses": lemmas} if lemmas else {},
         steps=[(sentence, "") for sentence in narration.sentences(proofs)],
     )
 
@@ -36,6 +41,21 @@ def proof(problem: Problem, proofs: Sequence[Step] = ()) -> Evidence:
 def vacuous() -> Evidence:
     summary = "No point of the ranges satisfies the hypotheses."
     return Evidence(finding=Finding.EMPTY, basis=Basis.PROOF, summary=summary)
+
+
+def worst(cases: Sequence[Evidence]) -> Evidence:
+    """Of the evidence on each case that the equations among the hypotheses leave."""
+    cases = [case for case in cases if case.finding != Finding.EMPTY] or [vacuous()]
+    order = [Finding.CONTRADICTS, Finding.UNDECIDED, Finding.AGREES, Finding.EMPTY]
+    found = min(cases, key=lambda case: (order.index(case.finding), case.basis == Basis.PROOF))
+    if len(cases) == 1 or found.finding != Finding.AGREES:
+        return found
+    others = "are proved" if found.basis == Basis.PROOF else "hold as well"
+    summary = f"{found.summary} The equations leave {len(cases)} cases, and the others {others}."
+    lemmas = list(dict.fromkeys(name for case in cases for name in case.values.get("uses", ())))
+    return replace(
+        found, summary=summary, values={**found.values, **({"uses": lemmas} if lemmas else {})}
+    )
 
 
 def counterexample(judge: Judge, reading: Reading) -> Evidence:
@@ -86,7 +106,7 @@ def undefined(problem: Problem, reading: Reading, *, certain: bool = True) -> Ev
         problem = replace(problem, solved={})
     else:
         verb = "is" if certain and " may " not in reading.clause.text else "may be"
-        summary = f"The formula {verb} undefined{_at(problem, point)}: {reading.clause.text}."
+        summary = f"The formula {verb} undefined{at(problem, point)}: {reading.clause.text}."
     if point and point.keys().isdisjoint(problem.normals):
         summary += f" {problem.advice}"
     return replace(undecided(summary), point=problem.complete(point))
@@ -105,14 +125,14 @@ def at_point(judge: Judge, reading: Reading) -> Evidence:
         return counterexample(judge, reading)
     if reading.state == State.UNDEFINED:
         return undefined(judge.problem, reading)
-    at = _at(judge.problem, reading.point)
+    place = at(judge.problem, reading.point)
     if reading.state == State.UNKNOWN:
-        return undecided(f"The formula could not be evaluated accurately enough{at}.")
+        return undecided(f"The formula could not be evaluated accurately enough{place}.")
     exact = reading.state == State.HOLDS and not reading.estimated
     return Evidence(
         finding=Finding.AGREES,
         basis=Basis.EXACT if exact else Basis.BOUNDED,
-        summary=f"It holds{at}: {_sides(judge, reading)}.",
+        summary=f"It holds{place}: {_sides(judge, reading)}.",
         slack=reading.slack,
         sensitivity=reading.sensitivity,
     )
@@ -145,7 +165,7 @@ def fruitless(search: Search, judge: Judge, *, least: float) -> Evidence:
         summary += f"The sides agree to {typical:.0e} at the median, and {worst:.0e} at worst."
     else:
         near = {name: rounded(x, 6) for name, x in closest.point.items()}
-        summary += f"The least relative slack is {closest.slack:.3g},{_at(problem, near, 'near')}."
+        summary += f"The least relative slack is {closest.slack:.3g},{at(problem, near, 'near')}."
     blind = search.blind_part()
     powers = [reading.sensitivity for reading in tested if reading.sensitivity is not None]
     return Evidence(

@@ -14,7 +14,7 @@ from hdverify.prover.posing import about
 
 MAX_BYTES = 1_000_000
 _TEXTS = ("id", "statement", "latex", "expect", "control", "source", "note")
-_KEYS = (*_TEXTS, "where", "normal", "random", "assume", "integer", "let")
+_KEYS = (*_TEXTS, "where", "normal", "random", "assume", "integer", "let", "uses")
 Entry = tuple[dict[str, Any], str, dict[str, Any]]  # a table, its place, and what a display adds
 
 
