@@ -8,7 +8,16 @@ from pathlib import Path
 from random import Random
 
 import hdverify as hv
-from benchmarks.known_truth import binders, bounds, experiments, identities, laws, optima, wholes
+from benchmarks.known_truth import (
+    binders,
+    bounds,
+    chances,
+    experiments,
+    identities,
+    laws,
+    optima,
+    wholes,
+)
 from benchmarks.known_truth.statements import Case, written
 from benchmarks.tables import timed
 
@@ -36,6 +45,8 @@ _SHARES = {
     wholes.shapes: {"formula": 2},
     wholes.roots: {"formula": 2},
     wholes.lemmas: {"formula": 2},
+    chances.tails: {"formula": 3},
+    chances.moments: {"formula": 2},
     experiments.limits: {"numpy": 5},
     experiments.probabilities: {"numpy": 6},
     experiments.means: {"numpy": 5},

@@ -69,6 +69,7 @@ class Statement:
     assume: tuple[str, ...] = ()
     integer: tuple[str, ...] = ()
     normal: tuple[str, ...] = ()
+    random: dict[str, str] = field(default_factory=dict)
 
 
 def decimal(rng: Random, low: float, high: float, places: int = 2) -> Decimal:
@@ -130,6 +131,7 @@ def _formula(s: Statement) -> str:
     ranges = ", ".join(f"{name!r}: ({_ends(ends)})" for name, ends in s.where.items())
     lists = {"assume": s.assume, "integer": s.integer, "normal": s.normal}
     fields = "".join(f", {key}={list(value)}" for key, value in lists.items() if value)
+    fields += f", random={s.random}" if s.random else ""
     text = f"{s.left} {s.relation} {s.right}"
     return f"claim = hv.formula('generated', {text!r}, where={{{ranges}}}{fields})"
 

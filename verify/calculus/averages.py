@@ -5,6 +5,7 @@ and only the Gaussian rules run in sympy.
 """
 
 from collections.abc import Callable, Collection, Iterator
+from dataclasses import dataclass
 from functools import partial
 from itertools import combinations
 
@@ -53,7 +54,8 @@ def averaged(term: Term, signs: SignsOf) -> ClosedForm | None:
             written(x, *law.args) for x in (record.shift, record.scale, record.shape)
         )
         body, laws[name] = substituted(body, {z: shift + scale * z}), (record.family, shape)
-    work = Averager(signs, laws, {})
+    work = Averager(_Job(signs), laws, {})
+    work.job.total = term.op == "mean" or work.is_total(body)
     try:
         result = work.mean(body)
     except OutOfReach as error:
@@ -79,15 +81,27 @@ def _integrates(term: Term, names: Collection[str]) -> bool:
     return any(part.op in BINDERS and {*part.bound} <= {*names} for part in term.walk())
 
 
+def _holds_an_integral(term: Term, names: Collection[str]) -> bool:
+    return any(part.op == "integral" and not part.free.isdisjoint(names) for part in term.walk())
+
+
+@dataclass
+class _Job:
+    """`total` says that the integrand is defined almost surely, and not just on an event."""
+
+    signs: SignsOf
+    total: bool = False
+    steps: int = 0
+
+
 class Averager:
     """Averages over `laws`. The variables of `outer` are averaged later, and are parameters here.
 
     Its result is right wherever its `needs` hold. Those that are not != make it finite.
     """
 
-    def __init__(self, signs: SignsOf, laws: Laws, outer: Laws, steps: list[int] | None = None):
-        self._signs, self.laws, self.outer = signs, laws, outer
-        self._all, self._steps = outer | laws, steps or [0]
+    def __init__(self, job: _Job, laws: Laws, outer: Laws) -> None:
+        self.job, self.laws, self.outer, self._all = job, laws, outer, outer | laws
         self.needs: dict[Sign, None] = {}
         self.rules: dict[str, None] = {}
 
@@ -99,7 +113,8 @@ class Averager:
             return body
         if len(names) > 1 and (merged := self._merged(body, names)) is not None:
             return merged
-        if names == normals and (result := self._gaussian(body, names)) is not None:
+        plain = names == normals and not _holds_an_integral(body, names)
+        if plain and (result := self._gaussian(body, names)) is not None:
             return result
         if len(names) > 1:
             return self._several(self.solved(body, names), names)
@@ -112,7 +127,7 @@ class Averager:
 
     def _over(self, laws: Laws, outer: Laws | None = None) -> "Averager":
         """Another, whose needs count only once they are taken."""
-        return Averager(self._signs, laws, self.outer | (outer or {}), self._steps)
+        return Averager(self.job, laws, self.outer | (outer or {}))
 
     def _take(self, other: "Averager") -> None:
         self.needs |= other.needs
@@ -152,7 +167,7 @@ class Averager:
             result = add(*(work.mean(half, finite=finite) / 2 for half in halves))
         except OutOfReach:
             return self._by_quadrature(body, [name])
-        if _integrates(result, [name]) and self.is_tame(body) and self._is_total(body):
+        if _integrates(result, [name]) and self.is_tame(body) and self.is_total(body):
             return self._by_quadrature(body, [name])
         self.note("The square of a normal has a gamma law")
         self._take(work)
@@ -247,11 +262,13 @@ class Averager:
 
     def signs(self, term: Term) -> frozenset[int]:
         """On the supports, which are the ranges of exp and of Q."""
-        return self._signs(self._put(term, gamma="exp(x)", uniform="Q(x)"))
+        return self.job.signs(self._put(term, gamma="exp(x)", uniform="Q(x)"))
 
     def is_tame(self, body: Term) -> bool:
         """A gamma variable has tails like the square of a normal, and Q of a normal is uniform."""
         laws = {name: law for name, law in self.laws.items() if name in body.free}
+        if _holds_an_integral(body, laws):
+            return False
         term = mean(self._over(laws)._put(body, gamma="x^2", uniform="Q(x)", own=True), tuple(laws))
         return not laws or Mean(term, self.signs).is_tame()
 
@@ -276,22 +293,22 @@ class Averager:
         self.needs[Sign(gap, relation)] = None
 
     def require_total(self, body: Term) -> None:
-        if not self._is_total(body):
+        if not self.is_total(body):
             raise OutOfReach("is defined only on an event that could not be solved")
 
-    def _is_total(self, body: Term) -> bool:
+    def is_total(self, body: Term) -> bool:
         """Whether no indicator may hide a region where the rest is undefined."""
         parts = (part for part in body.walk() if not part.free.isdisjoint(self.laws))
         needs = (
             need
-            for part in (parts if body.has("sign") else ())
+            for part in (parts if body.has("sign") and not self.job.total else ())
             for need in requirements(part.op.replace("pow", "power"), part.args or [part], "", ())
         )
         return all(any(r == "!=" or self.knows(g, ">=") for g, r in need.options) for need in needs)
 
     def solved(self, body: Term, names: Collection[str]) -> Term:
-        self._steps[0] += 1
-        if self._steps[0] > MAX_STEPS:
+        self.job.steps += 1
+        if self.job.steps > MAX_STEPS:
             raise OutOfReach(f"the derivation needs more than {MAX_STEPS} steps")
         result = Solver(names, self.signs, lambda gap: self.require(gap, "!=")).solved(body)
         if result is not body:

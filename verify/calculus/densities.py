@@ -127,7 +127,7 @@ class Piece:
         work.require_total(body)
         work.note("An integral against the density")
         if self.shape:
-            body *= written("exp((y - 1)*log(x) - x - loggamma(y))", variable(name), self.shape)
+            body *= written("x^(y - 1)*exp(-x)/gamma(y)", variable(name), self.shape)
         return Term("integral", (body, self.low, self.high), (name,))
 
     def _cut(self, start: Term, slope: Term, upper: Term, lower: Term) -> Term:

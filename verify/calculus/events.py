@@ -4,6 +4,7 @@ from collections.abc import Callable, Collection
 from dataclasses import dataclass
 
 from hdverify.arithmetic.rational_functions import expanded, factors
+from hdverify.language.chance import is_polynomial_in
 from hdverify.language.statements import kinks
 from hdverify.language.terms import (
     ONE,
@@ -28,6 +29,7 @@ _INVERSES = {
     "sigmoid": ("log(x/(1 - x))", 1, ("x", "1 - x")),
     "softplus": ("log(exp(x) - 1)", 1, ("x",)),
     "tanh": ("log((1 + x)/(1 - x))/2", 1, ("1 + x", "1 - x")),
+    "Phiinv": ("Q(-x)", 1, ()),
     "Q": ("-Phiinv(x)", -1, ("x", "1 - x")),
 }
 
@@ -140,10 +142,13 @@ class Solver:
 
     def _by_square(self, gap: Term) -> Term:
         """The sign of a quadratic in one variable, by completing the square."""
-        name, *others = gap.free.intersection(self.names)
-        slope = None if others or kinks(gap) else line(expanded(derivative(gap, name)), name)
-        if not slope or slope[1] is ZERO:
+        (name, *others), polynomial = gap.free.intersection(self.names), expanded(gap)
+        plain = not others and is_polynomial_in(polynomial, [name])
+        slope = line(derivative(polynomial, name), name) if plain else None
+        if not slope:
             return call("sign", gap)
-        (b, a), c = slope, substituted(gap, {variable(name): ZERO})
+        (b, a), c = slope, substituted(polynomial, {variable(name): ZERO})
+        if a is ZERO:
+            return call("sign", polynomial)
         self.nonzero(a)
         return self.sign(a) * self.sign((variable(name) + b / a) ** 2 - (b * b - 2 * a * c) / a**2)

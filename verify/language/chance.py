@@ -188,6 +188,14 @@ def _but_for_null_sets(options: tuple[Sign, ...], names: Sequence[str]) -> list[
     return [(first, *others) for first in firsts]
 
 
+def is_polynomial_in(term: Term, names: Collection[str]) -> bool:
+    return all(
+        part.op in ("add", "mul", "variable") or ((k := part.powered()[1]).q == 1 and k > 1)
+        for part in term.walk()
+        if not part.free.isdisjoint(names)
+    )
+
+
 def nonzero_if(gap: Term, names: Collection[str]) -> Term:
     """A term such that, if it is not zero, the gap is zero only on a null set of these variables.
 
@@ -199,10 +207,8 @@ def nonzero_if(gap: Term, names: Collection[str]) -> Term:
         return mul(*(nonzero_if(factor, names) for factor in gap.args))
     if gap.op == "abs" or (gap.powered()[1] > 0 and gap.powered()[1] != 1):
         return nonzero_if(gap.args[0], names)
-    for part in (part for part in gap.walk() if not part.free.isdisjoint(names)):
-        k = part.powered()[1]
-        if part.op not in ("add", "mul", "variable") and not (k.q == 1 and k > 1):
-            return gap
+    if not is_polynomial_in(gap, names):
+        return gap
     slopes = [gap]
     for slope in slopes:
         slopes += sorted({derivative(slope, name) for name in names} - {*slopes})

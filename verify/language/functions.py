@@ -207,11 +207,12 @@ _TABLE = [
     Function(name="digamma", meaning="polygamma(0, x)", needs=("x > 0 or sin(pi*x) != 0",),
              tex=r"\psi\left(%s\right)"),
     *(Function(name=name, ball=partial(values.incomplete_gamma, upper=upper),
+               analytic=partial(values.complex_gamma_tail, upper=upper),
                floats=getattr(special, name), needs=("x > 0", "y >= 0"),
                slopes=("", f"{'-' * upper}y^(x - 1)*exp(-y)/gamma(x)"), switch="y",
                shape="rises, falls" if upper else "falls, rises", span=("0", "1"),
                signed="1" if upper else "y", meaning="" if upper else "1 - gammaincc(x, y)",
-               cost=40)
+               cost=100)
       for name, upper in [("gammainc", False), ("gammaincc", True)]),
     Function(name="binomial", ball=values.binomial, rational=True, floats=special.binom,
              analytic="ball", needs=("x + 1 > 0 or sin(pi*x) != 0",),

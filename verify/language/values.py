@@ -160,3 +160,10 @@ def incomplete_gamma(a: arb, x: arb, *, upper: bool) -> arb:
         power = a - 1 if beyond else a
         tail = total * (power * x.log() - x - (power + 1).lgamma()).exp()
     return tail if beyond == upper else 1 - tail
+
+
+def complex_gamma_tail(a: acb, z: acb, _: bool, *, upper: bool) -> acb:
+    """Right of its branch cut, and for a shape at which flint is quick."""
+    if not (z.real > 0 and 0 < a.real < 500):
+        return acb(arb.nan())
+    return (z.gamma_upper if upper else z.gamma_lower)(a, regularized=1)

@@ -3,7 +3,7 @@
 import itertools
 from collections.abc import Callable
 from dataclasses import replace
-from functools import cache
+from functools import cache, reduce
 
 from hdverify.arithmetic.signs import Signs
 from hdverify.calculus.averages import averaged
@@ -41,10 +41,13 @@ def differentiate(problem: Problem) -> Problem:
         return problem
     needs: list[Clause] = []
     within, anywhere = Signs(problem.space), Signs(dict.fromkeys(problem.space, Range(None, None)))
+    wider = reduce(Domain.around, problem.ranges, domain_of(problem))
 
     def nearby(term: Term) -> frozenset[int]:
         """A derivative at an end of a range looks beyond it, where x >= 0 no longer holds."""
-        return anywhere.of(term) if 0 in within.of(term) else within.of(term)
+        if not term.free.isdisjoint(problem.normals):  # its sign may change arbitrarily near
+            return wider.signs.of(term)
+        return wider.signs.of(term) & (anywhere if 0 in within.of(term) else within).of(term)
 
     def closed(term: Term) -> Term:
         if term.op in MEANS and not term.has("prox") and (form := averaged(term, nearby)):

@@ -24,7 +24,7 @@ from hdverify.language.statements import Clause, Sign, kinks
 from hdverify.language.syntax import read_expression
 from hdverify.language.terms import Term, call, derivative, number, rewritten, substituted
 from hdverify.symbolic import special_functions
-from hdverify.symbolic.operators import Average, E
+from hdverify.symbolic.operators import Average, E, sign
 from hdverify.timeouts import time_limit
 
 SECONDS = 10  # of processor time, for sympy to build an expression
@@ -56,7 +56,7 @@ def _class(function: Function) -> Any:
 
 
 _CLASSES = {name: _class(function) for name, function in FUNCTIONS.items()}
-_NAMES = {f: name for name, f in _CLASSES.items()}
+_NAMES = {f: name for name, f in _CLASSES.items()} | {sign: "sign"}
 
 
 class Unsupported(ValueError):
@@ -90,6 +90,8 @@ def to_sympy(term: Term, names: Callable[[Term], sp.Expr | None]) -> sp.Expr:
                 return sp.Function(op)(args[0], sp.Symbol(*part.bound, real=True), *args[1:])
             case "abs" if not args[0].is_real:  # sympy's Abs would allow for a complex argument
                 return sp.Max(args[0], -args[0])
+            case "sign" if args[0].has(sp.Function):
+                return sign(*args)
             case "exp" if any(abs(k) > 10_000 for k in args[0].atoms(sp.Rational)):
                 return sp.exp(*args, evaluate=not args[0].has(sp.log))  # or it works out 9^(10^9)
             case op if op in FUNCTIONS and any(x.is_Rational and abs(x) > 1000 for x in args):

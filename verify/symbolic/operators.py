@@ -47,6 +47,13 @@ class Average(sp.Function):
         return f"E[{printer._print(self.args[0])}]"
 
 
+class sign(sp.sign):
+    """Of a function. Asked if sympy's own is odd, as Max does, sympy may recurse without end."""
+
+    def _eval_is_integer(self) -> None:
+        return None
+
+
 class Indicator(sp.Function):
     """1 where the argument is positive and 0 where it is negative, as a factor of an integrand."""
 

@@ -50,6 +50,9 @@ def decided(claim):
         "P[a*G + b*H > t] == Q(t/sqrt(a^2 + b^2)); a^2 + b^2 > 0",
         "P[max(G, H) <= a] == Phi(a)^2",
         "P[G/H > 1] == 1/4",
+        "P[exp(1/2 - G) < 1] == Q(1/2)",
+        "P[(U^3 + U)/U > 1/2] == 1",
+        "P[Phiinv(U) <= a] == Phi(a)",
         "P[G == 0] == 0",
         "P[S + T >= 0] - P[S + T > 0] == 1/2",
         "P[(G > 0 or H > 0) and S > 0 | T > 0] == 3/8",
@@ -92,6 +95,9 @@ def test_proved(claim):
         "P[X <= 1] >= 1.2e-33",
         "P[X > 700] >= 1e-153",
         "E[tanh(a*G)^2] <= 0.8",
+        "P[G/sqrt(X/k) > 3] <= 0.1",  # Student's, at k = 1
+        "P[G + C > 500] <= 1e-110",
+        "E[log(G) | G > 1] >= 0.4",
     ],
 )
 def test_refuted(claim):
@@ -109,6 +115,8 @@ def test_refuted(claim):
         ("E[S/G] == 0", "finite"),
         ("E[1/U - 1/V] == 0", "finite"),
         ("E[1/U | U > p/2] >= 0", "undefined at p = 0"),
+        ("diff(P[L > -t], t) == 0", "at t = 0"),
+        ("E[sign(G)/G^2] == 0", "finite"),
         ("E[log(W)] <= 10", "not positive"),
         ("E[E[sqrt(G)] | G > 0] >= 0", "is negative"),
         ("E[G | B == 1] == 0", "has probability 0"),
