@@ -16,6 +16,7 @@ from benchmarks.known_truth import (
     identities,
     laws,
     optima,
+    touching,
     wholes,
 )
 from benchmarks.known_truth.statements import Case, written
@@ -47,6 +48,11 @@ _SHARES = {
     wholes.lemmas: {"formula": 2},
     chances.tails: {"formula": 3},
     chances.moments: {"formula": 2},
+    touching.at_a_point: {"formula": 3},
+    touching.at_infinity: {"formula": 3},
+    touching.along_a_curve: {"formula": 2},
+    touching.approximations: {"formula": 1},
+    touching.polynomials: {"formula": 2},
     experiments.limits: {"numpy": 5},
     experiments.probabilities: {"numpy": 6},
     experiments.means: {"numpy": 5},

@@ -94,7 +94,7 @@ class Prover:
         patience: float = math.inf,
     ) -> Step | None:
         """The rules may take half as much work again, at infinity and where it touches."""
-        ends, spare = [], work // 2 * with_rules
+        ends, spare = list[Step](), work // 2 * with_rules
 
         def by_rules(box: Box) -> bool:
             nonlocal spare, patience

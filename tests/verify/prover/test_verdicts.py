@@ -214,6 +214,7 @@ def test_counterexample_from_quadrature_is_not_called_exact():
 
 
 def test_same_seed_gives_the_same_evidence():
-    found = [decide("x^x >= 0.69", where={"x": (0, 2)}, seed=seed) for seed in (5, 5, 6)]
+    statement = "E[tanh(x*G)^2] + (x - 1)^2 >= 0.35"
+    found = [decide(statement, where={"x": (0, 2)}, normal=["G"], seed=seed) for seed in (5, 5, 6)]
     assert found[0] == found[1] != found[2]
-    assert "near x = 0.3678" in found[0].summary  # the minimum is at 1/e
+    assert "near x = 0.78" in found[0].summary  # by scipy, the minimum is 0.3547 at 0.7822
