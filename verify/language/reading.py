@@ -224,7 +224,8 @@ class Reader:
     def _check_call(self, node: Node) -> None:
         name, count = node.function, len(node.children)
         declared = name in self.names or name in self.let
-        if declared and name != "diff":  # gamma(1 + x) may be a product that lacks its *
+        # Beside a variable gamma, gamma(1 + x) is most likely a product that lacks its *.
+        if declared and (name == "gamma" or name not in (*_CALLS, "diff")):
             other = ", or rename the variable to call the function" if name in _CALLS else ""
             raise ValueError(f"{name!r} is a variable; write {name}*(...) for a product{other}")
         if name not in (*_CALLS, "diff"):

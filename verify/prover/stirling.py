@@ -7,6 +7,7 @@ derivatives between theirs (Alzer, 1997, Theorem 8).
 from collections.abc import Iterator
 
 from hdverify.arithmetic.intervals import enclosure
+from hdverify.language.functions import FUNCTIONS
 from hdverify.language.terms import (
     Term,
     call,
@@ -38,15 +39,22 @@ def stirling(goal: Goal) -> Iterator[Reduction]:
             )
             yield form.reduction(goal, step)
             break
-    poles = [p for p in gap.walk(into_binders=False) if p.op == "gamma" and _nears_zero(p, goal)]
-    if poles:
-        shifted = {p: call("gamma", p.args[0] + 1) / p.args[0] for p in poles}
+    if shifted := {p: _shifted(p) for p in gap.walk(into_binders=False) if _nears_a_pole(p, goal)}:
         rest = factored_first(goal.that(substituted(gap, shifted), relation))
-        yield Reduction("since gamma(x) is gamma(x + 1)/x", [rest])
+        yield Reduction("by the recurrence of gamma, which takes it away from its pole", [rest])
 
 
-def _nears_zero(part: Term, goal: Goal) -> bool:
-    return part.free <= goal.box.keys() and enclosure(part.args[0], goal.box)[0][0] == 0
+def _nears_a_pole(part: Term, goal: Goal) -> bool:
+    function = FUNCTIONS.get(part.op)
+    recurs = function and (function.ratio or function.difference) and part.free <= goal.box.keys()
+    return bool(recurs and enclosure(part.args[-1], goal.box)[0][0] == 0)
+
+
+def _shifted(part: Term) -> Term:
+    function, later = FUNCTIONS[part.op], call(part.op, *part.args[:-1], part.args[-1] + 1)
+    if function.ratio:
+        return later / written(function.ratio, *part.args)
+    return later - written(function.difference, *part.args)
 
 
 def _order(part: Term) -> int | None:

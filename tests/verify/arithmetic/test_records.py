@@ -228,7 +228,8 @@ def test_a_function_that_the_language_lacks_is_no_misspelling(word):
         parse_expression(f"{word}(1)", {})
 
 
-@pytest.mark.parametrize("name", ["gamma", "Q", "phi", "binomial"])
-def test_a_declared_name_is_no_function(name):
-    with pytest.raises(ValueError, match=rf"write {name}\*\(...\) for a product, or rename"):
-        parse_expression(f"{name}(1 + 2)", {name: sp.Symbol(name)})
+def test_a_variable_may_share_its_name_with_a_function():
+    phi = sp.Symbol("phi")
+    assert float(parse_expression("phi(0)^2*phi", {"phi": phi}) / phi) == pytest.approx(0.15915494)
+    with pytest.raises(ValueError, match=r"write gamma\*\(...\) for a product, or rename"):
+        parse_expression("gamma(1 + 2)", {"gamma": sp.Symbol("gamma")})

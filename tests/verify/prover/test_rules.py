@@ -105,7 +105,9 @@ def test_false_statements_that_tempt_a_rule(statement, where, assume, unguarded)
     ],
 )  # fmt: skip
 @pytest.mark.parametrize("width", [Fraction(1, 4), Fraction(1, 100)])
-def test_a_taylor_model_holds_every_value_and_on_a_short_range_little_more(formula, reference, width):
+def test_a_taylor_model_holds_every_value_and_on_a_short_range_little_more(
+    formula, reference, width
+):
     f, low = Reader("x").read(read_expression(formula)), Fraction(6, 5)
     ends = (fmpq(*x.as_integer_ratio()) for x in (low, low + width))
     with ctx.workprec(128):
