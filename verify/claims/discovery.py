@@ -92,7 +92,7 @@ def built_in() -> list[Item]:
         for module in pkgutil.walk_packages(package.__path__, f"{package.__name__}.")
         if ".test_" not in module.name
     )
-    return _unique(item for module in modules for item in _module_items(module))
+    return _resolved(_unique(item for module in modules for item in _module_items(module)))
 
 
 def _module_items(module: ModuleType) -> Iterator[Item]:
@@ -111,17 +111,23 @@ def _load(path: Path, lenient: bool) -> list[Item | Broken]:
             items = [claim for claim in claims if isinstance(claim, Claim)]
         else:
             items = list(_module_items(_execute(path)))
-        if any(getattr(item, "uses", ()) for item in items):
-            from hdverify.claims.formulas.uses import resolved
-
-            try:
-                items = [x for x in resolved(items, broken) if not isinstance(x, Broken)]
-            except ValueError as error:
-                raise ValueError(f"{path}: {error}") from None
+        try:
+            items = [item for item in _resolved(items, broken) if not isinstance(item, Broken)]
+        except ValueError as error:
+            raise ValueError(f"{path}: {error}") from None
     items += [Broken(claim.id, f"{path}: {claim.error}") for claim in broken]
     if not items:
         raise ValueError(f"{path} holds no claims")
     return items
+
+
+def _resolved(items: list[Entry], broken: Sequence[Broken] = ()) -> list[Entry]:
+    """With the lemmas of each looked up. Only formulas have any, and they are slow to import."""
+    if not any(getattr(item, "uses", ()) for item in items):
+        return items
+    from hdverify.claims.formulas.uses import resolved
+
+    return resolved(items, broken)
 
 
 def _execute(path: Path) -> ModuleType:

@@ -9,7 +9,7 @@ from hdverify.language.binders import BINDER_TABLE
 from hdverify.language.functions import FUNCTIONS
 from hdverify.language.laws import LAWS, read_law
 from hdverify.language.ranges import Range, written
-from hdverify.language.syntax import Node, read_statement
+from hdverify.language.syntax import Node, read_statement, signature
 from hdverify.language.wholes import SHAPES, read_whole
 
 _OPEN_ENDED = ("log", "diff")
@@ -31,11 +31,12 @@ def typeset(
     meanings += [f"${_name(name)} \\sim {_law(text)}$" for name, text in (random or {}).items()]
     parts = [("for", domain), ("with", [f"${_chain(h)}$" for h in assume]), ("where", meanings)]
     clauses = [f"{word} {', '.join(items)}" for word, items in parts if items]
-    return " ".join([_whole(statement) or f"${_chain(statement)}$", *clauses]) + "."
+    whole = _whole(statement, [signature(head)[0] for head in let])
+    return " ".join([whole or f"${_chain(statement)}$", *clauses]) + "."
 
 
-def _whole(text: str) -> str:
-    if not (node := read_whole(text)):
+def _whole(text: str, declared: Sequence[str]) -> str:
+    if not (node := read_whole(text, declared)):
         return ""
     return SHAPES[node.function].words % dict(zip("fxab", map(_end, node.children), strict=False))
 

@@ -1,9 +1,10 @@
 """The statements that are about a function as a whole, one record each."""
 
 import re
+from collections.abc import Collection
 from typing import NamedTuple
 
-from hdverify.language.syntax import Node, read_expression, shorten
+from hdverify.language.syntax import Node, read_expression, read_statement, shorten
 
 
 class Shape(NamedTuple):
@@ -26,16 +27,22 @@ SHAPES = {
 }
 
 
-def read_whole(text: str) -> Node | None:
+def read_whole(text: str, declared: Collection[str]) -> Node | None:
     """The call that a statement is, if it is one of `SHAPES`."""
-    if not (start := re.match(rf"\s*({'|'.join(SHAPES)})\s*\(", str(text))):
+    called = re.findall(rf"\b({'|'.join(SHAPES)})\s*\(", str(text))
+    if not (name := next((name for name in called if name not in declared), None)):
         return None
-    node, ends = read_expression(text), 2 * (SHAPES[start[1]].order == 0)
-    if node.function != start[1]:
-        raise ValueError(f"{start[1]}(...) is a whole statement, and stands alone")
+    try:
+        node = read_expression(text)
+    except ValueError:
+        read_statement(text)  # which names the typo, if there is one
+        node = Node("relation", text)
+    if node.function != name:
+        raise ValueError(f"{name}(...) is a whole statement, and stands alone")
+    ends = 2 * (SHAPES[name].order == 0)
     if len(node.children) != 2 + ends or node.children[1].kind != "name":
         wanted = (
             "an expression, a variable and two ends" if ends else "an expression and a variable"
         )
-        raise ValueError(f"{shorten(text)}: {start[1]} takes {wanted}")
+        raise ValueError(f"{shorten(text)}: {name} takes {wanted}")
     return node

@@ -98,8 +98,11 @@ class Course:
                 k = kink.switch.parts("add")[-1].scaled()[0]  # multiples of a switch kink together
                 bend = side * abs(k) * _BENDS[kink.term.op]
                 jumps[kink.switch / k] += bend * substituted(weight, {_KINK: kink.term})
-        at_kinks = ((given(self.interior, Sign(x, "==")), jump) for x, jump in jumps.items())
-        return found + [stating(at_kink, Sign(jump, ">=")) for at_kink, jump in at_kinks]
+        for switch, jump in jumps.items():
+            flat = [] if kinks(switch) else [Sign(derivative(switch, self.name), "==")]
+            options = (Sign(jump, ">="), *(sign for sign in flat if sign.gap.value is None))
+            found.append(stating(given(self.interior, Sign(switch, "==")), Clause(options)))
+        return found
 
     def crossing(self, side: int) -> list[Problem]:
         """That side * f is smooth and rises through each of its roots, so that it has only one."""

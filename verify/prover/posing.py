@@ -46,7 +46,7 @@ def pose(
 def _whole(
     statement: str, ranges: Mapping[str, Range], taken: set[str], assume: Sequence[str]
 ) -> Whole | None:
-    if not (node := read_whole(statement)):
+    if not (node := read_whole(statement, taken)):
         return None
     shape, name = SHAPES[node.function], node.children[1].text
     if shape.order and name not in ranges:

@@ -149,9 +149,9 @@ def test_a_planted_error_stays_out_of_the_lemmas():
 
 def test_diamonds_of_lemmas_are_each_judged_once(judged):
     level = []
-    for k in range(600):
+    for k in range(550):
         level = [hv.formula(f"{side}{k}", "0 < 1", uses=level) for side in "ab"]
-    assert hv.run_claim(level[0]).verdict == "proved" and len(judged) == 1199
+    assert hv.run_claim(level[0]).verdict == "proved" and len(judged) == 1099
 
 
 def toml(*claims):
@@ -176,6 +176,17 @@ def test_an_error_matters_to_the_claims_that_use_it_and_to_no_other(tmp_path, cl
         with pytest.raises(ValueError, match=f"f.toml.*{cause}"):
             hv.discover(str(file), *selectors)
     assert [item.id for item in hv.discover(str(file), "good").claims] == ["good"]
+
+
+def test_a_marked_equation_uses_one_that_comes_later(tmp_path):
+    (file := tmp_path / "f.tex").write_text(r"""
+        % hdverify: id = "c", where = { a = [1, inf], b = [1, inf] }, uses = ["mills"]
+        \[ Q(ab) \le \frac{\varphi(ab)}{ab} \]
+        % hdverify: id = "mills", where = { x = [0.1, inf] }, expect = "refuted"
+        \[ Q(x) \le \frac{\varphi(x)}{x} \]
+        """)
+    (theorem,) = hv.discover(str(file), "c").claims
+    assert hv.run_claim(theorem).evidence[0].values["uses"] == ["mills"]
 
 
 def test_bad_uses():

@@ -44,6 +44,7 @@ def verdict(given):
         case("convex(pos(1 - x)^2, x)", x=LINE),
         case("convex(max(x, -2*x, x^2 - 1), x)", x=LINE),
         case("convex(abs(3*x) - 6*pos(-x), x)", x=LINE),
+        case("convex(min(x^2, x^2 + x^3/10), x)", x=UNIT),
         case("convex(abs(x)^p, x)", x=UNIT, p=(1.1, 3)),
         case("concave(min(x, 1) + log(x), x)", "x > 0", x=HALF),
         case("unique_root(x - a*Q(x), x, -inf, inf)", a=HALF),
@@ -128,6 +129,11 @@ def test_what_is_undefined_or_jumps_is_inconclusive(given):
     assert verdict(given) == "inconclusive"
 
 
+def test_a_declared_function_wins():
+    given = domain("convex(x) >= 0", x=UNIT)
+    assert verdict(given | {"let": {"convex(t)": "t^2"}}) == "proved"
+
+
 def test_a_single_point_is_vacuous():
     assert verdict(domain("increasing(-x, x)", x=(1, 1))) == "vacuous"
 
@@ -152,7 +158,7 @@ def test_the_points_avoid_declared_names_and_are_checked():
 @pytest.mark.parametrize(
     ("given", "cause"),
     [
-        (domain("increasing(x, x) == 1", x=UNIT), "unexpected '=='"),
+        (domain("increasing(x, x) == 1", x=UNIT), "stands alone"),
         (domain("convex(x, x) + 1", x=UNIT), "stands alone"),
         (domain("convex(x)", x=UNIT), "takes an expression and a variable"),
         (domain("convex(x, y)", x=UNIT), "give one in `where`"),

@@ -5,11 +5,12 @@ from dataclasses import dataclass, field, replace
 from fractions import Fraction
 from typing import Any
 
+from hdverify.calculus.means import OutOfReach
 from hdverify.claims.claim import Claim
 from hdverify.claims.definitions import Broken, deferrable, rest_on
 from hdverify.claims.discovery import built_in, items_in
 from hdverify.claims.evidence import Basis, Evidence, Finding
-from hdverify.claims.formulas.decision import Aids
+from hdverify.claims.formulas.decision import SECONDS, Aids
 from hdverify.claims.formulas.existence import without_scopes
 from hdverify.claims.formulas.wholes import decided
 from hdverify.claims.planting import planting
@@ -21,6 +22,7 @@ from hdverify.prover.posing import MAX_ITEMS, about
 from hdverify.prover.problem import Problem
 from hdverify.prover.unfolding import differentiate, integrate
 from hdverify.prover.wholes import meaning
+from hdverify.timeouts import time_limit
 
 
 @dataclass(frozen=True, kw_only=True, eq=False)
@@ -129,9 +131,13 @@ def _given(lemmas: Sequence[Formula], seed: int, problem: Problem) -> Evidence:
 
 def _known(problem: Problem) -> list[Problem]:
     """What a lemma offers: a relation, which a statement about a root is not."""
-    problem = differentiate(without_scopes(with_closed_binders(problem)))
     if problem.whole and not problem.whole.points:
         return []
-    typed = meaning(problem, problem.whole) if problem.whole else problem
-    closed, _ = integrate(typed)
+    try:
+        with time_limit(SECONDS):
+            problem = differentiate(without_scopes(with_closed_binders(problem)))
+            typed = meaning(problem, problem.whole) if problem.whole else problem
+            closed, _ = integrate(typed)
+    except (OutOfReach, TimeoutError):
+        return []
     return [closed] if closed.claims == typed.claims else [closed, typed]
