@@ -13,7 +13,7 @@ from flint import fmpq
 from hdverify.claims.evidence import Basis, Evidence, Finding, undecided
 from hdverify.claims.formulas import findings
 from hdverify.claims.formulas.decision import Aids, by_cases, doubt_of_domain, doubt_of_point
-from hdverify.claims.formulas.shapes import completed, failures
+from hdverify.claims.formulas.shapes import completed, failures, proved
 from hdverify.claims.search.sampling import Search
 from hdverify.claims.search.spread import Spread
 from hdverify.language.ranges import Point, Range, read_number, rounded, written
@@ -116,7 +116,7 @@ class _Count:
                     self.at(reading.point, near=point.get(self.name))
             steps = proof(WORK // 3)
         if steps is not None:
-            return findings.proof(self.parameters, steps)
+            return proved(self.parameters, self.whole, steps)
         self.at(values[len(values) // 2], thorough=True)
         return self.support(f" at each of {len(self.tried)} values" * bool(self.ranges))
 

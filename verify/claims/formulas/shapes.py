@@ -17,12 +17,18 @@ from hdverify.claims.search.descent import descend
 from hdverify.claims.search.sampling import Found, Search
 from hdverify.language.ranges import Point, read_number
 from hdverify.language.statements import Clause, Sign
+from hdverify.prover.goals import Step
 from hdverify.prover.points import Judge
 from hdverify.prover.problem import ABOUT, Problem, Whole
 from hdverify.prover.proofs import WORK
 from hdverify.prover.wholes import Criterion, closed_cases, first_proof, meaning, shape_criteria
 
 _DECADES = (*range(13), 16, 20, 30, 50, 100)  # by which points lie closer together
+_BECAUSE = (  # for each order of a shape
+    "the function is continuous, reaches zero between its ends, and can do so only once",
+    "its steps keep that sign, or it is continuous and its slope does, save at isolated points",
+    "its second differences keep that sign, or it is continuous and its bends and kinks do",
+)
 
 
 def of_shape(problem: Problem, whole: Whole, seed: int, aids: Aids) -> Evidence:
@@ -35,7 +41,7 @@ def of_shape(problem: Problem, whole: Whole, seed: int, aids: Aids) -> Evidence:
 
         steps = first_proof(criteria, work, aids.rules, lambda p, at: look(completed(p, at)))
         if steps is not None:
-            return findings.proof(problem, steps)
+            return proved(problem, whole, steps)
         for point in failures(criteria, seed) if work < WORK else ():
             look(point)
         return None
@@ -49,6 +55,14 @@ def of_shape(problem: Problem, whole: Whole, seed: int, aids: Aids) -> Evidence:
         values = {key: value for key, value in evidence.values.items() if key != "blind"}
         evidence = replace(evidence, summary=summary, values=values, slack=None)
     return replace(evidence, sensitivity=None)
+
+
+def proved(problem: Problem, whole: Whole, steps: Sequence[Step]) -> Evidence:
+    """With a last step that says what the others are for."""
+    telling = [step for step in steps if step.goal.sign.gap.value is None]
+    evidence = findings.proof(problem, telling or steps)
+    last = f"Hence {whole.text}, since {_BECAUSE[whole.shape.order]}."
+    return replace(evidence, steps=[*evidence.steps, (last, "")])
 
 
 def failures(criteria: Sequence[Criterion], seed: int) -> Iterator[Point]:
