@@ -9,7 +9,7 @@ import torch
 from sklearn.exceptions import ConvergenceWarning
 from threadpoolctl import threadpool_info
 
-from benchmarks import commands, growth, launches, reliability, simulation, speed, sweeps
+from benchmarks import commands, growth, launches, reliability, simulation, speed, sweeps, systems
 from benchmarks.contest import RATIOS
 from benchmarks.tables import figure
 
@@ -30,6 +30,7 @@ def main() -> int:
         "simulate": lambda: simulation.run(chosen),
         "commands": commands.run,
         "sweeps": sweeps.run,
+        "systems": systems.run,
         "launches": launches.run,
         "growth": growth.run,
         "reliability": lambda: reliability.run(options.fits),

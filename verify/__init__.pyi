@@ -50,6 +50,7 @@ from .models.features import Linear as Linear
 from .models.features import Polynomial as Polynomial
 from .models.problem import Problem as Problem
 from .solvers import LazyMatrix as LazyMatrix
+from .systems.system import System as System
 from .theory.certified.max_margin import certify_svm as certify_svm
 from .theory.certified.separation import certify_threshold as certify_threshold
 from .theory.margins import MarginLaw as MarginLaw

@@ -55,6 +55,8 @@ CALLS = [
     (hv.batched, {"floats": lambda: 1}),
     (hv.stored, {"inputs": []}),
     (lambda entropy, trials: hv.Draws(entropy, trials, "cpu"), {"entropy": 0, "trials": range(1)}),
+    (hv.System, {"equations": ["x == 2"], "unknowns": ["x"]}),
+    (hv.System(["x == 2"], unknowns=["x"]).solve, {"start": {"x": 1}}),
     (hv.normal_mean, {"function": np.tanh}),
     (hv.expected_hinge, {"c": 1, "c_perp": 1, "r": 1}),
     (hv.deviation_bound, {**BOUND, "m": 9, "u": 0.1}),

@@ -4,7 +4,7 @@ Each axis is cut where the integrand kinks or turns, and each piece gets the tan
 (Takahasi and Mori, 1974), whose nodes crowd toward the cuts.
 """
 
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from typing import Any
 
 import numpy as np
@@ -114,14 +114,23 @@ class Rule:
         return np.sort(np.hstack(edges))
 
     def _zeros(self, switch: Program, outer: list[Array], lines: int) -> Array:
-        """The sign changes on each line, by bisection. Lines with fewer are padded with an end."""
-        grid = np.linspace(-self._reach, self._reach, (_GRID if lines == 1 else _GRID // 4) + 1)
-        positive = np.broadcast_to(self._run(switch, [*outer, grid])[0] > 0, (lines, len(grid)))
-        changes = positive[:, 1:] != positive[:, :-1]
-        cells = np.argsort(~changes, kind="stable")[:, : changes.sum(axis=1).max()]
-        low, width = grid[cells], grid[1] - grid[0]
-        side = np.take_along_axis(positive, cells, axis=1)
-        for _ in range(50 if cells.size else 0):
-            width /= 2
-            low = low + width * ((self._run(switch, [*outer, low + width])[0] > 0) == side)
-        return np.where(np.take_along_axis(changes, cells, axis=1), low, self._reach)
+        def along(x: Array) -> Array:
+            return self._run(switch, [*outer, x])[0]
+
+        return sign_changes(along, self._reach, (lines,), _GRID if lines == 1 else _GRID // 4)
+
+
+def sign_changes(
+    along: Callable[[Array], Array], reach: float, lines: tuple[int, ...], count: int = _GRID
+) -> Array:
+    """Those on each line, by bisection in `count` cells. One with fewer is padded with an end."""
+    grid = np.linspace(-reach, reach, count + 1)
+    positive = np.broadcast_to(along(grid) > 0, (*lines, len(grid)))
+    changes = positive[..., 1:] != positive[..., :-1]
+    cells = np.argsort(~changes, kind="stable")[..., : changes.sum(axis=-1).max()]
+    low, width = grid[cells], grid[1] - grid[0]
+    side = np.take_along_axis(positive, cells, axis=-1)
+    for _ in range(50 if cells.size else 0):
+        width /= 2
+        low = low + width * ((along(low + width) > 0) == side)
+    return np.where(np.take_along_axis(changes, cells, axis=-1), low, reach)

@@ -65,9 +65,9 @@ def read_ranges(
     """Each variable's range, once all the declarations are seen to have the right shape."""
     let, random = {} if let is None else let, {} if random is None else random
     for key, table in [("where", where), ("let", let), ("random", random)]:
-        _require_shape(key, table, Mapping, "a table of names")
+        require_shape(key, table, Mapping, "a table of names")
     for key, strings in [("normal", normal), ("assume", assume), ("integer", integer)]:
-        _require_shape(key, strings, list | tuple, "a list of strings")
+        require_shape(key, strings, list | tuple, "a list of strings")
     heads = [signature(head) for head in let]
     for names in ([*where, *normal, *random, *(head[0] for head in heads)], *heads):
         require_names(names)
@@ -106,7 +106,7 @@ def require_names(names: Sequence[str]) -> None:
             raise ValueError(f"{name!r} is declared twice")
 
 
-def _require_shape(key: str, value: Any, kind: Any, wanted: str) -> None:
+def require_shape(key: str, value: Any, kind: Any, wanted: str) -> None:
     if not isinstance(value, kind) or not all(isinstance(item, str) for item in value):
         raise ValueError(f"`{key}` must be {wanted}, not {value!r:.80}")
     if len(value) > MAX_ITEMS:

@@ -1,0 +1,1 @@
+"""A user's own fixed-point equations: read, evaluated in batches, and solved along a grid."""
