@@ -10,9 +10,13 @@ from functools import lru_cache, partial
 from typing import Any
 
 import numpy as np
+from flint import arb, ctx
 
+from hdverify.arithmetic.improper import QUICK_BITS
+from hdverify.arithmetic.integrals import Values
 from hdverify.arithmetic.programs import Program, compiled
 from hdverify.arithmetic.quadrature import sign_changes
+from hdverify.language.functions import FUNCTIONS, fraction
 from hdverify.language.terms import ZERO, Term, mul, substituted, variable
 from hdverify.special import phi
 from hdverify.systems.proxes import Arrays, switches_of, zeros
@@ -20,6 +24,7 @@ from hdverify.theory.quadrature import GRADED, Floats, around, normal_rule
 
 MAX_NODES = {1: 10**5, 2: 10**6, 3: 2 * 10**6}  # of one rule, by dimension
 _BLOCK = 12_000  # nodes of one normal that are evaluated at once, so that they stay in the cache
+_STEEP = 2  # a change in an argument, over a tenth of a standard deviation
 _GROWTH = 1.4  # of the nodes along a normal, from one level to the next
 
 
@@ -28,6 +33,7 @@ class Terms:
 
     def __init__(self, outputs: Sequence[Term]) -> None:
         self._stages: list[tuple[list[str], _Means]] = []
+        self._means = sorted({x for term in outputs for x in term.walk() if x.op == "mean"})
         self.nodes = 0  # evaluated so far
         while means := [x for term in outputs for x in term.walk() if x.op == "mean"]:
             innermost = (x for x in means if not x.args[0].has("mean"))
@@ -56,6 +62,41 @@ class Terms:
         for row, output in zip(result, outputs, strict=True):
             row[:] = output
         return result.T
+
+    def missed_spike(self, values: Mapping[str, Floats], levels: Any) -> Term | None:
+        """A mean on which the rule of these levels disagrees with one that cuts at every turn.
+
+        That one is dear, so it is asked only at the point where the integrand is steepest.
+        """
+        for mean in (x for x in self._means if not x.args[0].has("mean") and len(levels)):
+            if (steepness := _steepness(mean, values)).max() > _STEEP:
+                row = slice(first := int(steepness.argmax()), first + 1)
+                here = {name: column[row] for name, column in values.items()}
+                ours = Terms([mean]).at(here, int(levels[first])).item()
+                with ctx.workprec(QUICK_BITS):
+                    point = {name: fraction(x.item()) for name, x in here.items()}
+                    theirs = arb(compiled(mean).run(Values(), point)[0])
+                if abs(theirs - ours) > 1e-7 * max(abs(ours), 1e-2):
+                    return mean
+        return None
+
+
+def _steepness(mean: Term, values: Mapping[str, Floats]) -> Floats:
+    """At each point, the most that the argument of a smooth function moves between two nodes."""
+    smooth = (
+        part.args[0]
+        for part in mean.args[0].walk(into_binders=False)
+        if (part.op in FUNCTIONS and part.args and not FUNCTIONS[part.op].branches)
+        or (part.op == "pow" and part.powered()[1] < 1)
+    )
+    arguments = {x for x in smooth if x.free & {*mean.bound} and not x.has("prox")}
+    columns = {name: column[:, None] for name, column in values.items()}
+    most = np.zeros(len(next(iter(values.values()))))
+    for name in mean.bound if arguments else ():
+        line = columns | dict.fromkeys(mean.bound, np.ones(1)) | {name: np.linspace(-4, 4, 81)}
+        for x in compiled(*sorted(arguments)).run(Arrays(), line):
+            most = np.fmax(most, np.abs(np.diff(x + np.zeros(81))).max(axis=-1))
+    return most
 
 
 class _Means:

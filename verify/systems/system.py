@@ -10,6 +10,7 @@ from numpy.typing import ArrayLike
 from scipy import special
 
 from hdverify.errors import Refusal, require_array, require_kind, require_number, unknown
+from hdverify.language import spelling
 from hdverify.language.binders import BINDER_TABLE
 from hdverify.language.laws import LAWS
 from hdverify.language.ranges import Range
@@ -124,12 +125,14 @@ class System:
         budget = terms.nodes + _WORK[0] + _WORK[1] * len(points)
         signs = np.sign(points[0]) * (points * np.sign(points[0]) > 0).all(0)  # 0 if mixed
 
+        def values(u: Floats, q: Floats) -> dict[str, Floats]:
+            columns = *self._unknowns(u, start).T, *np.where(signs, signs * np.exp(q), q).T
+            return dict(zip((*self.unknowns, *parameters), columns, strict=True))
+
         def evaluate(u: Floats, q: Floats, level: int, *, wary: bool = False) -> Floats:
             if terms.nodes > budget:
                 raise Refusal("the system takes too much work: give a better `start` or `where`")
-            columns = *self._unknowns(u, start).T, *np.where(signs, signs * np.exp(q), q).T
-            values = dict(zip((*self.unknowns, *parameters), columns, strict=True))
-            return terms.at(values, level, wary=wary)
+            return terms.at(values(u, q), level, wary=wary)
 
         def residuals(u: Floats, q: Floats, level: int) -> tuple[Floats, Floats]:
             found = evaluate(u, q, level, wary=level > 8)  # a jump in a prox may be what slows it
@@ -144,6 +147,9 @@ class System:
         grid = Grid(residuals, np.where(signs, np.log(signs * points), points), mirrors)
         grid.solve()
         evaluate(grid.roots["u"], grid.roots["q"], level=0, wary=True)
+        found = values(grid.roots["u"], grid.roots["q"])
+        if (spiked := terms.missed_spike(found, grid.roots["level"])) is not None:
+            raise Refusal(f"{shorten(spelling.text(spiked))} changes too sharply to be integrated")
         return grid, points, index
 
     def _read(self, parameters: Sequence[str]) -> tuple[Terms, list[list[str]]]:

@@ -211,3 +211,19 @@ def test_a_prox_with_several_stationary_points_is_refused(f):
 def test_misuse(equation, options, arguments, message):
     with pytest.raises(ValueError, match=message):
         single(equation, **options).solve(**{"start": {"x": 1}, **arguments})
+
+
+@pytest.mark.parametrize(
+    "spike",
+    ["1e4*exp(-((G - 1.37)/1e-4)^2)", "1e3*phi(3e3*(G + a))", "1e4/(1 + (1e4*(G - 1.37))^8)"],
+)
+def test_a_narrow_spike_is_not_stepped_over(spike):
+    system = hv.System([f"a == 1 + E[{spike}]"], unknowns=["a"], normal=["G"])
+    with pytest.raises(hv.Refusal, match="too sharply"):
+        system.solve(start={"a": 1})
+
+
+def test_a_steep_integrand_that_is_resolved_is_solved():
+    system = hv.System(["a == E[phi(s*G)]"], unknowns=["a"], normal=["G"])
+    found = system.solve(start={"a": 0.1}, s=25)["a"]
+    assert found == pytest.approx((2 * np.pi * 626) ** -0.5, rel=1e-7)

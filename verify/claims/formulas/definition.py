@@ -14,7 +14,7 @@ from hdverify.claims.formulas.from_latex import stated
 from hdverify.claims.formulas.uses import Formula, require_uses, with_lemmas
 from hdverify.claims.formulas.wholes import decided, replayed
 from hdverify.claims.run import Run
-from hdverify.errors import require_whole
+from hdverify.errors import require_kind, require_whole
 from hdverify.language.ranges import Range
 from hdverify.language.typesetting import typeset
 from hdverify.prover.posing import about, pose
@@ -64,6 +64,7 @@ def formula(
         statement, domain, problem, reading = stated(statement, latex, domain)
         problems = {False: problem}
         require_uses(uses)
+        require_kind(bool, each_link=each_link)
         if control is not None:
             with about("control"):
                 problems[True] = pose(control, **domain)
