@@ -18,6 +18,8 @@ from hdverify.claims.neighbours import admit
 from hdverify.errors import require_kind, unknown
 from hdverify.trials.sources import CLAIM_FILES
 
+MAX_ERRORS = 20  # in one message
+
 Item = Claim | Figure
 Entry = TypeVar("Entry", bound=Item | Broken)
 
@@ -75,12 +77,17 @@ def _matches(name: str, items: Sequence[Entry]) -> list[Entry]:
 
 
 def _unique(items: Iterable[Item | Broken]) -> list[Item]:
-    by_id: dict[str, Item] = {}
+    """Or one error that lists the broken claims, so that a draft is mended in one go."""
+    by_id, errors = dict[str, Item](), list[str]()
     for item in items:
         if isinstance(item, Broken):
-            raise ValueError(item.error)
-        if by_id.setdefault(item.id, item) is not item:
-            raise ValueError(f"two claims or figures have the id {item.id!r}")
+            errors.append(item.error)
+        elif by_id.setdefault(item.id, item) is not item:
+            errors.append(f"two claims or figures have the id {item.id!r}")
+    if errors[MAX_ERRORS:]:
+        errors[MAX_ERRORS:] = [f"and {len(errors) - MAX_ERRORS} more"]
+    if errors:
+        raise ValueError("\n".join(errors))
     return list(by_id.values())
 
 
@@ -103,8 +110,9 @@ def _load(path: Path, lenient: bool) -> list[Item | Broken]:
     if not path.is_file():
         raise ValueError(f"{path}: no such file")
     items: list[Item | Broken]
-    with putting_off_errors(lenient) as broken:
-        if (suffix := path.suffix.lower()) != ".py":
+    suffix = path.suffix.lower()
+    with putting_off_errors(lenient or suffix != ".py") as broken:
+        if suffix != ".py":
             from hdverify.claims.formulas import load_tex, load_toml
 
             claims = (load_tex if suffix == ".tex" else load_toml)(path)

@@ -53,9 +53,9 @@ class Chance:
             raise ValueError(f"{shorten(node.text)} needs a variable declared as normal or random")
         (subject, *given), requirements = node.children, self._reader.requirements
         read, start = partial(self._reader.read, depth=depth), len(requirements)
-        condition, outside = _event(given[0], read) if given else (ONE, ())
+        condition, outside = read_event(given[0], read) if given else (ONE, ())
         middle = len(requirements) - start
-        body = _event(subject, read)[0] if node.function == "P" else read(subject)
+        body = read_event(subject, read)[0] if node.function == "P" else read(subject)
         needs, requirements[start:] = requirements[start:], []
         own = [need for need in needs if need not in self._averaged and need.options]
         used = body.free.union(condition.free, *(need.free for need in own))
@@ -68,12 +68,12 @@ class Chance:
                 continue
             excused |= bool(excuses := outside if index >= middle else ())
             for case in self._almost_surely(replace(need, options=need.options + excuses)):
-                self._require(case, node)
+                self.require(case, node)
         self._averaged.update(requirements[start:])
         if not given:
             return self._mean(body)
         chance, text = self._mean(condition), f"the condition {given[0].text} has probability 0"
-        self._require(Clause((Sign(chance, ">"),), text), node)
+        self.require(Clause((Sign(chance, ">"),), text), node)
         return self._mean(body * condition, excused=excused) / chance
 
     def law(self, name: str, depth: int = 0) -> Term:
@@ -86,10 +86,10 @@ class Chance:
             words = dict(zip("xy", law.parameters, strict=False))
             rule = f"{words.get(left, left)} {relation} {words.get(right, right)}"
             text = f"{name} is {node.text}, but {law} needs {rule}"
-            self._require(Clause((Sign.between(a, relation, b),), text), node)
+            self.require(Clause((Sign.between(a, relation, b),), text), node)
         return Term("law", parameters, law.name)
 
-    def _require(self, need: Clause, node: Node) -> None:
+    def require(self, need: Clause, node: Node) -> None:
         fixed = [sign for sign in need.options if sign.gap.op == "number"]
         if any(sign_of(gap.data) in ALLOWED[relation] for gap, relation in fixed):
             return
@@ -143,7 +143,7 @@ class Chance:
         return add(*parts)
 
 
-def _event(node: Node, read: Callable[[Node], Term]) -> tuple[Term, tuple[Sign, ...]]:
+def read_event(node: Node, read: Callable[[Node], Term]) -> tuple[Term, tuple[Sign, ...]]:
     """Its indicator, and signs of which each excludes the event."""
     if node.kind not in EVENTS:
         raise ValueError(f"{shorten(node.text)} is not an event: it needs one of == != <= < >= >")
@@ -152,7 +152,7 @@ def _event(node: Node, read: Callable[[Node], Term]) -> tuple[Term, tuple[Sign, 
         signs = list(map(Sign.between, sides, node.function.split(), sides[1:]))
         truth = mul(*(written(TRUTHS[relation], gap) for gap, relation in signs))
         return truth, tuple(map(Sign.negated, signs))
-    truths, outsides = zip(*(_event(child, read) for child in node.children), strict=True)
+    truths, outsides = zip(*(read_event(child, read) for child in node.children), strict=True)
     if node.kind == "and":
         return mul(*truths), sum(outsides, ())
     truth = ONE - mul(*(ONE - part for part in truths))

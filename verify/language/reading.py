@@ -12,6 +12,7 @@ from flint import fmpq
 from scipy import special
 
 from hdverify.language.binders import BINDER_TABLE
+from hdverify.language.cases import read_cases
 from hdverify.language.chance import Chance
 from hdverify.language.functions import FUNCTIONS, fraction
 from hdverify.language.statements import ALLOWED, Clause, Scope, Sign, domain, is_whole, sign_of
@@ -90,6 +91,11 @@ class Reader:
             return self._own_call(node, depth + 1)
         if node.kind == "call" and node.function in BINDER_TABLE:
             return self._binder(node, depth + 1)
+        if node.function == "cases":
+            term, needs = read_cases(node, lambda child: self.read(child, depth + 1))
+            for need in needs:
+                self.chance.require(need, node)
+            return term
         if node.kind in EVENTS:
             raise ValueError(f"{shorten(node.text)} is an event: it can stand in P[...] or after |")
         if node.function == "E" or (node.function == "P" and not self._is_product(node)):
@@ -302,7 +308,7 @@ def _function_hint(word: str) -> str:
     for name, others in _ELSEWHERE.items():
         if word.lower() in others.split():
             return f"; write {name}"
-    known = [*_CALLS, *BINDER_TABLE, "diff"]
+    known = [*_CALLS, *BINDER_TABLE, "diff", "cases"]
     if word.lower() in _LACKING or hasattr(special, word) or hasattr(np, word):
         return f"; known: {', '.join(sorted(known))}"
     return _suggestion(word, known)

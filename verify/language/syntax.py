@@ -6,6 +6,7 @@ product   = signed (("*" | "/") signed)*
 signed    = ("+" | "-") signed | atom [("^" | "**") signed]
 atom      = number | name | name "(" sum ("," sum)* ")" | chance | "(" sum ")"
 chance    = "E" "[" sum ["|" event] "]" | "P" "[" event ["|" event] "]", or with ( and )
+            The arguments of cases(...) may be events too.
 event     = both ("or" both)*
 both      = (statement | "(" event ")") ("and" (statement | "(" event ")"))*
 """
@@ -186,20 +187,21 @@ class _Reader:
         bracket = self.take("(", "[") if token in ("E", "P") else self.take("(")
         if not bracket:
             return self.node("name", start)
-        arguments = self.chance(token) if token in ("E", "P") else [self.sum()]
-        while token not in ("E", "P") and self.take(","):
-            arguments.append(self.sum())
+        argument = self.event if token == "cases" else self.sum
+        before, self.in_event = self.in_event, self.in_event or token in ("E", "P", "cases")
+        arguments = self.chance(token) if token in ("E", "P") else [argument()]
+        while self.take(","):
+            arguments.append(argument())
+        self.in_event = before
         self.close(")" if bracket == "(" else "]")
         return self.node("call", start, *arguments, function=token)
 
     def chance(self, letter: str) -> list[Node]:
-        before, self.in_event = self.in_event, True
         arguments = [self.event()]
         if self.take("|"):
             arguments.append(self.event())
         if self.peek() == ",":
             self.fail("and, or, | or a closing bracket" if letter == "P" else "one argument")
-        self.in_event = before
         return arguments
 
     def close(self, bracket: str) -> None:

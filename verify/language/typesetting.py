@@ -9,7 +9,7 @@ from hdverify.language.binders import BINDER_TABLE
 from hdverify.language.functions import FUNCTIONS
 from hdverify.language.laws import LAWS, read_law
 from hdverify.language.ranges import Range, written
-from hdverify.language.syntax import Node, read_statement, signature
+from hdverify.language.syntax import EVENTS, Node, read_statement, signature
 from hdverify.language.wholes import SHAPES, read_whole
 
 _OPEN_ENDED = ("log", "diff")
@@ -101,6 +101,16 @@ def _product(factors: Sequence[Node]) -> str:
     return text
 
 
+def _cases(children: Sequence[Node]) -> str:
+    parts = list(map(_node, children))
+    if parts[1:] == ["1", "0"]:
+        return rf"\mathbf{{1}}\lbrace {parts[0]} \rbrace"
+    pairs = zip(parts[::2], parts[1::2], strict=False)
+    rows = [rf"{value} & \text{{if }} {event}" for event, value in pairs]
+    rows += [rf"{parts[-1]} & \text{{otherwise}}"] * (len(parts) % 2)
+    return r"\begin{cases} " + r" \cr ".join(rows) + r" \end{cases}"
+
+
 def _node(node: Node) -> str:
     children = node.children
     match node.kind:
@@ -116,7 +126,9 @@ def _node(node: Node) -> str:
                 f" - {t[1:]}" if t[0] == "-" else f" + {t}" for t in terms[1:]
             )
         case "product":
-            top = _product([child for child in children if child.kind != "reciprocal"])
+            above = [child for child in children if child.kind != "reciprocal"]
+            half = above[0].text == "1" and children[1].kind == "reciprocal"  # 1/2*x is x/2
+            top = _product(above[half:] or above)
             bottom = [child.children[0] for child in children if child.kind == "reciprocal"]
             return rf"\frac{{{top}}}{{{_product(bottom)}}}" if bottom else top
         case "power":
@@ -138,6 +150,8 @@ def _node(node: Node) -> str:
     if node.function in ("E", "P"):
         inside = r" \mid ".join(map(_node, children))
         return rf"\mathbb{{{node.function}}}\left[{inside}\right]"
+    if node.function == "cases" and children[0].kind in EVENTS:
+        return _cases(children)
     if node.function == "diff":
         inner, variable, *order = map(_node, children)
         power = f"^{{{order[0]}}}" if order else ""

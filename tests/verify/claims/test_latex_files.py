@@ -119,7 +119,7 @@ def test_endless_expansion_is_refused(read, preamble):
         (CLAIM.replace("where", "were"), "line 1: claim 'a': unknown key 'were'"),
         (CLAIM.replace("[1, 2]", "[2, 1]"), "line 2: the range of x"),
         (CLAIM.replace('id = "a",', ""), "line 1: it has no `id`"),
-        (CLAIM.replace('"a"', '"a", statement = "x > 0"'), "from the display that follows"),
+        (CLAIM.replace('"a"', '"a", statement = "x > 0"'), "unless the word display stands for it"),
         (CLAIM + CLAIM, "line 3: two claims have the id 'a'"),
         (MARKER + "\\begin{align} x &= y \\\\\n &= 1/2x \\end{align}", "line 3: a product after"),
         ("\\[ x = 1 \\]", "holds no claims"),
@@ -244,3 +244,30 @@ def test_let_defines_functions(statement, finding):
 def test_a_faulty_function(let, message):
     with pytest.raises(ValueError, match=message):
         hv.decide("f(1) == 1", let=let)
+
+
+@pytest.mark.parametrize(
+    ("statement", "display", "reading"),
+    [
+        ("convex(display, x)", r"x \mapsto x^2 + y", "convex(x^2 + y, x)"),
+        ("concave(log(display), x)", r"g(x) := \Phi(x).", "concave(log(Phi(x)), x)"),
+        ("increasing(display, x)", r"xy, \quad y > 1", "increasing(x*y, x), if y > 1"),
+        ("unique_root(display, t, 0, 9)", r"e^t = x + y", "unique_root(exp(t) - (x + y), t, 0, 9)"),
+        ("0 < -display < 9", r"g(x, y) = -x - y", "0 < -(-x - y) < 9"),
+    ],
+)
+def test_a_statement_about_a_displayed_function(read, statement, display, reading):
+    text = f'% hdverify: id = "a", statement = "{statement}", {KEYS}\n\\[ {display} \\]\n'
+    assert read(text) == [reading]
+
+
+@pytest.mark.parametrize("display", ["y = x^2", "g(x) + 1 = x^2", r"x^2 \le y", r"x^2 \\ Q(y) = 1"])
+def test_a_displayed_relation_is_no_function(read, display):
+    with pytest.raises(ValueError, match="with a `statement`"):
+        read(f'% hdverify: id = "a", statement = "convex(display, x)", {KEYS}\n\\[ {display} \\]')
+
+
+def test_every_faulty_claim_is_named_at_once(read):
+    text = "".join(f'% hdverify: id = "c{k}", {KEYS}\n\\[ 1/2x < {k} \\]\n' for k in range(23))
+    with pytest.raises(ValueError, match=r"(?s)'c0': line 2.*'c19': line 40.*\nand 3 more$"):
+        read(text)

@@ -15,7 +15,7 @@ from hdverify.language.typesetting import typeset
 REAL = "a b c x y p sigma mu lambda epsilon x_1 beta_hat x_star sigma_max SNR"
 NAMES = Names(
     dict.fromkeys(REAL.split(), Range(None, None)) | {"n": Range(fmpq(1), None, whole=True)},
-    random=["X", "G"],
+    random={"X": "normal(mu, sigma)", "G": ""},
     let={"z": "x/sigma"},
     functions={"h": ""},
 )
@@ -46,8 +46,8 @@ e^{-x^2/2} \mathrm{e}^x {\rm e}^{y} e \exp\{-x\} ¦ exp(-x^2/2)*exp(x)*exp(y)*ex
 \mathbb{E}[X \mid X > a] + \mathbb{E} X^2 + \mathbb E|X|^p ¦ E[X | X > a] + E[X^2] + E[abs(X)^p]
 \Pr[|X| > a | X > b] + P(X>0, G<1) ¦ P[abs(X) > a | X > b] + P[X > 0 and G < 1]
 \mathbb{E}(1-aG)_+^2 - \mathbb{E}X \mathbb{E} G ¦ E[pos(1 - a*G)^2] - E[X]*E[G]
-\mathbb{E}[X \mathbf{1}\{X > a + b\}] ¦ E[X*pos(sign(X - (a + b)))]
-\mathbb{1}_{\{x \le 1\}} y ¦ (1 + neg(sign(1 - x)))*y
+\mathbb{E}[X \mathbf{1}\{X > a + b\}] ¦ E[X*cases(X > a + b, 1, 0)]
+\mathbb{1}_{\{x \le 1\}} y ¦ cases(x <= 1, 1, 0)*y
 \int_0^\infty t e^{-t}\,\mathrm{d}t + x ¦ integral(t*exp(-t), t, 0, inf) + x
 \int_1^x \frac{dt}{1+t} ¦ integral(1/(1 + t), t, 1, x)
 \int_0^1\int_0^s s - t\,dt\,ds ¦ integral(integral(s - t, t, 0, s), s, 0, 1)
@@ -56,7 +56,8 @@ e^{-x^2/2} \mathrm{e}^x {\rm e}^{y} e \exp\{-x\} ¦ exp(-x^2/2)*exp(x)*exp(y)*ex
 \lim_{t\to 0} \frac{\sin t}{t} - 1 ¦ limit(sin(t)/t, t, 0) - 1
 \lim_{t \to 1^-} \log(1 - t) ¦ limit(log(1 - (1 - 1/t)), t, inf)
 \min_{t \ge 0} t^2 + (x-t)^2 ¦ minimum(t^2 + (x - t)^2, t, 0, inf)
-\inf_{t>0} \{ a/t + t \} ¦ minimum(a/exp(t) + exp(t), t, -inf, inf)
+\inf_{t>0} \{ a/t + t \} ¦ minimum(a/t + t, t, 0, inf)
+\inf_{t>0} \lceil t \rceil ¦ minimum(ceil(exp(t)), t, -inf, inf)
 \sup_{t \in [0,1]} t(1-t) - \max_t -t^2 ¦ maximum(t*(1 - t), t, 0, 1) - maximum(-t^2, t, -inf, inf)
 \max\{a,b\}^2 + (a \wedge b) ¦ max(a, b)^2 + min(a, b)
 \operatorname{prox}_{\lambda|\cdot|}(x) ¦ prox(lambda*abs(dot), dot, x, 1)
@@ -69,7 +70,10 @@ a(b+c) + a(-1)^n + z(1+z) + h(2x)^2 + SNR ¦ a*(b + c) + a*(-1)^n + z*(1 + z) + 
 10\,000 + 1{,}000.5 - x^{23} ¦ 10000 + 1000.5 - x^23
 \biggl{|}a\biggr{|} b |c| + {\rm{SNR}} ¦ abs(a)*b*abs(c) + SNR
 h^{\prime\prime}(x) ¦ diff(h(x), x, 2)
-x 1_{\{x > 0\}} + (|a| \cdot |b|) ¦ x*pos(sign(x)) + abs(a)*abs(b)
+x 1_{\{x > 0\}} + (|a| \cdot |b|) ¦ x*cases(x > 0, 1, 0) + abs(a)*abs(b)
+\begin{cases} a, & |x| > 1 \\ b & \text{otherwise.} \end{cases} ¦ cases(abs(x) > 1, a, b)
+\begin{cases} -a & \text{if $x \in [0,1)$}, y>0;\\ \end{cases} ¦ cases(0 <= x < 1 and y > 0, -a)
+\log \mathbb{E} a e^{X} + 1/\sum_{k=1}^n 2k ¦ log(E[a*exp(X)]) + 1/sum(2*k, k, 1, n)
 2{a+b}^2 + \underbrace{a+b}_{I} c ¦ 2*a + b^2 + a + b*c
 """
 
@@ -168,6 +172,21 @@ Q(x) \le 1 \text{ for } x > 0 \quad\text{and}\quad Q(y) \le 1 ¦ must stand last
 2 3^n = 6 ¦ before the number 3
 \int_0^1 x \,d\mu(x) = 0 ¦ at the end of the integrand
 x + 1 ¦ states nothing
+\log \mathbb{E} e^{aX}/a = 0 ¦ the reach of E is open
+\log \sum_{k=1}^n e^{ak}/a = 0 ¦ the reach of sum is open
+1/\mathbb{E} X \cdot a = 0 ¦ the reach of E is open
+\mathbb{P}(X > a \wedge G > b) = 0 ¦ may join two relations
+\Phi^{(n+1)}(x) = 0 ¦ may be a derivative
+\pi = 3.14159... ¦ dots stand for
+\int_0^x dx/(1 + x) = 0 ¦ at the end of the integrand
+\lim_{\sigma \to 0^+} \mathbb{E}[X^2] = \mu^2 ¦ only in the formula itself
+a &= b \\ c \quad \text{for } x > 0 ¦ states nothing
+Q(x) \le y \quad \forall x, \text{ if } y > 0 ¦ states nothing
+y = \begin{cases} a & \text{otherwise} \\ b & x > 0 \end{cases} ¦ only the last
+y = \begin{cases} a & x > 0 \text{ even} \\ b & x \le 0 \end{cases} ¦ malformed
+\begin{cases} a = b \\ c = y \end{cases} ¦ a row of cases
+\operatorname{arg\,min}_t t^2 = 0 ¦ state it as a prox
+x^2 \text{ is convex} ¦ convex.display, t
 Q(x) \le 1 \quad \text{for some } x > 0 ¦ 'for some' is not read
 Q(n) \le 1 \quad \text{(n even)} ¦ is not read
 Q(n) \le 1 \quad \text{by Lemma 2, for large n} ¦ is not read
@@ -184,6 +203,33 @@ a \le b \text{ for } x>0 \\ c \le b \text{ for } x<0 ¦ must stand last
 def test_a_refusal_names_its_cause(latex, message):
     with pytest.raises(ValueError, match=message):
         reading(latex)
+
+
+OWN = Names(
+    {"x": Range(fmpq(0), fmpq(1))},
+    random={"chi2_n": "chi2(3)", "chi_k": "chi2(3)", "chi_m": "uniform(0, 1)"},
+    functions={"Q": "", "gamma": ""},
+)
+
+
+@pytest.mark.parametrize(
+    ("latex", "message"),
+    [
+        (r"\bar\Phi(x)", "has taken the name Q"),
+        (r"\Gamma'(x)", "has taken the name gamma"),
+        (r"Q^{-1}(x)", "two readings"),
+        (r"\sup_x x", "has a range in `where`"),
+        (r"\mathbb{E}[\chi^2_k]", "declare it as chi2_k"),
+    ],
+)
+def test_a_declared_name_is_not_mistaken_for_another(latex, message):
+    with pytest.raises(ValueError, match=message):
+        translate(display_of(f"{latex} = 0"), OWN)
+
+
+def test_the_square_of_a_chi_square_is_part_of_its_name():
+    found = translate(display_of(r"\mathbb{E}[\chi^2_n + \chi_n^2 + \chi_m^2] = 0"), OWN)
+    assert str(found) == "E[chi2_n + chi2_n + chi_m^2] == 0"
 
 
 @pytest.mark.parametrize(

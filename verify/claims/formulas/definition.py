@@ -43,7 +43,7 @@ def formula(
 ) -> Claim:
     """The claim that `statement` holds for all values of its variables.
 
-    latex: the statement in LaTeX, in place of `statement`.
+    latex: the statement in LaTeX, or the function that `statement` calls `display`.
     where: each variable's closed range, as (low, high).
     normal: independent standard normals, for E[...] and P[...].
     random: other independent variables, each with its law, such as "chi2(k)".

@@ -91,6 +91,6 @@ def _claim(id: object, table: dict[str, Any], place: str, given: dict[str, Any])
                 raise ValueError(f"`{key}` must be a string")
         if "id" not in table:
             raise ValueError("it has no `id`")
-        if given and table.keys() & {"statement", "latex"}:
+        if given and "latex" in table:
             raise ValueError("a marker takes its statement from the display that follows")
     return formula(**table | given)

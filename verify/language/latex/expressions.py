@@ -16,6 +16,7 @@ Run = deque[Factor]
 SIGNS = ("+", "-")
 
 _LETTER_FUNCTIONS = {"phi": "phi", "Phi": "Phi", "Q": "Q", "Phi_bar": "Q", "Gamma": "gamma"}
+_LETTER_FUNCTIONS |= {"T": "owens_t"}  # only of two arguments
 _INVERSES = {"Phi": "Phiinv(x)", "Q": "-Phiinv(x)"} | {f: f"a{f}(x)" for f in ("sin", "cos", "tan")}
 _BRACKETS = {"|": "abs", "floor": "floor", "ceil": "ceil"}
 _SHORT = {"epsilon": "eps", "lambda": "lam"}
@@ -40,12 +41,19 @@ class Expressions:
         """What binds a variable or takes an event, if this factor is such."""
         raise NotImplementedError
 
+    def operand(self, rest: Run) -> Plain:
+        """A divisor or a bare argument, to which it matters where the factor ends."""
+        raise NotImplementedError
+
     def chain(self, relation: Relation) -> list[str]:
         """Its sides, with the signs between them."""
         parts = [self.sum(relation.sides[0]).text]
         for sign, side in zip(relation.signs, relation.sides[1:], strict=True):
             if sign.value not in RELATIONS:
                 raise located(sign.place, f"the relation {sign.value!r} cannot stand here")
+            if side is not relation.sides[-1] and any(f.before in ("min", "max") for f in side):
+                advice = r"write \text{and} or \text{or}, or put brackets around it"
+                raise located(sign.place, rf"\wedge or \vee may join two relations: {advice}")
             parts += [sign.value, self.sum(side).text]
         return parts
 
@@ -75,7 +83,7 @@ class Expressions:
             if not operator and last.has("NUMBER") and (digits or last.simple):
                 raise located(place, rf"write \cdot before the number {rest[0].head.value:.20}")
             mixed = not operator and term.text.isdigit() and rest[0].has("PAIR", "/")
-            other, count = self.factor(rest), count + 1
+            other, count = (self.operand if operator == "/" else self.factor)(rest), count + 1
             if operator in ("max", "min"):
                 if count > 2 or not alone or (rest and rest[0].before != operator):
                     raise located(place, r"put brackets around \vee or \wedge, and each operand")
@@ -183,10 +191,10 @@ class Expressions:
             return None
         name, inside = self.name(head), following.bracket
         stem = self.name(replace(head, value=head.value.replace("_prime", "")))
-        standard = _LETTER_FUNCTIONS | ({"T": "owens_t"} if inside.commas else {})
+        standard = _LETTER_FUNCTIONS.keys() - ({"T"} if not inside.commas else set())
         if name in self.names.functions or (stem in standard and not self.is_value(name)):
             name = self._used(head)
-            return self._applied(standard.get(name, name), factor, rest)
+            return self._applied(self._standing_for(name, head.place), factor, rest)
         if stem in self.names.functions and not self.is_value(name):
             return self._applied(name, factor, rest)
         if (name in standard or following.has("OPEN", "(")) and self._may_take(name, following):
@@ -197,10 +205,19 @@ class Expressions:
                 return self.scripted(self.scripted(value, following), factor)
         return None
 
+    def _standing_for(self, name: str, place: str) -> str:
+        """The plain name of a function, unless `let` has given that to another."""
+        plain = name if name in self.names.functions else _LETTER_FUNCTIONS.get(name, name)
+        if plain != name and plain in self.names.functions:
+            raise located(place, f"`let` has taken the name {plain}, so define {name} there too")
+        return plain
+
     def _may_take(self, name: str, bracket: Factor) -> bool:
         """Whether a name could be a function of the bracket, as well as its coefficient."""
         run = bracket.inside[0].run
-        if name in _LETTER_FUNCTIONS or not (self.is_value(name) or name in ("e", "pi")):
+        if name in _LETTER_FUNCTIONS.keys() - {"T"} or not (
+            self.is_value(name) or name in ("e", "pi")
+        ):
             return True
         if bracket.scripts.keys() & {"+", "-", "!"} or name in map(self.name, bracket.names):
             return False
@@ -222,7 +239,9 @@ class Expressions:
         base = self.single(scripts.pop("_")) if name == "log" and "_" in scripts else None
         power = self.single(scripts["^"]).text if "^" in scripts else ""
         form = OPERATORS.get(name, "")
-        if power == "-1" and name in _INVERSES:
+        if power and (run := scripts["^"].run)[0].bracket and not run[1:]:
+            raise located(place, f"^{{({power})}} may be a derivative of {name}")
+        if power == "-1" and name in _INVERSES and name not in self.names.functions:
             form = _INVERSES[name]
             del scripts["^"]
         elif power[:1] == "-" and self.doubts.other_way(place, f"a negative power of {name}"):
@@ -254,7 +273,7 @@ class Expressions:
             at = arguments[0].text
             if arguments[1:] or not self.is_value(at) or at in self.names.behind([stem]):
                 raise located(place, f"a derivative is read only at a variable: define {name}(t)")
-            value = self._call(_LETTER_FUNCTIONS.get(stem, stem), place, *arguments)
+            value = self._call(self._standing_for(stem, place), place, *arguments)
             order = [Plain(str(len(primes)))] if primes[1:] else []
             return called("diff", value, *arguments, *order)
         if name == "gamma" and self.is_value(name):
@@ -264,7 +283,7 @@ class Expressions:
     def _bare_argument(self, name: str, rest: Run) -> Plain:
         """One factor, or a coefficient and a letter, as in \\sin 2\\pi x."""
         place, first = rest[0].head.place, rest[0]
-        argument = self.factor(rest)
+        argument = self.operand(rest)
         while rest and not rest[0].before and rest[0].has("NAME") and not rest[0].head.spaced:
             calls = len(rest) > 1 and rest[1].bracket and not rest[1].before
             if calls or rest[0].head.value == "e" or not _COEFFICIENT.fullmatch(argument.text):

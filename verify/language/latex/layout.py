@@ -16,8 +16,10 @@ _CONDITION = re.compile(
 )
 _REMARK = re.compile(
     r"[(\[]?((by|using|from|see)\b.*|(Lemma|Theorem|Jensen|Markov|Chebyshev|Chernoff|Hoeffding"
-    r"|Taylor|Stein|Cauchy|[A-Z][a-z]+'s)\b.*|\(([a-z]|[ivx]+|\d+)\))"
+    r"|Taylor|Stein|Cauchy|[A-Z][a-z]+'s)\b.*|\(([a-z]|[ivx]+|\d+)\)"
+    r"|(?i:convexity|concavity|monotonicity|symmetry|independence|definition)[)\]]?)"
 )
+_OTHERWISE = re.compile(r"otherwise|else(where)?|o\.?/?w")
 
 
 @dataclass
@@ -42,6 +44,56 @@ def _with_depths(symbols: list[Symbol]) -> list[tuple[Symbol, int]]:
     return depths
 
 
+def with_cases(symbols: list[Symbol]) -> list[Symbol]:
+    """With each `cases` as a list of its conditions and values, in the order of the plain form."""
+    levels: list[list[Symbol]] = [[]]
+    for symbol in symbols:
+        if (symbol.kind, symbol.value) == ("CLOSE", "cases") and levels[1:]:
+            rows = [row for row in _split(levels.pop(), "ROW") if _trimmed(row)]
+            cells = [cell for row in rows for cell in _case(row, last=row is rows[-1])]
+            opener, closer = (replace(symbol, kind=kind, value="(") for kind in ("OPEN", "CLOSE"))
+            comma = replace(symbol, kind="COMMA", value=",")
+            levels[-1] += [s for cell in cells for s in (comma, opener, *cell, closer)][1:]
+        levels[-1].append(symbol)
+        if (symbol.kind, symbol.value) == ("OPEN", "cases"):
+            levels.append([])
+    return [symbol for level in levels for symbol in level]
+
+
+def _case(row: list[Symbol], *, last: bool) -> list[list[Symbol]]:
+    """The condition and the value of a row, or the value alone if it says `otherwise`."""
+    value, *rest = _split(row, "TAB")
+    value, condition = _trimmed(value), _trimmed([symbol for cell in rest for symbol in cell])
+    words = _words(condition[0]) if condition and condition[0].kind == "TEXT" else ""
+    if last and len(condition) == 1 and _OTHERWISE.fullmatch(words):
+        return [value]
+    condition = _trimmed(condition[1:]) if _CONDITION.fullmatch(words) else condition
+    if not value or not any(symbol.kind == "REL" for symbol in condition):
+        advice = "value & condition, and only the last may read value & otherwise"
+        raise located(row[0].place, f"a row of cases reads {advice}")
+    return [condition, value]
+
+
+def _split(symbols: list[Symbol], kind: str) -> list[list[Symbol]]:
+    parts: list[list[Symbol]] = [[]]
+    for symbol in symbols:
+        if symbol.kind == kind:
+            parts.append([])
+        else:
+            parts[-1].append(symbol)
+    return parts
+
+
+def _trimmed(symbols: list[Symbol]) -> list[Symbol]:
+    """Without the space and the punctuation at its ends."""
+    kept = [i for i, s in enumerate(symbols) if s.kind != "GAP" and _words(s)]
+    return symbols[kept[0] : kept[-1] + 1] if kept else []
+
+
+def _words(symbol: Symbol) -> str:
+    return symbol.value.lower().strip(" ,.;:")
+
+
 def pieces(symbols: list[Symbol], doubts: Doubts) -> list[Piece]:
     found: list[Piece] = []
     for piece in _segments(symbols):
@@ -59,7 +111,7 @@ def _segments(symbols: list[Symbol]) -> list[Piece]:
     """What stands between the breaks. Alignment next to a relation or an operator is no break."""
     found, piece = list[Piece](), Piece([], [])
     for index, (symbol, depth) in enumerate(_with_depths(symbols)):
-        kind, words = symbol.kind, symbol.value.lower().strip(" ,.;:")
+        kind, words = symbol.kind, _words(symbol)
         if depth > 0 and kind == "TEXT" and words in ("and", "or"):
             piece.symbols.append(replace(symbol, kind="COMMA", value=words))
         elif depth > 0 or kind not in (*_LAYOUT, "COMMA", "STOP", "TEXT") or symbol.value == "|":
@@ -82,6 +134,8 @@ def _segments(symbols: list[Symbol]) -> list[Piece]:
                 piece.breaks.append("remark")
             elif words not in ("", ")"):
                 advice = "a condition starts with `for` or `if`, and a remark with `by`"
+                if re.match(r"(is|has)\b", words):
+                    advice = 'leave it to the prose, and give statement = "convex(display, t)", say'
                 raise located(symbol.place, f"the text {symbol.value!r:.60} is not read: {advice}")
     if piece.role and not piece.symbols:
         raise located(symbols[-1].place, "the display ends before its condition")

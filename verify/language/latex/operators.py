@@ -3,11 +3,9 @@
 import re
 from collections.abc import Callable, Iterable
 from dataclasses import replace
-from functools import reduce
 from typing import NamedTuple
 
-from hdverify.language.chance import TRUTHS
-from hdverify.language.latex.expressions import SIGNS, Expressions, Run, template
+from hdverify.language.latex.expressions import SIGNS, Expressions, Run
 from hdverify.language.latex.parsing import Factor, Items, Relation
 from hdverify.language.latex.plain import ATOM, SUM, Plain, called
 from hdverify.language.latex.symbols import Symbol
@@ -15,7 +13,7 @@ from hdverify.language.latex.tokens import located
 from hdverify.language.syntax import NAME
 
 _EXTREMA = {"min": "minimum", "inf": "minimum", "max": "maximum", "sup": "maximum"}
-_JUMPS = {"sign", "floor", "ceil", "P"}
+_JUMPS = {"sign", "floor", "ceil", "P", "cases", "integral", "sum", "limit"}
 _LINE = Plain("-inf", SUM), Plain("inf")
 
 
@@ -34,6 +32,10 @@ class Operators(Expressions):
         word = factor.head.value if factor.has("WORD") else ""
         if factor.has("NAME", "E", "P") and not self.is_value(factor.head.value):
             word = factor.head.value
+        if factor.has("NAME") and factor.head.value.startswith("chi_"):
+            return self._chi_square(factor)
+        if factor.has("OPEN", "cases"):
+            return self._cases(factor)
         if factor.has("PAIR", "/"):
             return self._derivative(factor, rest)
         if word in ("sum", "limit") or (word in _EXTREMA and "_" in factor.scripts):
@@ -43,6 +45,19 @@ class Operators(Expressions):
         if word in ("E", "P", "Pr", "indicator"):
             return self._chance(word, factor, rest)
         return self._prox(factor, rest) if word == "prox" else None
+
+    def operand(self, rest: Run) -> Plain:
+        """In log E e^X / t, the last factor may be outside the mean and the logarithm."""
+        factors, value = list(rest), self.factor(rest)
+        first, *reached = factors[: len(factors) - len(rest)]
+        if reached[1:] and (_binds(first) or first.head.value == "E"):
+            names = [self.variable(_below(first))] if _binds(first) else self.names.random
+            if not any(self._mentions(reached[-1:], name) for name in names):
+                advice = "put brackets around it, or move its last factor to the front"
+                raise located(
+                    first.head.place, f"the reach of {first.head.value} is open: {advice}"
+                )
+        return value
 
     def _with(self, name: str, body: Iterable[Factor], place: str) -> Plain:
         if not (body := list(body)):
@@ -132,14 +147,13 @@ class Operators(Expressions):
         name, declared = span.name, self.names.ranges.get(span.name)
         if name in tuple("ijklmn") or (declared and declared.whole):
             raise located(place, f"{name} may be whole or real: an extremum is over a real t")
+        everywhere = (span.low, span.high) == _LINE
+        if everywhere and declared and (declared.low, declared.high) != (None, None):
+            raise located(place, f"{name} has a range in `where`: say where it runs here")
         jumps = not _JUMPS.isdisjoint(self.names.behind(NAME.findall(body.text)))
         jumps = jumps or bool(re.search("[<>=]|\\^[(a-zA-Z]", body.text))
         low, high = span.open_low and span.low != _LINE[0], span.open_high and span.high != _LINE[1]
-        if (
-            low
-            and span.high == _LINE[1]
-            and (jumps or re.search(rf"/(\(|{name}\b)|log", body.text))
-        ):
+        if jumps and low and span.high == _LINE[1]:
             return f"{span.low.text} + exp({name})"
         if jumps and (low or high):
             raise located(place, "an extremum of what may jump needs a closed range")
@@ -203,11 +217,9 @@ class Operators(Expressions):
             if inside:
                 numerator = Items([Relation([top[:-2] or [one]], [])], [])
                 body.append(replace(part, inside=(numerator, part.inside[1])))
-            if (
-                after
-                and not after[0].before
-                and (inside or not body or after[0].head.kind in ("NAME", "OPEN"))
-            ):
+            beside = after and not after[0].before
+            runs_on = beside and (inside or not body or after[0].head.kind in ("NAME", "OPEN"))
+            if runs_on or (after and after[0].before == "/" and self._mentions(after[:1], name)):
                 raise located(place, f"put d{name} at the end of the integrand")
             while len(rest) > len(after):
                 rest.popleft()
@@ -263,7 +275,7 @@ class Operators(Expressions):
     def _chance(self, word: str, factor: Factor, rest: Run) -> Plain:
         place, scripts = factor.head.place, dict(factor.scripts)
         if word == "indicator" and (below := scripts.pop("_", None)):
-            return self._indicator(below, place)
+            return self.scripted(self._indicator(below, place), replace(factor, scripts=scripts))
         if below := scripts.pop("_", None):
             over = {self.variable(Items([relation], []).run) for relation in below.relations}
             if over != set(self.names.random):
@@ -306,17 +318,29 @@ class Operators(Expressions):
         return [*low, span.name, *high]
 
     def _indicator(self, items: Items, place: str) -> Plain:
-        items = unwrapped(items)
-        chains = [self.condition(relation) for relation in items.relations]
-        if set(items.commas) - {",", "and"} or min(map(len, chains)) < 3:
-            raise located(place, "an indicator takes relations, with commas between them")
-        factors = []
-        for parts in chains:
-            for a, sign, b in zip(parts[::2], parts[1::2], parts[2::2], strict=False):
-                a, b = (b, a) if "<" in sign else (a, b)
-                gap = a if b == "0" else f"{a} - {b if NAME.fullmatch(b) else f'({b})'}"
-                factors.append(template(TRUTHS[sign.replace("<", ">")], Plain(gap)))
-        return reduce(Plain.times, factors)
+        return Plain(f"cases({self._event(items, place)}, 1, 0)")
+
+    def _cases(self, factor: Factor) -> Plain:
+        """Its list has a condition before each value, but for a last one that needs none."""
+        self.require_closed(factor)
+        place = factor.head.place
+        cells = [Items([relation], []) for relation in factor.inside[0].relations]
+        parts = [
+            self.single(cell).text if i % 2 or cell is cells[-1] else self._event(cell, place)
+            for i, cell in enumerate(cells)
+        ]
+        return self.scripted(Plain(f"cases({', '.join(parts)})"), factor)
+
+    def _chi_square(self, factor: Factor) -> Plain | None:
+        """The square in \\chi^2_k is part of a name."""
+        head, power = factor.head, factor.scripts.get("^")
+        if len(factor.scripts) != 1 or not power or self.single(power).text != "2":
+            return None
+        if (name := self.name(replace(head, value="chi2" + head.value[3:]))) in self.names.values:
+            return Plain(name)
+        if self.names.random.get(self.name(head), "").lstrip().startswith("chi2"):
+            raise located(head.place, rf"this would square a chi-square: declare it as {name}")
+        return None
 
 
 def unwrapped(items: Items) -> Items:

@@ -28,7 +28,7 @@ class Plain(NamedTuple):
 
     def replacing(self, name: str, value: "Plain") -> "Plain":
         def put(start: int, end: int) -> str:
-            alone = self.text[:start].endswith("(") and self.text[end:].startswith(")")
+            alone = self.text[:start].endswith("(") and self.text[end:].startswith((")", ","))
             return value.text if alone else value.within(ATOM)
 
         text = NAME.sub(lambda m: put(*m.span()) if m[0] == name else m[0], self.text)
@@ -43,10 +43,10 @@ def called(function: str, *arguments: Plain) -> Plain:
 
 @dataclass(frozen=True)
 class Names:
-    """What a claim declares. `let` maps names, and `functions` their own, to plain formulas."""
+    """What a claim declares. `random`, `let` and `functions` map names to plain formulas."""
 
     ranges: Mapping[str, Range] = field(default_factory=dict)
-    random: Collection[str] = ()
+    random: Mapping[str, str] = field(default_factory=dict)
     let: Mapping[str, str] = field(default_factory=dict)
     functions: Mapping[str, str] = field(default_factory=dict)
 
@@ -57,8 +57,9 @@ class Names:
     def behind(self, names: Collection[str]) -> set[str]:
         """These names, and all that their definitions use."""
         found, left = set[str](), list(names)
+        definitions = {**self.random, **self.let, **self.functions}
         while left:
             if (name := left.pop()) not in found:
                 found.add(name)
-                left += NAME.findall(self.let.get(name) or self.functions.get(name, ""))
+                left += NAME.findall(definitions.get(name, ""))
         return found

@@ -109,6 +109,8 @@ class Lexer:
                 return []
         elif token.text + stream.peek() in (":=", "=:"):
             kind, value = "REL", token.text + stream.next().text
+        elif token.text == stream.peek() == ".":
+            raise located(token.place, "dots stand for something that is not written")
         elif value == "'" and before and before[-1].kind == "NAME":
             return _extend(before, "prime", "_")
         return [Symbol(kind, value, token.place)]
@@ -143,7 +145,9 @@ class Lexer:
                 self._argument(stream)
             return symbols
         elif word in (r"\begin", r"\end"):
-            if not _INNER.fullmatch(name := spelled(stream.argument())):
+            if (name := spelled(stream.argument())) in ("cases", "dcases"):
+                return [Symbol("OPEN" if word == r"\begin" else "CLOSE", "cases", token.place)]
+            if not _INNER.fullmatch(name):
                 raise located(token.place, f"the environment {name:.40} cannot be read")
             if word == r"\begin" and spelled(stream.left[-3:]) in ("]t[", "]b[", "]c["):
                 stream.optional()
@@ -227,6 +231,8 @@ class Lexer:
                 raise located(place, f"{command.text} is read only around a name")
             return _extend(symbols, style, "") + symbols
         text = text.replace(r"\_", "_")
+        if re.fullmatch("arg *m(in|ax)", text):
+            raise located(place, f"{text} is not read: state it as a prox, or by the least value")
         if text in _WORDS and text not in self.declared:
             return [Symbol("WORD", text, place)]
         textual = command.text in tex.TEXTS

@@ -6,16 +6,17 @@ from dataclasses import replace
 from typing import NamedTuple, TypeVar
 
 from hdverify.language.latex.documents import Display, display_of
-from hdverify.language.latex.layout import Piece, pieces
+from hdverify.language.latex.layout import Piece, pieces, with_cases
 from hdverify.language.latex.operators import Operators, unwrapped
 from hdverify.language.latex.parsing import Relation, parse
-from hdverify.language.latex.plain import Names
+from hdverify.language.latex.plain import PRODUCT, SUM, Names, Plain
 from hdverify.language.latex.symbols import Doubts, Lexer
 from hdverify.language.latex.tokens import located
 from hdverify.language.ranges import Range
 from hdverify.language.syntax import MAX_LENGTH, NAME
 
 T = TypeVar("T")
+DISPLAY = "display"
 _BOUND = re.compile(r"abs\(\w+\)|[-\d./*() ]*(pi|exp\(1\))?[\d./]*")
 
 
@@ -33,18 +34,19 @@ class Translation(NamedTuple):
         return text + "".join(f" (the input {name} was not found)" for name in self.missing)
 
 
-def translate(display: Display, names: Names) -> Translation:
-    return _only_reading(lambda doubts: _Translator(names, doubts).read(display))
+def translate(display: Display, names: Names, about: str = "") -> Translation:
+    """`about` is a plain statement in which the word `display` stands for a displayed function."""
+    return _only_reading(lambda doubts: _Translator(names, doubts, about).read(display))
 
 
 def translate_expression(latex: str, random: Sequence[str], others: Sequence[str]) -> str:
     """One side alone, in which a name need not be declared."""
-    names = Names(dict.fromkeys(others, Range(None, None)), random)
+    names = Names(dict.fromkeys(others, Range(None, None)), dict.fromkeys(random, ""))
 
     def read(doubts: Doubts) -> str:
         if not (symbols := Lexer(names.values, doubts).read(display_of(latex).tokens)):
             raise ValueError("the formula is empty")
-        return Operators(names, doubts).single(parse(symbols, doubts)).text
+        return Operators(names, doubts).single(parse(with_cases(symbols), doubts)).text
 
     return _only_reading(read)
 
@@ -64,17 +66,23 @@ def _only_reading(read: Callable[[Doubts], T]) -> T:
 
 
 class _Translator:
-    def __init__(self, names: Names, doubts: Doubts) -> None:
+    def __init__(self, names: Names, doubts: Doubts, about: str) -> None:
         self.names, self.doubts, self.meaning = names, doubts, Operators(names, doubts)
-        self.result = Translation([], [], [])
+        self.about, self.result = about, Translation([], [], [])
 
     def read(self, display: Display) -> Translation:
         lexer = Lexer({*self.names.values, *self.names.functions}, self.doubts)
-        found = pieces(lexer.read(display.tokens), self.doubts)
+        found = pieces(with_cases(lexer.read(display.tokens)), self.doubts)
         roles, before = "", Relation([], [])  # s for each statement, and c for each condition
         listed: list[Relation] = []  # the x of x, y > 0
         for index, piece in enumerate(found):
             relation, place = self._relation(piece), piece.symbols[0].place
+            if self.about and "s" not in roles and not piece.role:
+                roles += "s"
+                self._state_about(relation, place)
+                continue
+            if listed and (piece.role == "condition" or "ROW" in piece.breaks):
+                raise located(place, "the name before this states nothing")
             if not relation.signs:
                 if self.meaning.variable(relation.sides[0]) not in self.names.ranges:
                     raise located(place, "this states nothing: it has no relation")
@@ -152,8 +160,26 @@ class _Translator:
         what = "a relation that may be a statement or a condition"
         return self.doubts.other_way(piece.symbols[0].place, what)
 
+    def _state_about(self, relation: Relation, place: str) -> None:
+        """The function f of f, of t \\mapsto f, or of g(t) = f. An equation has a root."""
+        signs, (first, *bracket) = [sign.value for sign in relation.signs], relation.sides[0]
+        function = self.meaning.sum(relation.sides[-1])
+        named = first.has("NAME") and not first.before and len(bracket) < 2
+        named = named and all(f.bracket and not f.before for f in bracket)
+        named = named and self.meaning.name(first.head) not in self.names.ranges
+        if signs == ["=="] and "unique_root" in self.about:
+            left = self.meaning.sum(relation.sides[0])
+            function = Plain(f"{left.text} - {function.within(PRODUCT)}", SUM)
+        elif signs not in ([], ["mapsto"]) and not (named and signs in (["=="], [":="])):
+            forms = r"a function: f, t \mapsto f, or g(t) = f"
+            raise located(place, f"with a `statement`, the display is {forms}")
+        self.result.statements.append(Plain(self.about).replacing(DISPLAY, function).text)
+        self.result.places.append(place)
+
     def _state(self, relation: Relation) -> None:
         signs = list(relation.signs)
+        if self.about:
+            raise located(signs[0].place, "with a `statement`, only conditions may follow")
         for index, sign in enumerate(signs):
             if sign.value in (":=", "=:"):
                 name = self.meaning.name(relation.sides[index + (sign.value == "=:")][0].head)
