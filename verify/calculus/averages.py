@@ -15,7 +15,7 @@ from hdverify.calculus.events import Solver, separated
 from hdverify.calculus.means import ClosedForm, Mean, OutOfReach
 from hdverify.language.chance import STANDARD, nonzero_if
 from hdverify.language.laws import LAWS
-from hdverify.language.reading import requirements
+from hdverify.language.reading import needs_of_part
 from hdverify.language.statements import ALLOWED, Clause, Sign
 from hdverify.language.terms import (
     BINDERS,
@@ -55,7 +55,7 @@ def averaged(term: Term, signs: SignsOf) -> ClosedForm | None:
         )
         body, laws[name] = substituted(body, {z: shift + scale * z}), (record.family, shape)
     work = Averager(_Job(signs), laws, {})
-    work.job.total = term.op == "mean" or work.is_total(body)
+    work.job.total = term.op == "mean" or not body.has("sign") or work.is_total(body)
     try:
         result = work.mean(body)
     except OutOfReach as error:
@@ -209,7 +209,7 @@ class Averager:
         return None
 
     def _several(self, body: Term, names: list[str]) -> Term:
-        products = spread(body, names)
+        products = spread(body, names) if self.is_total(body) else {body: ONE}
         if list(products) != [body]:
             return add(*(weight * self.mean(part) for part, weight in products.items()))
         parts = [
@@ -297,14 +297,17 @@ class Averager:
             raise OutOfReach("is defined only on an event that could not be solved")
 
     def is_total(self, body: Term) -> bool:
-        """Whether no indicator may hide a region where the rest is undefined."""
-        parts = (part for part in body.walk() if not part.free.isdisjoint(self.laws))
-        needs = (
-            need
-            for part in (parts if body.has("sign") and not self.job.total else ())
-            for need in requirements(part.op.replace("pow", "power"), part.args or [part], "", ())
+        """Whether it is defined almost surely, and not just where an indicator is 1."""
+        parts = (p for p in body.walk(into_binders=False) if not p.free.isdisjoint(self.laws))
+        return self.job.total or all(
+            any(self._almost_surely(*option) for option in need.options)
+            for part in parts
+            for need in needs_of_part(part)
         )
-        return all(any(r == "!=" or self.knows(g, ">=") for g, r in need.options) for need in needs)
+
+    def _almost_surely(self, gap: Term, relation: str) -> bool:
+        nonzero = self.knows(gap, "!=") or self.knows(nonzero_if(gap, self._all), "!=")
+        return (relation == ">=" or nonzero) and (relation == "!=" or self.knows(gap, ">="))
 
     def solved(self, body: Term, names: Collection[str]) -> Term:
         self.job.steps += 1
@@ -321,7 +324,7 @@ class Averager:
         return call(name, a, b) if {-1, 1} <= signs else b if -1 in signs else a
 
     def with_plain_powers(self, body: Term) -> Term:
-        """With each power and logarithm of c x^p taken apart, and cosh and sinh written out."""
+        """With each power and logarithm of c x^p taken apart, and c^x, cosh and sinh by exp."""
 
         def plain(term: Term) -> Term:
             if term.free.isdisjoint(self.laws) or term.op not in ("pow", "log", "sinh", "cosh"):
@@ -331,6 +334,8 @@ class Averager:
                     f"(exp(x) {'+' if term.op == 'cosh' else '-'} exp(-x))/2", *term.args
                 )
             fixed, rest = separated(term.args[0], self.laws)
+            if rest is ONE and self.signs(fixed) == {1}:
+                return call("exp", term.args[1] * call("log", fixed))
             x, p = rest.args if rest.op == "pow" else (rest, ONE)
             if x.op != "variable" or self.signs(x) != {1} or self.signs(fixed) != {1}:
                 return term

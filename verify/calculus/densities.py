@@ -124,11 +124,18 @@ class Piece:
             self._require_finite(part)
         if self.shape and (value := _total(self._gamma, parts)):
             return value
-        work.require_total(body)
+        work.require_total(substituted(body, {variable(name): self._inside()}))
         work.note("An integral against the density")
         if self.shape:
             body *= written("x^(y - 1)*exp(-x)/gamma(y)", variable(name), self.shape)
         return Term("integral", (body, self.low, self.high), (name,))
+
+    def _inside(self) -> Term:
+        """It runs over this piece, as the variable does over its support."""
+        x = variable(self.name)
+        if self.high is INFINITY[1]:
+            return self.low + x
+        return self.low + (self.high - self.low) * (call("tanh", x) if self.shape else x)
 
     def _cut(self, start: Term, slope: Term, upper: Term, lower: Term) -> Term:
         """`upper` is the integrand where start + slope x is positive, and `lower` elsewhere."""

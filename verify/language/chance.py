@@ -38,12 +38,14 @@ TRUTHS = {">": "pos(sign(x))", ">=": "1 + neg(sign(x))", "==": "1 - sign(x)^2", 
 class Chance:
     """Reads the means of one formula, and gives its `reader` what they need.
 
-    Each integral is kept among the reader's operators, even one that then cancels.
+    Each integral is kept among the reader's operators, even one that then cancels. The reader notes
+    each random variable in `unaveraged`, so that its law is checked even if it cancels.
     """
 
     def __init__(self, reader: "Reader", normals: Sequence[str], random: Mapping[str, Node]):
         self.names, self._random, self._reader = (*normals, *random), random, reader
         self.discrete = [name for name, node in random.items() if LAWS[node.function].atoms]
+        self.unaveraged: set[str] = set()
         self._laws = dict.fromkeys(normals, STANDARD)
         self._averaged: set[Clause] = set()  # the requirements of the means read so far
 
@@ -58,7 +60,8 @@ class Chance:
         body = read_event(subject, read)[0] if node.function == "P" else read(subject)
         needs, requirements[start:] = requirements[start:], []
         own = [need for need in needs if need not in self._averaged and need.options]
-        used = body.free.union(condition.free, *(need.free for need in own))
+        used = body.free.union(condition.free, self.unaveraged, *(need.free for need in own))
+        self.unaveraged.clear()
         self._laws |= {name: self.law(name, depth) for name in self._random if name in used}
         # With a parameter in the condition, f could be undefined in a term whose weight is zero.
         outside, excused = outside if condition.free <= {*self.names} else (), False

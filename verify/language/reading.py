@@ -132,6 +132,7 @@ class Reader:
         if name in self.let:
             return self.unfold(name, self.let[name], depth)
         if name in self.names:
+            self.chance.unaveraged |= {name} & {*self.chance.names}
             return self.names[name]
         if name in FUNCTIONS or name in self._functions:
             raise ValueError(f"{name!r} is not declared, and as a function needs {name}(...)")
@@ -296,6 +297,12 @@ def requirements(
         for options, failure in needs
         if not any(map(_plainly_holds, options))
     ]
+
+
+def needs_of_part(term: Term, integers: Collection[str] = ()) -> list[Clause]:
+    """The same for the outermost operation of a term."""
+    operation = "power" if term.op == "pow" else term.op
+    return requirements(operation, term.args, "", integers) if term.args else []
 
 
 def _plainly_holds(sign: Sign) -> bool:

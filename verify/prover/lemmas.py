@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 from hdverify.arithmetic.rational_functions import expanded
 from hdverify.language.functions import FUNCTIONS
-from hdverify.language.reading import requirements
+from hdverify.language.reading import needs_of_part
 from hdverify.language.spelling import text
 from hdverify.language.statements import Clause, Sign
 from hdverify.language.terms import (
@@ -208,7 +208,7 @@ class _Mover:
                 args[index] = new
                 kept = [*fixed, *(half * x for x in (old, new) if half)]
                 self.needs += [Clause((Sign(x, self.sign),)) for x in kept]
-                self.needs += _needs(term.op, args)
+                self.needs += needs_of_part(Term(term.op, tuple(args)))
         return term.rebuilt(*args)
 
     def _trend(
@@ -276,11 +276,7 @@ def _defined(terms: Iterable[Term], known: set[Term]) -> Iterator[Clause]:
     """What they need, if the `known` terms are defined. A clause with no options cannot be met."""
     for part in (part for term in terms for part in term.walk(into_binders=False)):
         if part not in known:
-            yield from [Clause(())] if part.bound else _needs(part.op, part.args)
-
-
-def _needs(op: str, args: Sequence[Term]) -> list[Clause]:
-    return requirements("power" if op == "pow" else op, args, "", ()) if args else []
+            yield from [Clause(())] if part.bound else needs_of_part(part)
 
 
 def _premise(goal: Goal, clause: Clause) -> Goal:

@@ -133,7 +133,7 @@ def _read(
         reader, links = new_reader(), []
         for left, relation, right in read_statement(text):
             a, b = reader.sides(left, relation, right)
-            require_bound(space.normals, a, b)
+            require_bound(space.normals, a, b, *map(variable, reader.chance.unaveraged))
             sign = Sign.between(a, relation, b)
             links.append(Clause((sign,), f"{left.text} {relation} {right.text}", (a, b)))
         operators.extend(reader.operators)
@@ -155,7 +155,7 @@ def _read(
         if any(sign.gap.has("infinity") for sign in inside) or (width is not None and width <= 0):
             raise ValueError(f"{shorten(whole.text)} has its ends out of order")
         claim = Clause((), whole.text, (reader.read(function), *ends))
-        require_bound(space.normals, *claim.sides)
+        require_bound(space.normals, *claim.sides, *map(variable, reader.chance.unaveraged))
         operators.extend(reader.operators)
         return space.unsettled(*reader.requirements), (claim,), inside
 

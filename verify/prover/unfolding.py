@@ -3,7 +3,7 @@
 import itertools
 from collections.abc import Callable
 from dataclasses import replace
-from functools import cache, reduce
+from functools import cache, partial, reduce
 
 from hdverify.arithmetic.signs import Signs
 from hdverify.calculus.averages import averaged
@@ -88,8 +88,11 @@ def differentiate(problem: Problem) -> Problem:
             raise OutOfReach(f"the derivative of {shown(inner)} is not known")
         return result
 
-    result = problem.map(lambda term: _outside(term, slope))
-    return replace(result, requirements=result.unsettled(*result.requirements, *needs))
+    worked_out = partial(_outside, change=slope)
+    for need in problem.requirements:  # each comes after what the derivatives in it need
+        needs.append(need.map(worked_out))
+    result = replace(problem, requirements=()).map(worked_out)
+    return replace(result, requirements=result.unsettled(*needs))
 
 
 def integrate(problem: Problem, *, everywhere: bool = False) -> tuple[Problem, list[ClosedForm]]:

@@ -129,7 +129,7 @@ class Roots:
         """Terms with the sign of the limit of f at an end, or of f near it, with their needs."""
         end, course, side = self.ends[index], self.course, 2 * index - 1
         x, at_end = variable(course.name), partial(_moved, course.name, end)
-        if end.op != "infinity" and not course.f.has(*BINDER_TABLE):
+        if end.op != "infinity" and not course.f.has("average", *BINDER_TABLE):
             with suppress(OutOfReach):
                 needs = [need.map(at_end) for need in course.continuity(course.f)]
                 if all(need.free <= self.parameters.ranges.keys() for need in needs):

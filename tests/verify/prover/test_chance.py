@@ -61,6 +61,9 @@ def decided(claim):
         "E[G | G > a] == phi(a)/Q(a)",
         "E[1/(S + 1) | S > 0] == 1/2",
         "E[sqrt(G) | G > 0] == 2^(1/4)*gamma(3/4)/sqrt(pi)",
+        "E[sqrt(L - 1)*U | L >= 1] == sqrt(pi)/4",
+        "E[2^U] == 1/log(2)",
+        "1/P[a*G > -1] >= 1",
         "E[cos(m + s*G)] == exp(-s^2/2)*cos(m)",
         "E[G*sin(a*G)] == a*exp(-a^2/2)",
         "E[sin(a*G)^2] == (1 - exp(-2*a^2))/2",
@@ -98,6 +101,9 @@ def test_proved(claim):
         "P[G/sqrt(X/k) > 3] <= 0.1",  # Student's, at k = 1
         "P[G + C > 500] <= 1e-110",
         "E[log(G) | G > 1] >= 0.4",
+        "E[sqrt(L - 1)*U | L >= 1] == 5",  # the two terms of its indicator must stay together
+        "E[sqrt(G)*H^2 | G >= 0] <= 0.5",
+        "E[2 + atan(1/pos(G)) | G > 0] >= 4",
     ],
 )
 def test_refuted(claim):
@@ -120,6 +126,9 @@ def test_refuted(claim):
         ("E[log(W)] <= 10", "not positive"),
         ("E[E[sqrt(G)] | G > 0] >= 0", "is negative"),
         ("E[G | B == 1] == 0", "has probability 0"),
+        ("log(E[exp(p*C/2)]) >= 0", "needs 1 - p > 0"),
+        ("integral(x/P[a*G > 0], x, 0, 1) >= 0", "closed form does not apply"),
+        ("1/P[(a^2 - 2)*G > 0] >= 0", "closed form does not apply"),
     ],
 )
 def test_what_may_have_no_value_is_not_decided(claim, cause):
@@ -128,8 +137,9 @@ def test_what_may_have_no_value_is_not_decided(claim, cause):
     assert cause in evidence.summary
 
 
-def test_a_law_needs_its_conditions():
-    evidence = decide("E[X] == k", where={"k": (0, 5)}, random={"X": "chi2(k)"})
+@pytest.mark.parametrize("statement", ["E[X] == k", "E[X - X] == 0", "P[X >= X] == 1"])
+def test_a_law_needs_its_conditions(statement):
+    evidence = decide(statement, where={"k": (0, 5)}, random={"X": "chi2(k)"})
     assert "k = 0: X is chi2(k), but chi2(k) needs k > 0" in evidence.summary
 
 
@@ -137,6 +147,7 @@ def test_a_law_needs_its_conditions():
     ("statement", "random", "cause"),
     [
         ("P[X] == 1", {"X": "chi2(1)"}, "is not an event"),
+        ("X - X == 0", {"X": "chi2(1)"}, "only inside E"),
         ("E[X > 0] == 1", {"X": "chi2(1)"}, "is an event"),
         ("X > 0", {"X": "chi2(1)"}, "only inside E"),
         ("E[X] == 1", {"X": "chi(1)"}, "chi2"),

@@ -115,6 +115,12 @@ def test_a_lemma_that_is_not_true_is_never_used():
     assert "empty is vacuous" in outcome.evidence[0].summary
 
 
+def test_a_hypothesis_on_a_mean_is_met_only_where_that_is_finite():
+    lemma = pose(**domain("exp(t) + E[G^2] < 3", "E[exp(t*G^2)] > 0", t=(0, 9)))
+    (known,) = module._known(lemma)
+    assert known.provisos and not any(clause.has_binder for clause in known.hypotheses)
+
+
 @pytest.fixture
 def judged(monkeypatch):
     """The problems that are decided, in turn."""

@@ -1,6 +1,5 @@
 """From a problem to evidence: a proof if one is found, a counterexample, or a fruitless search."""
 
-import itertools
 import math
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, replace
@@ -36,6 +35,7 @@ SEARCH_WORK = 400_000
 MOST_TIES = 50  # points of a finite domain that get the last resort in vain
 LEAST_POINTS = 20  # that a search must test before it supports a formula
 _NO_POINT = "The search found no point that satisfies the hypotheses."
+_DEGENERATE = "The formula could not be shown to be defined where a closed form does not apply."
 
 
 @dataclass(frozen=True)
@@ -124,11 +124,24 @@ def _on_case(original: Problem, seed: int, aids: Aids, *, needs_point: bool) -> 
 
 def doubt_of_domain(problem: Problem, seed: int) -> Evidence | None:
     """Evidence that a requirement may fail somewhere, or None if they provably all hold."""
-    for part, inside_means in itertools.product(cases(differentiate(problem)), (True, False)):
-        if (
-            doubt := doubt_of_needs(integrate(part)[0], seed, inside_means=inside_means)
-        ) is not None:
+    for part in cases(differentiate(problem)):
+        closed, _ = integrate(part)
+        if (doubt := doubt_of_needs(closed, seed, inside_means=True)) is not None:
             return doubt
+        if (doubt := _doubt_outside_means(closed, part, seed)) is not None:
+            return doubt
+    return None
+
+
+def _doubt_outside_means(
+    closed: Problem, original: Problem, seed: int, rules: Sequence[Rule] = ()
+) -> Evidence | None:
+    """What is required of a mean must also hold where its closed form does not apply."""
+    if (doubt := doubt_of_needs(closed, seed, inside_means=False, rules=rules)) is not None:
+        return doubt
+    of_means = any(need.has_binder for need in original.requirements)
+    if of_means and not holds_where_degenerate(closed, replace(original, claims=())):
+        return undecided(_DEGENERATE)
     return None
 
 
@@ -170,7 +183,7 @@ def _examine(search: Search, judge: Judge, aids: Aids) -> Evidence:
     if undefined := search.having(State.UNDEFINED):
         doubt: Evidence | None = findings.undefined(problem, search.shortened(undefined[0]))
     else:
-        doubt = doubt_of_needs(problem, seed, inside_means=False, rules=aids.rules)
+        doubt = _doubt_outside_means(problem, judge.original, seed, aids.rules)
     hypotheses = (*problem.hypotheses, *problem.provisos)
     prover = Prover(problem.ranges, hypotheses, search.visit, problem.requirements, aids.rules)
     goals = list(problem.claims)
@@ -252,7 +265,8 @@ def doubt_of_needs(
         part = replace(problem, ranges=ranges, requirements=needs[:index], claims=(need,))
         part = replace(part, provisos=())
         witness = Search(ranges, Judge(part, part), seed)
-        prover = Prover(ranges, problem.hypotheses, witness.visit, needs[:index], rules)
+        known = () if need in finite else needs[:index]  # these may take the mean to be finite
+        prover = Prover(ranges, problem.hypotheses, witness.visit, known, rules)
         try:
             if prover.proves(need, work=0):
                 continue

@@ -140,4 +140,6 @@ def _known(problem: Problem) -> list[Problem]:
             closed, _ = integrate(typed)
     except (OutOfReach, TimeoutError):
         return []
-    return [closed] if closed.claims == typed.claims else [closed, typed]
+    # A hypothesis does not hold where its mean diverges, and only its closed form shows that.
+    as_typed = closed.hypotheses == typed.hypotheses and closed.claims != typed.claims
+    return [closed, typed] if as_typed else [closed]
