@@ -20,12 +20,17 @@ _VALUES = {
     "integral(exp(-{a}*x - {c}/x)/x, x, 0, inf)": lambda a, c: (
         2 * mp.besselk(0, 2 * mp.sqrt(a * c))
     ),
+    "integral(t^{a}*exp(-(log(t) + {c})^4), t, 0, inf)": lambda a, c: (
+        mp.exp(-(a + 1) * c)
+        * mp.nsum(lambda j: (a + 1) ** (2 * j) * mp.gamma(j / 2 + 0.25) / mp.fac(2 * j), [0, 99])
+        / 2
+    ),
     "sum((k + {c})^(-1 - {a}), k, 0, inf)": lambda a, c: mp.zeta(1 + a, c),
     "sum((-1)^(k + 1)/k^{a}, k, 1, inf)": lambda a, c: mp.altzeta(a),
     "sum({c}^(2*k)/factorial(k)^2, k, 0, inf)": lambda a, c: mp.besseli(0, 2 * c),
     "sum(1/(k + {c}), k, 0, 10^9)": lambda a, c: mp.psi(0, 10**9 + 1 + c) - mp.psi(0, c),
 }
-_X, _N = {"x": ("0.1", "3")}, {"n": ("1", "inf")}
+_X, _UNIT, _N = {"x": ("0.1", "3")}, {"x": ("0", "1")}, {"n": ("1", "inf")}
 _CLOSED = [
     ("integral(t*exp(-{a}*t), t, x, inf)", "(1 + {a}*x)*exp(-{a}*x)/{a}^2", _X),
     (
@@ -47,6 +52,13 @@ _CLOSED = [
     ("sum((k + {c})^2, k, 1, n)", "n*(n + 1)*(2*n + 1)/6 + {c}*n*(n + 1) + {c}^2*n", _N),
     ("sum(1/((k + {c})*(k + {c} + 1)), k, 1, n)", "1/(1 + {c}) - 1/(n + 1 + {c})", _N),
     ("sum(binomial(n, k)*{a}^k, k, 0, n)", "(1 + {a})^n", _N),
+    ("sum(k*binomial(n, k)*x^k*(1 - x)^(n - k), k, 0, n) + {c}", "n*x + {c}", _N | _UNIT),
+    ("integral(t^{a}*phi(log(t)/x), t, 0, inf)", "x*exp(({a} + 1)^2*x^2/2)", _X),
+    (
+        "sum(k^(-{a}/7), k, 1, n + 1) - sum(k^(-{a}/7), k, 2, n)",
+        "1 + (n + 1)^(-{a}/7)",
+        _N,
+    ),
 ]
 # Each is at most 1, and is 1 where x or n is least.
 _SHARP = [

@@ -46,7 +46,7 @@ def _times(function: Callable[[Number], Number]) -> Callable[[Number, Number], N
 
 
 _xlogy = _times(_log)
-_OF_THE_LANGUAGE = "sign exp erf erfc owens_t sin cos sinh cosh tanh gamma"
+_OF_THE_LANGUAGE = "sign exp erf erfc owens_t sin cos sinh cosh tanh gamma gammainc gammaincc"
 _SAME_NAME = "expm1 log1p tan rgamma erfinv erfcinv erfi"
 _INVERSES = "sin cos tan sinh cosh tanh"
 
@@ -93,8 +93,6 @@ FUNCTIONS: dict[str, Callable[..., Number]] = {
     "beta": lambda a, b: arb(a).gamma() * arb(b).gamma() * arb(a + b).rgamma(),
     "betaln": lambda a, b: arb(a).lgamma() + arb(b).lgamma() - arb(a + b).lgamma(),
     "betainc": lambda a, b, x: arb(x).beta_lower(arb(a), arb(b), regularized=1),
-    "gammainc": lambda a, x: arb(x).gamma_lower(arb(a), regularized=1),
-    "gammaincc": lambda a, x: arb(x).gamma_upper(arb(a), regularized=1),
     # The methods of scipy.stats.norm, at the standard law
     "norm.pdf": _at["phi"],
     "norm.cdf": lambda x: _at["Q"](-x),

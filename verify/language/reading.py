@@ -3,7 +3,6 @@
 import difflib
 import math
 from collections.abc import Collection, Iterable, Mapping, Sequence
-from dataclasses import replace
 from fractions import Fraction
 from functools import lru_cache, reduce
 
@@ -111,10 +110,8 @@ class Reader:
         """Those of a relation. That f tends to inf is read as that atan(f) tends to pi/2."""
         word = right.children[0] if right.kind == "minus" else right
         infinite = word.text == "inf" and (end := self.end(right, 0)).op == "infinity"
-        if infinite and relation == "==" and left.function == "limit":
-            body, *rest = left.children
-            bounded = Node("call", body.text, (body,), "atan")
-            return self.read(replace(left, children=(bounded, *rest))), end.data * PI / 2
+        if infinite and relation == "==" and left.function in {"limit"} - self._functions.keys():
+            return self._binder(left, 1, bounded=True), end.data * PI / 2
         return self.read(left), self.read(right)
 
     def _name(self, name: str, depth: int) -> Term:
@@ -171,7 +168,7 @@ class Reader:
         self._bound = outer
         return term
 
-    def _binder(self, node: Node, depth: int) -> Term:
+    def _binder(self, node: Node, depth: int, *, bounded: bool = False) -> Term:
         """Its variable hides a declared name in the body, and then takes a prime."""
         record, text = BINDER_TABLE[node.function], shorten(node.text)
         if record.name in self.names or record.name in self.let:
@@ -189,7 +186,7 @@ class Reader:
         self.requirements, self.operators = [], []
         self.integers = [*self.integers, name] if record.region == "whole" else self.integers
         self._bound.append((along.text, variable(name), len(self._unfolding)))
-        inner = self.read(body, depth)
+        inner = call("atan", self.read(body, depth)) if bounded else self.read(body, depth)
         self._bound.pop()
         side = -1 if ends[1:] and (ends[0] is INFINITY[1] or ends[1] is INFINITY[-1]) else 1
         binder = Term(record.name, (inner, *ends[::side]), (name,))

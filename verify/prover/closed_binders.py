@@ -5,17 +5,15 @@ A binder's requirement stays, so it must still be shown to exist.
 
 from collections.abc import Mapping
 from dataclasses import replace
-from functools import reduce
 
 from hdverify.calculus.means import OutOfReach
 from hdverify.language.statements import Clause, Scope
 from hdverify.language.terms import BINDERS, MEANS, Term
-from hdverify.prover.domains import Domain
 from hdverify.prover.extrema import Landscape
 from hdverify.prover.limits import limit_of
 from hdverify.prover.problem import Problem
-from hdverify.prover.scopes import facts_of, inside
-from hdverify.prover.unfolding import domain_of, unfolded, without_binders
+from hdverify.prover.scopes import inside
+from hdverify.prover.unfolding import domain_of, unfolded, widened, without_binders
 
 EXTREMA = ("minimum", "maximum", "prox")
 
@@ -56,7 +54,7 @@ def with_closed_binders(problem: Problem) -> Problem:
         if not isinstance(need, Scope):
             requirements.append(need.map(lambda term: _replaced(term, values)))
             continue
-        context = _widened(plain, need.binder, problem.operators)
+        context = widened(plain, problem.operators, need.binder.op)
         scope = _with_closed_body(need, values, context)
         value, scope = _value(scope, context)
         if values.setdefault(need.binder, value) is not value:
@@ -106,12 +104,3 @@ def _value(scope: Scope, context: Problem) -> tuple[Term, Scope]:
     if value.op == "infinity":
         raise OutOfReach(f"{scope.text}, as it is {value}")
     return value, replace(scope, needs=tuple(n for n in scope.needs if not is_plain(n)))
-
-
-def _widened(problem: Problem, binder: Term, operators: tuple[Term, ...]) -> Problem:
-    """A derivative looks beyond the domain, so a value under it must hold a little further."""
-    parts = (part for operator in operators for part in operator.walk() if part.op == "diff")
-    names = {part.data for part in parts if part.args[0].has(binder.op)} & problem.ranges.keys()
-    wider = reduce(Domain.around, sorted(names), Domain(problem.ranges, facts_of(problem)))
-    hypotheses = tuple(Clause((fact,)) for fact in wider.facts)
-    return replace(problem, ranges=wider.box, hypotheses=hypotheses)

@@ -4,14 +4,16 @@ from collections.abc import Iterable, Iterator
 
 from flint import fmpz
 
+from hdverify.arithmetic.improper import exponential
 from hdverify.arithmetic.normal_forms import vanishes
-from hdverify.arithmetic.rational_functions import expanded, factored
+from hdverify.arithmetic.rational_functions import factored
 from hdverify.arithmetic.summation import ratio
 from hdverify.calculus.means import ClosedForm, Mean
 from hdverify.language.binders import BINDER_TABLE
 from hdverify.language.statements import Clause, Sign, kinks
 from hdverify.language.terms import (
     BINDERS,
+    INFINITY,
     ONE,
     ZERO,
     Term,
@@ -142,12 +144,13 @@ class _Attempt:
         ):
             return None
         kink = corners[0]
-        slope = expanded(derivative(kink.switch, self.name))
-        if self._varies(slope) or not self.admits([Clause((Sign(slope, "!="),))]):
+        line = spread(kink.switch, self._varies)
+        offset, slope = line.pop(ONE, ZERO), line.pop(self.t, ZERO)
+        if line or not self.admits([Clause((Sign(slope, "!="),))]):
             return None
         if len(sides := self.domain.signs.of(slope)) != 1:
             return None
-        cut = factored(-at(kink.switch, self.name, ZERO) / slope)
+        cut = factored(-offset / slope)
         for end, side, clip in ((self.a, 1, "max"), (self.b, -1, "min")):
             if end.op != "infinity" and not self._holds(side * (cut - end), ">="):
                 cut = end if self._holds(side * (end - cut), ">=") else call(clip, cut, end)
@@ -156,11 +159,31 @@ class _Attempt:
             if low is not high:
                 piece = self.binder.rebuilt(substituted(self.body, {kink.term: branch}), low, high)
                 ordered = [] if piece.has("infinity") else [Sign(high - low, ">=")]
-                form = closed_form(piece, self.domain.given(*ordered), everywhere=self.everywhere)
-                if form is None or not self.admits(form.conditions):
+                if (value := self._closed(piece, *ordered)) is None:
                     return None
-                total += form.result
+                total += value
         return total
+
+    def _closed(self, other: Term, *facts: Sign) -> Term | None:
+        form = closed_form(other, self.domain.given(*facts), everywhere=self.everywhere)
+        return form.result if form and self.admits(form.conditions) else None
+
+    def by_logarithm(self) -> Term | None:
+        """For a body such as the lognormal density. What is left may still be an integral."""
+        tails = (part for part in self.body.walk() if part.op in ("exp", "phi", "Q"))
+        if not any(call("log", self.t) in part.walk() for part in tails):
+            return None
+        low = INFINITY[-1] if self.a is ZERO else self._logarithm(self.a)
+        high = self.b if self.b is INFINITY[1] else self._logarithm(self.b)
+        if low is None or high is None:
+            return None
+        t = call("exp", self.t)
+        body = rewritten(at(self.body, self.name, t) * t, exponential)
+        other = self.binder.rebuilt(body, low, high)
+        return self._closed(other) or other
+
+    def _logarithm(self, end: Term) -> Term | None:
+        return call("log", end) if end.op != "infinity" and self._holds(end, ">") else None
 
     def by_euler(self) -> Term | None:
         """Term by term, as gamma integrals up to infinity or as beta integrals."""
@@ -231,11 +254,7 @@ class _Attempt:
             return None
         guess = Guesser(self.name, self.domain.inside(self.binder).signs).antidifference(self.body)
         further = self.binder.rebuilt(self.body, self.a, self.b + 1 if self.finite else self.b)
-        if (
-            guess is None
-            or (self.finite and guess.has("polygamma"))
-            or not self._sound(guess, further)
-        ):
+        if guess is None or not self._sound(guess, further):
             return None
         change = at(guess, self.name, self.t + 1) - guess
         if not vanishes(change - self.body, self.domain.inside(self.binder).signs):
@@ -249,6 +268,8 @@ class _Attempt:
 
     def by_ratio(self) -> Term | None:
         """Term by term, as exponential series or by the binomial theorem."""
+        if self.finite and ZERO ** (self.b - self.t) in self.body.parts("mul"):  # as at p = 1
+            return at(self.body, self.name, self.b) if self._holds(self.b - self.a, ">=") else None
         if (whole := self._hypergeometric(self.body)) is not None:
             return whole
         total = ZERO
@@ -275,9 +296,12 @@ class _Attempt:
         steps = self.binder.rebuilt(g, first, self.b - 1 if self.finite else self.b)
         if not self._sound(rate, steps):
             return None
-        return at(g, self.name, first) * (
-            factored(z + 1) ** (self.b - first) if self.finite else call("exp", z)
-        )
+        lead = at(g, self.name, first)
+        if not self.finite:
+            return lead * call("exp", z)
+        n = self.b - first  # y^n (1 + x/y)^n is written as (x + y)^n
+        bases = [f.args[0] for f in lead.parts("mul") if f.op == "pow" and f.args[1] is n]
+        return lead / mul(*(y**n for y in bases)) * factored(mul(z + 1, *bases)) ** n
 
 
 _METHODS = {
@@ -286,6 +310,7 @@ _METHODS = {
         ("The gamma and beta integrals", _Attempt.by_euler),
         ("Split at the kink", _Attempt.by_pieces),
         ("Gaussian calculus", _Attempt.by_gaussian_rules),
+        ("In the logarithm of the variable", _Attempt.by_logarithm),
     ],
     "sum": [
         ("Term by term", _Attempt.written_out),

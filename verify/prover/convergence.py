@@ -7,6 +7,7 @@ from flint import arb, fmpq
 
 from hdverify.arithmetic.asymptotics import Asymptotics
 from hdverify.arithmetic.expansions import Series, Unknown
+from hdverify.arithmetic.extrema import is_steady
 from hdverify.arithmetic.intervals import enclosure
 from hdverify.arithmetic.summation import alternation, ratio, unsigned
 from hdverify.language.functions import FUNCTIONS
@@ -79,16 +80,10 @@ def _is_bounded(term: Term, domain: Domain) -> bool:
 def _is_locally_bounded(body: Term, name: str, domain: Domain) -> bool:
     """What is continuous is. After a jump, a term may come near a pole that it never meets."""
 
-    def jumps(part: Term) -> bool:
-        if part.op == "pow" and name in part.args[1].free:
-            return not domain.shows(part.args[0], ">")
-        unsteady = bool(part.bound) or (part.op in FUNCTIONS and FUNCTIONS[part.op].jumps)
-        return unsteady and name in part.free
-
     def is_doubtful(part: Term) -> bool:
         has_poles = part.powered()[1] < 0 or (part.op == "pow" and part.args[1].op != "number")
         has_poles |= part.op in FUNCTIONS and bool(FUNCTIONS[part.op].needs)
-        return bool(part.bound) or (has_poles and any(map(jumps, part.walk(into_binders=False))))
+        return bool(part.bound) or (has_poles and not is_steady(part, name, domain.signs))
 
     moving = (part for part in body.walk(into_binders=False) if name in part.free)
     return all(_is_bounded(part, domain) for part in moving if is_doubtful(part))
@@ -135,7 +130,7 @@ def is_summable(f: Term, name: str, domain: Domain) -> bool:
     if (rate is not None and domain.shows(ONE - rate**2, ">")) or decays(f, name, domain):
         return True
     sign, rest = alternation(f, name)
-    if sign is not ONE and not rest.has("floor"):
+    if sign is not ONE and is_steady(rest, name, Asymptotics(name, domain.box, domain.facts).signs):
         fades = limit(rest, name, domain.box, domain.facts)
         return (
             fades is not None and fades.value == 0 and decays(derivative(rest, name), name, domain)

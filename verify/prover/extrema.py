@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 from flint import arb, fmpq
 
-from hdverify.arithmetic.asymptotics import approach
+from hdverify.arithmetic.asymptotics import Asymptotics, approach
 from hdverify.arithmetic.extrema import is_steady
 from hdverify.arithmetic.intervals import enclosure
 from hdverify.arithmetic.normal_forms import normal_form
@@ -60,8 +60,10 @@ class Landscape:
         self.steady = is_steady(self.whole.f, self.name, self._on(self.whole).signs)
 
     def exists(self) -> bool:
+        """Strict convexity is not enough for a prox, as exp(t) has no lowest point."""
         if self.op == "prox":
-            return self.is_convex(ZERO, ">")
+            rises = (self._limit(INFINITY[side], -side) is INFINITY[1] for side in (1, -1))
+            return self.is_convex(ONE, ">=") or (self.is_convex(ZERO, ">") and all(rises))
         f, a, b = self.whole
         if arb(enclosure(f, self._on(self.whole).box)[0][0]).is_finite():
             return True
@@ -106,22 +108,23 @@ class Landscape:
         needs = self._needs(self.whole.f, point) if point.op != "infinity" else [Clause(())]
         return self.domain.meets(needs)
 
+    def _near(self, end: Term, side: int) -> tuple[Asymptotics, Term]:
+        box, facts = self.domain.box, self.domain.facts
+        near, (f,) = approach([self.whole.f], self.name, end, side, box, facts)
+        return near, f
+
     def _is_bounded_near(self, end: Term, side: int) -> bool:
-        near, (f,) = approach(
-            [self.whole.f], self.name, end, side, self.domain.box, self.domain.facts
-        )
-        return near.bounded_below(f) or self._is_defined_at(end)
+        return Asymptotics.bounded_below(*self._near(end, side)) or self._is_defined_at(end)
+
+    def _limit(self, end: Term, side: int) -> Term | None:
+        return Asymptotics.tendency(*self._near(end, side))
 
     def _value(self, point: Term) -> Term:
         f, a, b = self.whole
         if self._is_defined_at(point):
             return at(f, self.name, point)
-        if point in (a, b):
-            near, (g,) = approach(
-                [f], self.name, point, 1 if point is a else -1, self.domain.box, self.domain.facts
-            )
-            if (value := near.tendency(g)) is not None:
-                return value
+        if point in (a, b) and (value := self._limit(point, 1 if point is a else -1)):
+            return value
         raise NotShown
 
     def _slope(self, piece: Piece) -> Term:

@@ -3,17 +3,12 @@
 import itertools
 from collections.abc import Iterator
 
-from flint import ctx, fmpq
-
-from hdverify.arithmetic.intervals import enclosure
-from hdverify.arithmetic.rational_functions import expanded
-from hdverify.arithmetic.scalars import decides
 from hdverify.language.functions import FUNCTIONS
 from hdverify.language.ranges import Range
 from hdverify.language.statements import Sign
-from hdverify.language.terms import BINDERS, ONE, ZERO, Term, derivative, substituted, variable
-from hdverify.prover.goals import Goal, Reduction
-from hdverify.prover.scopes import apart, at, needs_of
+from hdverify.language.terms import ONE, ZERO, Term, derivative, substituted, variable
+from hdverify.prover.goals import Goal, Reduction, plausible
+from hdverify.prover.scopes import apart, at, needs_of, spread
 
 MAX_WITNESSES = 40  # that are looked at
 
@@ -34,7 +29,7 @@ def by_a_witness(goal: Goal) -> Iterator[Reduction]:
             inside = (goal.that(way * (point - end), ">=") for end, way in ends)
             bound = goal.that(substituted(gap, {binder: at(body, name, point)}), relation)
             premises = [*inside, bound]
-            if all(map(goal.signs.settles, needs)) and all(map(_is_plausible, premises)):
+            if all(map(goal.signs.settles, needs)) and plausible(*premises):
                 yield Reduction(
                     f"because the {binder.op} is bounded by the value at {point}", premises
                 )
@@ -77,27 +72,8 @@ def _is_smooth(prox: Term) -> bool:
 
 def _linear_in(goal: Goal, *ops: str) -> Iterator[tuple[Term, Term, Term]]:
     """Each binder in which the gap is linear, with its weight and the rest."""
-    gap, unknown = goal.sign.gap, variable("the binder")
-    for part in (part for part in gap.walk(into_binders=False) if part.op in ops):
-        line = substituted(gap, {part: unknown})
-        weight = derivative(line, unknown.data)
-        if unknown.data not in weight.free | (rest := expanded(line - weight * unknown)).free:
-            yield part, weight, rest
-
-
-def _is_plausible(goal: Goal) -> bool:
-    """Whether it is not seen to fail at a few points."""
-    for turn in range(0 if goal.sign.gap.has(*BINDERS) else 6):
-        box = {}
-        for index, (name, span) in enumerate(goal.box.items()):
-            x = span.clip(fmpq((37 * turn + 23 * index) % 53 - 16, 7))
-            box[name] = Range(x, x)
-        with ctx.workprec(64):
-            holds = [
-                decides(enclosure(g, box)[0], r)
-                for g, r in (goal.sign, *goal.facts)
-                if g.free <= box.keys()
-            ]
-        if holds[0] is False and all(holds[1:]):
-            return False
-    return True
+    gap = goal.sign.gap
+    for binder in (part for part in gap.walk(into_binders=False) if part.op in ops):
+        line = spread(gap, lambda term: binder in term.walk())  # noqa: B023
+        if line.keys() - {ONE} == {binder}:
+            yield binder, line[binder], line.get(ONE, ZERO)

@@ -28,6 +28,7 @@ from hdverify.prover.limits import limit
 from hdverify.prover.scopes import at, needs_of, region, spread, written_out
 from hdverify.prover.smoothness import smoothness
 
+MAX_PEELED = 4  # terms at one end of a sum
 _KINDS = {
     "mean": "mean",
     "integral": "integral",
@@ -180,6 +181,32 @@ def _by_its_slope(goal: Goal, group: dict[Term, Term], rest: Term) -> Iterator[R
         both = {**group, changes: group.get(changes, ZERO) + side}
         for reason, premises in _accumulated(goal, both, end):
             yield Reduction(f"{reason}, with the changes of the rest", [*defined, *premises])
+
+
+def peeling(goal: Goal) -> Iterator[Reduction]:
+    """Sums whose ends differ by a few terms are cut down to the range that they share."""
+    gap, relation = goal.sign
+    sums = [part for part in gap.walk(into_binders=False) if part.op == "sum"]
+    a, b = (_innermost([s.args[i] for s in sums], side) for i, side in ((1, 1), (2, -1)))
+    if a is None or b is None or all(s.args[1:] == (a, b) for s in sums):
+        return
+    cut = {}
+    for s in sums:
+        body, first, last = s.args
+        before = [s.rebuilt(body, first, a - 1)] * (first is not a)
+        after = [s.rebuilt(body, b + 1, last)] * (last is not b)
+        cut[s] = add(s.rebuilt(body, a, b), *map(written_out, before + after))
+    ordered = [] if "infinity" in (a.op, b.op) else [goal.that(b + 1 - a, ">=")]
+    reason = "once the terms outside the range that the sums share are written out"
+    yield Reduction(reason, [*ordered, goal.that(substituted(gap, cut), relation)])
+
+
+def _innermost(ends: list[Term], side: int) -> Term | None:
+    """The greatest or least of them, if they differ by small numbers."""
+    shifts = {end: (side * (end - ends[0])).value for end in ends}
+    if not ends or not all(j in range(-MAX_PEELED, MAX_PEELED + 1) for j in shifts.values()):
+        return None
+    return max(ends, key=lambda end: shifts[end] or 0)
 
 
 def induction(goal: Goal) -> Iterator[Reduction]:

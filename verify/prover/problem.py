@@ -11,7 +11,7 @@ from hdverify.arithmetic.programs import compiled
 from hdverify.arithmetic.rational_functions import expanded
 from hdverify.arithmetic.signs import Signs
 from hdverify.language.ranges import Point, Range, written
-from hdverify.language.statements import Clause, Sign
+from hdverify.language.statements import Clause, Sign, is_whole
 from hdverify.language.terms import BINDERS, Term, derivative, evaluated_at, substituted, variable
 from hdverify.language.wholes import Shape
 
@@ -113,11 +113,12 @@ class Problem:
         )
 
     def root(self, gap: Term) -> dict[str, Term]:
-        """The value of one real variable at which alone a polynomial is zero, if it is linear."""
+        """The value of one variable at which alone a polynomial is zero, if it is linear."""
         for name, span in reversed(list(self.ranges.items())) if is_polynomial(gap) else ():
-            slope = None if span.whole else expanded(derivative(gap, name)).value
-            if slope and name not in (value := expanded(variable(name) - gap / slope)).free:
-                return {name: value}
+            if slope := expanded(derivative(gap, name)).value:
+                value = expanded(variable(name) - gap / slope)
+                if name not in value.free and (not span.whole or is_whole(value, ())):
+                    return {name: value}
         return {}
 
     def complete(self, point: Point) -> dict[str, int | float | str]:

@@ -12,12 +12,18 @@ from hdverify.prover.algebra import factored_first
 from hdverify.prover.branching import BranchAndBound
 from hdverify.prover.goals import Goal, Rule, Step, completed, leaves
 from hdverify.prover.optimality import by_a_witness, by_the_first_order_condition
-from hdverify.prover.pointwise import induction, pointwise
+from hdverify.prover.pointwise import induction, peeling, pointwise
 from hdverify.prover.reasoning import BY_INTERVALS, DEEP, SHALLOW, Reasoner
 
 WORK = 1_500_000  # operations of interval arithmetic for one clause
 # The premises of these get the whole prover.
-RULES: tuple[Rule, ...] = (pointwise, induction, by_a_witness, by_the_first_order_condition)
+RULES: tuple[Rule, ...] = (
+    pointwise,
+    peeling,
+    induction,
+    by_a_witness,
+    by_the_first_order_condition,
+)
 _ALGEBRA = 60_000  # that a clause gets whatever its budget
 _SEARCH = 300_000  # the most for the rules
 _GLANCE = 250_000  # for intervals, before the rules

@@ -42,6 +42,7 @@ def differentiate(problem: Problem) -> Problem:
     needs: list[Clause] = []
     within, anywhere = Signs(problem.space), Signs(dict.fromkeys(problem.space, Range(None, None)))
     wider = reduce(Domain.around, problem.ranges, domain_of(problem))
+    beyond = widened(problem, problem.operators, *BINDER_TABLE)
 
     def nearby(term: Term) -> frozenset[int]:
         """A derivative at an end of a range looks beyond it, where x >= 0 no longer holds."""
@@ -57,13 +58,13 @@ def differentiate(problem: Problem) -> Problem:
 
     def closed_nearby(term: Term, name: str) -> Term:
         if term.op in BINDER_TABLE and name in term.args[0].free:
-            form = closed_form(term, domain_of(problem).around(name), everywhere=True)
+            form = closed_form(term, domain_of(beyond), everywhere=True)
             return form.result if form else term
         return term
 
     def slope(term: Term) -> Term:
         if term.op in BINDER_TABLE:  # what the body needs is shown with the binder's existence
-            return _under(term, problem, lambda inner: differentiate(inner).operators[0])
+            return _under(term, beyond, lambda inner: differentiate(inner).operators[0])
         if term.op != "diff":
             return term
         inner, name = _outside(term.args[0], closed), term.data
@@ -163,6 +164,15 @@ def unfolded(binder: Term, problem: Problem) -> Term:
 
     binder = binder.rebuilt(binder.args[0], *worked_out(alone))
     return _under(binder, problem, lambda inner: worked_out(inner)[0])
+
+
+def widened(problem: Problem, operators: tuple[Term, ...], *binders: str) -> Problem:
+    """A derivative looks beyond the domain, so a binder's value under it must hold further out."""
+    parts = (part for operator in operators for part in operator.walk() if part.op == "diff")
+    names = {part.data for part in parts if part.has(*binders)} & problem.ranges.keys()
+    wider = reduce(Domain.around, sorted(names), Domain(problem.ranges, domain_of(problem).facts))
+    hypotheses = tuple(Clause((fact,)) for fact in wider.facts)
+    return replace(problem, ranges=wider.box, hypotheses=hypotheses)
 
 
 def without_binders(problem: Problem) -> Problem:

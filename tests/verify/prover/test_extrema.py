@@ -40,6 +40,7 @@ VERDICTS = {
         ("diff(minimum(t^2 + (t - x)^2, t, -inf, inf), x) == x", {"x": (-1, 1)}),
         ("prox(abs(t), t, x, lam) == sign(x)*pos(abs(x) - lam)", {"x": LINE, "lam": STEP}),
         ("prox(pos(1 - t), t, x, lam) == max(x, min(x + lam, 1))", {"x": LINE, "lam": STEP}),
+        ("prox(exp(t) - t^2/2, t, x, 1) == log(x)", {"x": (1, 3)}),
         ("E[prox(abs(t), t, G, a)^2] == 2*(1 + a^2)*Q(a) - 2*a*phi(a)", {"a": STEP}),
         ("minimum(t^4 - x*t^3 + sin(t - x), t, -inf, inf) <= 0", {"x": LINE}),
         ("x - lam < prox(softplus(t), t, x, lam) < x", {"x": LINE, "lam": STEP}),
@@ -71,6 +72,7 @@ VERDICTS = {
         ("prox(-abs(t), t, x, 1) >= x - 1", {"x": (-1, 1)}),
         ("prox(-sqrt(t^2), t, x, 1) >= x - 1", {"x": (-1, 1)}),
         ("prox(abs(t) - 3*pos(t), t, x, 1) >= x - 9", {"x": (-3, 1)}),
+        ("prox(exp(t) - t^2/2, t, x, 1) < 0", {"x": (-2, -1)}),
         ("prox(t^2, t, 1, lam) <= 1", {"lam": (0, 1)}),
         ("E[exp(prox(softplus(t), t, G, 1)^2)] >= 1", {}),
     ],
@@ -101,6 +103,11 @@ def test_verdicts(statement, where, verdict):
 def test_no_rule_proves_what_is_false_with_no_search_to_guard_it(statement):
     problem = pose(statement, where={"x": (-1, 3)})
     assert not Prover(problem.ranges, ()).proves(problem.claims[0], work=2000)
+
+
+@pytest.mark.parametrize(("body", "value"), [("1e30 + 1/x", "1.00000e+30"), ("-log(x)", "-inf")])
+def test_a_limit_that_is_not_infinite_is_printed(body, value):
+    assert f"the limit is {value}," in hv.decide(f"limit({body}, x, inf) == inf").summary
 
 
 def read(text):

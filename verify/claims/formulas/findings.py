@@ -1,5 +1,6 @@
 """The evidence that each outcome of checking a formula earns, in words."""
 
+import re
 import statistics
 from collections.abc import Sequence
 from dataclasses import replace
@@ -73,6 +74,11 @@ def counterexample(judge: Judge, reading: Reading) -> Evidence:
 def _sides(judge: Judge, reading: Reading) -> str:
     """Both sides, to as many digits as it takes to tell them apart."""
     left, right, difference = judge.sides(reading)
+    words = reading.clause.text if reading.clause and "inf" not in judge.original.ranges else ""
+    if re.fullmatch(r"(?s)limit\b.*==[-\s]*inf", words):  # read as that atan(f) tends to pi/2
+        with ctx.workprec(2048):
+            value, infinite = arb(left).tan(), "inf" if left > 0 else "-inf"
+        return f"the limit is {_digits(value, 6) if value.is_finite() else infinite}"
     if not abs(difference) > 0:
         verb = "are about" if reading.state == State.TIED or reading.estimated else "are"
         if reading.state == State.FAILS and not difference == 0:  # noqa: SIM201  # a ball
