@@ -74,6 +74,7 @@ x 1_{\{x > 0\}} + (|a| \cdot |b|) ¦ x*cases(x > 0, 1, 0) + abs(a)*abs(b)
 \begin{cases} a, & |x| > 1 \\ b & \text{otherwise.} \end{cases} ¦ cases(abs(x) > 1, a, b)
 \begin{cases} -a & \text{if $x \in [0,1)$}, y>0;\\ \end{cases} ¦ cases(0 <= x < 1 and y > 0, -a)
 \log \mathbb{E} a e^{X} + 1/\sum_{k=1}^n 2k ¦ log(E[a*exp(X)]) + 1/sum(2*k, k, 1, n)
+\mathbf{1}_{(0, a]}(x) y ¦ cases(0 < x <= a, 1, 0)*y
 2{a+b}^2 + \underbrace{a+b}_{I} c ¦ 2*a + b^2 + a + b*c
 """
 
@@ -174,6 +175,9 @@ Q(x) \le 1 \text{ for } x > 0 \quad\text{and}\quad Q(y) \le 1 ¦ must stand last
 x + 1 ¦ states nothing
 \log \mathbb{E} e^{aX}/a = 0 ¦ the reach of E is open
 \log \sum_{k=1}^n e^{ak}/a = 0 ¦ the reach of sum is open
+\mathbb{E}^2 X/a = 0 ¦ the reach of E is open
+\log \frac{d}{dx} Q(x)/a = 0 ¦ is open
+\mathbf{1}_{\{x > 0\}}(x) = 0 ¦ may be a function of x
 1/\mathbb{E} X \cdot a = 0 ¦ the reach of E is open
 \mathbb{P}(X > a \wedge G > b) = 0 ¦ may join two relations
 \Phi^{(n+1)}(x) = 0 ¦ may be a derivative

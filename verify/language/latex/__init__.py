@@ -1,4 +1,4 @@
 """LaTeX to the plain syntax. Nothing is run, and what has two readings is refused.
 
-documents -> tokens, macros -> symbols -> layout -> grammar.lark -> expressions, operators
+documents, macros -> lexer -> layout -> parsing -> expressions, operators -> translation
 """

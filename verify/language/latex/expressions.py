@@ -1,23 +1,19 @@
-"""What a run of factors means: sums, products, names and the reach of a function."""
+"""What a run of factors means: sums, products, names and scripts."""
 
 import re
 from collections import deque
-from collections.abc import Iterable
-from dataclasses import replace
+from collections.abc import Callable, Iterable
 
 from hdverify.language.latex.parsing import Factor, Items, Relation
 from hdverify.language.latex.plain import ATOM, PRODUCT, SUM, Names, Plain, called
 from hdverify.language.latex.symbols import Doubts, Symbol
 from hdverify.language.latex.tokens import located
-from hdverify.language.latex.vocabulary import LETTERS, OPERATORS
+from hdverify.language.latex.vocabulary import LETTERS
 from hdverify.language.syntax import MAX_DEPTH, RELATIONS
 
 Run = deque[Factor]
 SIGNS = ("+", "-")
 
-_LETTER_FUNCTIONS = {"phi": "phi", "Phi": "Phi", "Q": "Q", "Phi_bar": "Q", "Gamma": "gamma"}
-_LETTER_FUNCTIONS |= {"T": "owens_t"}  # only of two arguments
-_INVERSES = {"Phi": "Phiinv(x)", "Q": "-Phiinv(x)"} | {f: f"a{f}(x)" for f in ("sin", "cos", "tan")}
 _BRACKETS = {"|": "abs", "floor": "floor", "ceil": "ceil"}
 _SHORT = {"epsilon": "eps", "lambda": "lam"}
 
@@ -25,6 +21,14 @@ _SHORT = {"epsilon": "eps", "lambda": "lam"}
 def template(text: str, x: Plain) -> Plain:
     level = SUM if text.startswith(("-", "1 ")) else PRODUCT if "/" in text else ATOM
     return Plain(text, level).replacing("x", x)
+
+
+def take(rest: Run, stops: Callable[[Factor], bool]) -> list[Factor]:
+    """The first factor, and those after it up to one that `stops`."""
+    taken: list[Factor] = []
+    while rest and not (taken and stops(rest[0])):
+        taken.append(rest.popleft())
+    return taken
 
 
 class Expressions:
@@ -38,7 +42,7 @@ class Expressions:
         self._depth = 0
 
     def operator(self, factor: Factor, rest: Run, leading: bool) -> Plain | None:
-        """What binds a variable or takes an event, if this factor is such."""
+        """A function or another operator with its operand, if this factor is one."""
         raise NotImplementedError
 
     def operand(self, rest: Run) -> Plain:
@@ -104,8 +108,7 @@ class Expressions:
         factor, self._depth = rest.popleft(), self._depth + 1
         if self._depth > MAX_DEPTH:
             raise located(factor.head.place, f"the formula is nested more than {MAX_DEPTH} deep")
-        value = self.operator(factor, rest, leading) or self._function(factor, rest)
-        value = value or self.scripted(self._atom(factor), factor)
+        value = self.operator(factor, rest, leading) or self.scripted(self._atom(factor), factor)
         self._depth -= 1
         return value
 
@@ -118,7 +121,7 @@ class Expressions:
         options += [joined] * (joined not in LETTERS)
         return next((option for option in options if option in known), usual)
 
-    def _used(self, symbol: Symbol) -> str:
+    def used(self, symbol: Symbol) -> str:
         name = self.name(symbol)
         if (other := self._looks.setdefault(name, symbol.look)) != symbol.look:
             advice = f"{other} and {symbol.look} would both be {name}: declare each, or use one"
@@ -130,6 +133,28 @@ class Expressions:
     def is_value(self, name: str) -> bool:
         return name in self.bound or name in self.names.values
 
+    def variable(self, run: list[Factor]) -> str:
+        alone = len(run) == 1 and run[0].has("NAME") and run[0].simple and not run[0].before
+        return self.name(run[0].head) if alone and run[0].head.value != "infty" else ""
+
+    def mentions(self, factors: Iterable[Factor], name: str) -> bool:
+        return name in self.names.behind([self.name(s) for factor in factors for s in factor.names])
+
+    def require_end(self, operator: Factor, last: Factor, names: Iterable[str]) -> None:
+        """In log E e^X / t, the last factor may be outside the mean, and so the logarithm."""
+        if not any(self.mentions([last], name) for name in names):
+            advice = "put brackets around it, or move its last factor to the front"
+            word = "the derivative" if operator.has("PAIR") else operator.head.value
+            raise located(operator.head.place, f"the reach of {word} is open: {advice}")
+
+    def binding(self, name: str, body: Iterable[Factor], place: str) -> Plain:
+        if not (body := list(body)):
+            raise located(place, "an operator lacks its operand")
+        self.bound.append(name)
+        value = self.sum(body)
+        self.bound.pop()
+        return value
+
     def _atom(self, factor: Factor) -> Plain:
         head = factor.head
         if head.kind == "NUMBER":
@@ -137,7 +162,7 @@ class Expressions:
         if head.kind == "NAME":
             if head.look == r"\mathrm e" or (head.value == "e" and not self.is_value("e")):
                 return Plain("exp(1)")
-            name = "inf" if head.value == "infty" else self._used(head)
+            name = "inf" if head.value == "infty" else self.used(head)
             if not self.is_value(name) and name not in ("pi", "inf"):
                 self.undeclared.append((head.place, name))
             return Plain(name)
@@ -180,127 +205,8 @@ class Expressions:
                 raise located(place, f"{value.text:.40} cannot take a subscript or a prime")
         return value
 
-    def _function(self, factor: Factor, rest: Run) -> Plain | None:
-        """A function with its argument, if this factor is one."""
-        head, following = factor.head, rest[0] if rest and not rest[0].before else None
-        if head.kind == "WORD":
-            if not following:
-                raise located(head.place, f"{head.value} lacks its argument")
-            return self._applied(head.value, factor, rest)
-        if not (head.kind == "NAME" and following and following.bracket):
-            return None
-        name, inside = self.name(head), following.bracket
-        stem = self.name(replace(head, value=head.value.replace("_prime", "")))
-        standard = _LETTER_FUNCTIONS.keys() - ({"T"} if not inside.commas else set())
-        if name in self.names.functions or (stem in standard and not self.is_value(name)):
-            name = self._used(head)
-            return self._applied(self._standing_for(name, head.place), factor, rest)
-        if stem in self.names.functions and not self.is_value(name):
-            return self._applied(name, factor, rest)
-        if (name in standard or following.has("OPEN", "(")) and self._may_take(name, following):
-            what = f"{name} before a bracket"
-            what += "" if self.is_value(name) else ", with no declaration,"
-            if self.doubts.other_way(head.place, what) or inside.commas:
-                value = called(name, *self.arguments(rest.popleft()))
-                return self.scripted(self.scripted(value, following), factor)
-        return None
-
-    def _standing_for(self, name: str, place: str) -> str:
-        """The plain name of a function, unless `let` has given that to another."""
-        plain = name if name in self.names.functions else _LETTER_FUNCTIONS.get(name, name)
-        if plain != name and plain in self.names.functions:
-            raise located(place, f"`let` has taken the name {plain}, so define {name} there too")
-        return plain
-
-    def _may_take(self, name: str, bracket: Factor) -> bool:
-        """Whether a name could be a function of the bracket, as well as its coefficient."""
-        run = bracket.inside[0].run
-        if name in _LETTER_FUNCTIONS.keys() - {"T"} or not (
-            self.is_value(name) or name in ("e", "pi")
-        ):
-            return True
-        if bracket.scripts.keys() & {"+", "-", "!"} or name in map(self.name, bracket.names):
-            return False
-        if name in self.names.let:
-            used = self.names.behind([name])
-            return not used.isdisjoint(map(self.name, bracket.names)) or len(run) < 2
-        minus_one = len(run) == 1 and run[0].before and run[0].has("NUMBER")
-        return len(run) < 2 and all(factor.simple for factor in run) and not minus_one
-
     def arguments(self, bracket: Factor) -> list[Plain]:
         self.require_closed(bracket)
-        relations, commas = bracket.inside[0]
-        if set(commas) - {",", ";"}:
+        if set(bracket.inside[0].commas) - {",", ";"}:
             raise located(bracket.head.place, "a function takes its arguments between commas")
-        return [self.single(Items([relation], [])) for relation in relations]
-
-    def _applied(self, name: str, function: Factor, rest: Run) -> Plain:
-        place, scripts, bracket = function.head.place, dict(function.scripts), rest[0]
-        base = self.single(scripts.pop("_")) if name == "log" and "_" in scripts else None
-        power = self.single(scripts["^"]).text if "^" in scripts else ""
-        form = OPERATORS.get(name, "")
-        if power and (run := scripts["^"].run)[0].bracket and not run[1:]:
-            raise located(place, f"^{{({power})}} may be a derivative of {name}")
-        if power == "-1" and name in _INVERSES and name not in self.names.functions:
-            form = _INVERSES[name]
-            del scripts["^"]
-        elif power[:1] == "-" and self.doubts.other_way(place, f"a negative power of {name}"):
-            form = f"inverse_of_{name}(x)"
-            del scripts["^"]
-
-        def apply(*arguments: Plain) -> Plain:
-            if form and len(arguments) > 1:
-                raise located(place, f"{name} takes one argument")
-            value = template(form, *arguments) if form else self._call(name, place, *arguments)
-            value = value.over(called("log", base)) if base else value
-            return self.scripted(value, replace(function, scripts=scripts))
-
-        if not bracket.bracket:
-            return apply(self._bare_argument(name, rest))
-        arguments = self.arguments(rest.popleft())
-        if name in OPERATORS and bracket.scripts:
-            if self.doubts.other_way(place, f"a power or mark after the bracket of {name}"):
-                return apply(self.scripted(arguments[0], bracket))
-        elif name in ("log", "ln") and rest and rest[0].has("OPEN", "("):
-            apart = rest[0].before or rest[0].head.spaced
-            if not apart and self.doubts.other_way(place, f"the reach of {name}"):
-                return apply(arguments[0].times(self.factor(rest)))
-        return self.scripted(apply(*arguments), bracket)
-
-    def _call(self, name: str, place: str, *arguments: Plain) -> Plain:
-        stem, *primes = name.split("_prime")
-        if primes and name not in self.names.functions:
-            at = arguments[0].text
-            if arguments[1:] or not self.is_value(at) or at in self.names.behind([stem]):
-                raise located(place, f"a derivative is read only at a variable: define {name}(t)")
-            value = self._call(self._standing_for(stem, place), place, *arguments)
-            order = [Plain(str(len(primes)))] if primes[1:] else []
-            return called("diff", value, *arguments, *order)
-        if name == "gamma" and self.is_value(name):
-            return called("factorial", Plain(f"{arguments[0].text} - 1"))
-        return called(name, *arguments)
-
-    def _bare_argument(self, name: str, rest: Run) -> Plain:
-        """One factor, or a coefficient and a letter, as in \\sin 2\\pi x."""
-        place, first = rest[0].head.place, rest[0]
-        argument = self.operand(rest)
-        while rest and not rest[0].before and rest[0].has("NAME") and not rest[0].head.spaced:
-            calls = len(rest) > 1 and rest[1].bracket and not rest[1].before
-            if calls or rest[0].head.value == "e" or not _COEFFICIENT.fullmatch(argument.text):
-                break
-            argument = argument.times(self.factor(rest))
-        if not rest or rest[0].before not in ("", "/") or rest[0].has("WORD"):
-            return argument
-        divides = rest[0].before == "/"
-        if divides and first.simple and rest[0].head.value == argument.text:
-            return argument  # \log n / n
-        inverts = divides and argument.text == "1" and name in ("log", "ln")
-        if not (inverts or self.doubts.other_way(place, f"the reach of {name}")):
-            return argument
-        argument = (argument.over if divides else argument.times)(self.factor(rest))
-        if inverts and rest and rest[0].before in ("", "/"):
-            raise located(place, f"put the argument of {name} in brackets")
-        return argument
-
-
-_COEFFICIENT = re.compile(r"[\d.]+|([\d.]+\*)?pi")
+        return list(map(self.single, bracket.inside[0].parts))

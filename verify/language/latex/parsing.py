@@ -25,6 +25,15 @@ class Items(NamedTuple):
     relations: list[Relation]
     commas: list[str]
 
+    @staticmethod
+    def of(run: list["Factor"]) -> "Items":
+        return Items([Relation([run], [])], [])
+
+    @property
+    def parts(self) -> list["Items"]:
+        """What stands between its commas."""
+        return [Items([relation], []) for relation in self.relations]
+
     @property
     def run(self) -> list["Factor"]:
         """Its factors, if it is one expression, and else none."""

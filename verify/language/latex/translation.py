@@ -6,11 +6,13 @@ from dataclasses import replace
 from typing import NamedTuple, TypeVar
 
 from hdverify.language.latex.documents import Display, display_of
+from hdverify.language.latex.events import condition, unwrapped
 from hdverify.language.latex.layout import Piece, pieces, with_cases
-from hdverify.language.latex.operators import Operators, unwrapped
+from hdverify.language.latex.lexer import Lexer
+from hdverify.language.latex.operators import Operators
 from hdverify.language.latex.parsing import Relation, parse
 from hdverify.language.latex.plain import PRODUCT, SUM, Names, Plain
-from hdverify.language.latex.symbols import Doubts, Lexer
+from hdverify.language.latex.symbols import Doubts
 from hdverify.language.latex.tokens import located
 from hdverify.language.ranges import Range
 from hdverify.language.syntax import MAX_LENGTH, NAME
@@ -197,5 +199,5 @@ class _Translator:
             counts = last.has("NAME", "Z_bb") or (span and span.low is not None and span.low >= 0)
             if not (span and span.whole and counts):
                 raise located(first.head.place, f"declare {name} as integer, with such a range")
-        elif (parts := self.meaning.condition(relation))[1:]:
+        elif (parts := condition(self.meaning, relation))[1:]:
             self.result.conditions.append(" ".join(parts))

@@ -11,6 +11,7 @@ def _words(text: str) -> set[str]:
     return set(text.split())
 
 
+DIGITS = set("0123456789")
 LETTERS = _words("""alpha beta gamma delta epsilon varepsilon zeta eta theta vartheta iota kappa
     varkappa lambda mu nu xi pi varpi rho varrho sigma varsigma tau upsilon phi varphi chi psi omega
     Gamma Delta Theta Lambda Xi Pi Sigma Upsilon Phi Psi Omega ell infty partial""")
@@ -52,7 +53,7 @@ OPERATORS = {name: f"{name}(x)" for name in _words("exp log sin cos tan sinh cos
     "sech": "1/cosh(x)", "sgn": "sign(x)", "Var": "E[(x - E[x])^2]", "var": "E[(x - E[x])^2]",
 }  # fmt: skip
 WORDS = {*OPERATORS, *_words("min max inf sup Pr E P prox")}
-_COMMANDS = WORDS - _words("sech sgn Var var E P prox")
+COMMANDS = {f"\\{word}" for word in WORDS - _words("sech sgn Var var E P prox")}
 
 SPACES = _words(r"\, \; \: \> ~ \enspace \thinspace \medspace \thickspace") | {r"\ "}
 SIZES = _words(r"\left \right \middle \mleft \mright") | {
@@ -72,4 +73,4 @@ LAYOUT = (
     SIZES | {*SWITCHES} | _words(r"\\ \, \quad \qquad \label \tag \nonumber \notag \begin \end")
 )
 STANDARD = {*ACCENTS, *UPRIGHT, *TEXTS, *SWITCHES, *TERMINALS, *PAIRS, *INFIXES, *SPACES, r"\sqrt"}
-STANDARD |= {f"\\{name}" for name in LETTERS | _COMMANDS}
+STANDARD |= {f"\\{name}" for name in LETTERS} | COMMANDS
