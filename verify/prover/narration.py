@@ -46,7 +46,10 @@ def sentences(proofs: Sequence[Step]) -> list[str]:
         cited = f", from {', '.join(f'({k})' for k in used)}" if used else ""
         where = f"For {_where(step.goal)}: " if _where(step.goal) else ""
         numbers[step.goal] = len(numbers) + 1
-        lines.append(f"({len(numbers)}) {where}{relation(*step.goal.sign)}, {step.reason}{cited}.")
+        sentence = f"{where}{relation(*step.goal.sign)}, {step.reason}{cited}"
+        if (constant := step.goal.sign.gap.value) is not None and not used and _is_plain(step):
+            sentence = f"With any closed forms put in, the difference comes to {written(constant)}"
+        lines.append(f"({len(numbers)}) {sentence}.")
     if len(steps) > MAX_STEPS:
         lines.append(f"The {len(steps) - MAX_STEPS} steps that come before these are not shown.")
     return lines

@@ -142,3 +142,8 @@ def test_a_proof_shows_its_steps_and_each_rests_on_earlier_ones():
     assert any("derivative" in s and "as x tends to inf" in s for s in sentences)
     assert sentences[-1].startswith(f"({len(sentences)}) For x in [0, inf): Q(x) > ")
     assert f"({len(sentences) - 1})" in sentences[-1].rpartition("from")[2]
+
+
+def test_a_proof_by_cancellation_says_so():
+    ((sentence, _),) = decide("x + x <= 2*x + 0.5", where={"x": LINE}).steps
+    assert sentence.endswith("the difference comes to 0.5.")
