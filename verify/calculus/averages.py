@@ -11,9 +11,10 @@ from itertools import combinations
 
 from hdverify.arithmetic.rational_functions import expanded
 from hdverify.calculus.densities import Piece, rising, spread
-from hdverify.calculus.events import Solver, separated
+from hdverify.calculus.events import Solver
 from hdverify.calculus.means import ClosedForm, Mean, OutOfReach
 from hdverify.language.chance import STANDARD, nonzero_if
+from hdverify.language.dependence import separated
 from hdverify.language.laws import LAWS
 from hdverify.language.reading import needs_of_part
 from hdverify.language.statements import ALLOWED, Clause, Sign
@@ -47,13 +48,7 @@ def averaged(term: Term, signs: SignsOf) -> ClosedForm | None:
     plain = Mean(term, signs) if term.op == "mean" else None
     if plain and (form := plain.closed_form()):
         return form
-    body, laws = term.args[0], Laws()
-    for name, law in zip(term.bound, term.args[1:] or [STANDARD] * len(term.bound), strict=True):
-        record, z = LAWS[law.data], variable(name)
-        shift, scale, shape = (
-            written(x, *law.args) for x in (record.shift, record.scale, record.shape)
-        )
-        body, laws[name] = substituted(body, {z: shift + scale * z}), (record.family, shape)
+    body, laws = standardised(term)
     work = Averager(_Job(signs), laws, {})
     work.job.total = term.op == "mean" or not body.has("sign") or work.is_total(body)
     try:
@@ -75,6 +70,18 @@ def averaged(term: Term, signs: SignsOf) -> ClosedForm | None:
         for sign in work.needs
     )
     return ClosedForm(term, result, tuple(needs), steps)
+
+
+def standardised(term: Term) -> tuple[Term, Laws]:
+    """The body of a mean or an average, in variables with standard laws."""
+    body, laws = term.args[0], Laws()
+    for name, law in zip(term.bound, term.args[1:] or [STANDARD] * len(term.bound), strict=True):
+        record, z = LAWS[law.data], variable(name)
+        shift, scale, shape = (
+            written(x, *law.args) for x in (record.shift, record.scale, record.shape)
+        )
+        body, laws[name] = substituted(body, {z: shift + scale * z}), (record.family, shape)
+    return body, laws
 
 
 def _integrates(term: Term, names: Collection[str]) -> bool:

@@ -7,8 +7,9 @@ from typing import TYPE_CHECKING
 
 from hdverify.arithmetic.normal_forms import normal_form
 from hdverify.arithmetic.signs import Signs
-from hdverify.calculus.events import line, separated
 from hdverify.calculus.means import OutOfReach
+from hdverify.language.dependence import Line, line, separated
+from hdverify.language.laws import DENSITIES
 from hdverify.language.ranges import Range
 from hdverify.language.statements import kinks
 from hdverify.language.terms import (
@@ -84,7 +85,7 @@ class Monomial:
             elif base is call("log", x) and k.value in range(9):
                 logs = int(k.data.p)
             elif factor.op == "exp" and (found := line(factor.args[0], name)):
-                rate, rest = found[1], rest * call("exp", found[0])
+                rate, rest = found.slope, rest * call("exp", found.start)
             else:
                 rest *= factor
         return cls(power, logs, rate, rest)
@@ -115,7 +116,7 @@ class Piece:
         for kink in kinks(body):
             if name in kink.switch.free and (found := line(kink.switch, name)):
                 upper, lower = (substituted(body, {kink.term: x}) for x in (kink.above, kink.below))
-                return self._cut(*found, upper, lower)
+                return self._cut(found, upper, lower)
         products = spread(work.with_plain_powers(body), [name])
         parts = [(Monomial.of(product, name), weight) for product, weight in products.items()]
         if self.shape is None and (value := _total(self._uniform, parts)):
@@ -126,9 +127,8 @@ class Piece:
             return value
         work.require_total(substituted(body, {variable(name): self._inside()}))
         work.note("An integral against the density")
-        if self.shape:
-            body *= written("x^(y - 1)*exp(-x)/gamma(y)", variable(name), self.shape)
-        return Term("integral", (body, self.low, self.high), (name,))
+        density = written(DENSITIES["gamma"], variable(name), self.shape) if self.shape else ONE
+        return Term("integral", (body * density, self.low, self.high), (name,))
 
     def _inside(self) -> Term:
         """It runs over this piece, as the variable does over its support."""
@@ -137,12 +137,12 @@ class Piece:
             return self.low + x
         return self.low + (self.high - self.low) * (call("tanh", x) if self.shape else x)
 
-    def _cut(self, start: Term, slope: Term, upper: Term, lower: Term) -> Term:
-        """`upper` is the integrand where start + slope x is positive, and `lower` elsewhere."""
-        work = self.work
+    def _cut(self, switch: Line, upper: Term, lower: Term) -> Term:
+        """`upper` is the integrand where the switch is positive, and `lower` elsewhere."""
+        work, slope = self.work, switch.slope
         work.note("Split at the kink")
         work.require(slope, "!=")
-        cut = work.extreme("max", self.low, -start / slope)
+        cut = work.extreme("max", self.low, switch.root)
         cut = cut if self.high is INFINITY[1] else work.extreme("min", cut, self.high)
         left, right = replace(self, high=cut), replace(self, low=cut)
         sides = work.signs(slope) - {0}
@@ -173,11 +173,11 @@ class Piece:
             if not self.work.is_tame(factor):
                 if not found or not constant or (base.op == "log" and factor.powered()[1] < 0):
                     return False
-                self.work.require(found[0] + found[1] * self.low, ">")
+                self.work.require(found.start + found.slope * self.low, ">")
                 if self.high is INFINITY[1]:
-                    self.work.require(found[1], ">=")
+                    self.work.require(found.slope, ">=")
                 else:
-                    self.work.require(found[0] + found[1] * self.high, ">")
+                    self.work.require(found.start + found.slope * self.high, ">")
         return True
 
     def _gamma(self, part: Monomial) -> Term | None:

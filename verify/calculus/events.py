@@ -4,7 +4,8 @@ from collections.abc import Callable, Collection
 from dataclasses import dataclass
 
 from hdverify.arithmetic.rational_functions import expanded, factors
-from hdverify.language.chance import is_polynomial_in
+from hdverify.language.dependence import inverse, is_polynomial, line, separated
+from hdverify.language.functions import FUNCTIONS
 from hdverify.language.statements import kinks
 from hdverify.language.terms import (
     ONE,
@@ -17,36 +18,9 @@ from hdverify.language.terms import (
     rewritten,
     substituted,
     variable,
-    written,
 )
 
 MAX_STEPS = 150
-
-# For a monotone function: its inverse, whether it rises, and the ends of its range.
-_INVERSES = {
-    "log": ("exp(x)", 1, ()),
-    "sinh": ("log(x + sqrt(1 + x^2))", 1, ()),
-    "sigmoid": ("log(x/(1 - x))", 1, ("x", "1 - x")),
-    "softplus": ("log(exp(x) - 1)", 1, ("x",)),
-    "tanh": ("log((1 + x)/(1 - x))/2", 1, ("1 + x", "1 - x")),
-    "Phiinv": ("Q(-x)", 1, ()),
-    "Q": ("-Phiinv(x)", -1, ("x", "1 - x")),
-}
-
-
-def line(term: Term, name: str) -> tuple[Term, Term] | None:
-    """Its value at zero and its slope, if it is affine in this variable."""
-    parts = (part for part in term.walk() if name in part.free)
-    if any(part.op not in ("add", "mul", "variable") for part in parts):
-        return None
-    slope = derivative(term, name)
-    return None if name in slope.free else (substituted(term, {variable(name): ZERO}), slope)
-
-
-def separated(product: Term, names: Collection[str]) -> tuple[Term, Term]:
-    """The factors that are free of these variables, and the others."""
-    fixed = [factor for factor in product.parts("mul") if factor.free.isdisjoint(names)]
-    return mul(*fixed), mul(*(factor for factor in product.parts("mul") if factor not in fixed))
 
 
 @dataclass
@@ -103,7 +77,7 @@ class Solver:
 
     def _is_affine(self, gap: Term) -> bool:
         lines = (line(gap, name) for name in self.names)
-        return all(found and found[1].free.isdisjoint(self.names) for found in lines)
+        return all(found and found.slope.free.isdisjoint(self.names) for found in lines)
 
     def _compared(self, part: Term, y: Term) -> Term | None:
         """The sign of part - y."""
@@ -132,18 +106,19 @@ class Solver:
                 return self.sign(part.args[0] - (y.args[0] if y.op == "exp" else call("log", y)))
             side = self.sign(part.args[0] - call("log", call("abs", y)))
             return call("max", side, -call("sign", y))
-        if part.op in _INVERSES:
-            inverse, way, ends = _INVERSES[part.op]
-            if not any(-1 in self.signs(written(end, y)) for end in ends):
-                for end in ends:
-                    self.nonzero(written(end, y))
-                return way * self.sign(part.args[0] - written(inverse, y))
+        if part.op in FUNCTIONS and FUNCTIONS[part.op].inverse:
+            x, margins = inverse(part.op, y)
+            if not any(-1 in self.signs(margin) for margin in margins):
+                for margin in margins:
+                    self.nonzero(margin)
+                way = 1 if FUNCTIONS[part.op].shape == "rises" else -1
+                return way * self.sign(part.args[0] - x)
         return None
 
     def _by_square(self, gap: Term) -> Term:
         """The sign of a quadratic in one variable, by completing the square."""
         (name, *others), polynomial = gap.free.intersection(self.names), expanded(gap)
-        plain = not others and is_polynomial_in(polynomial, [name])
+        plain = not others and is_polynomial(polynomial, name)
         slope = line(derivative(polynomial, name), name) if plain else None
         if not slope:
             return call("sign", gap)

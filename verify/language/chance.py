@@ -10,6 +10,7 @@ from dataclasses import replace
 from functools import partial
 from typing import TYPE_CHECKING
 
+from hdverify.language.dependence import is_polynomial
 from hdverify.language.laws import LAWS, SUPPORTS
 from hdverify.language.statements import ALLOWED, Clause, Sign, sign_of
 from hdverify.language.syntax import EVENTS, Node, shorten
@@ -191,14 +192,6 @@ def _but_for_null_sets(options: tuple[Sign, ...], names: Sequence[str]) -> list[
     return [(first, *others) for first in firsts]
 
 
-def is_polynomial_in(term: Term, names: Collection[str]) -> bool:
-    return all(
-        part.op in ("add", "mul", "variable") or ((k := part.powered()[1]).q == 1 and k > 1)
-        for part in term.walk()
-        if not part.free.isdisjoint(names)
-    )
-
-
 def nonzero_if(gap: Term, names: Collection[str]) -> Term:
     """A term such that, if it is not zero, the gap is zero only on a null set of these variables.
 
@@ -210,7 +203,7 @@ def nonzero_if(gap: Term, names: Collection[str]) -> Term:
         return mul(*(nonzero_if(factor, names) for factor in gap.args))
     if gap.op == "abs" or (gap.powered()[1] > 0 and gap.powered()[1] != 1):
         return nonzero_if(gap.args[0], names)
-    if not is_polynomial_in(gap, names):
+    if not is_polynomial(gap, *names):
         return gap
     slopes = [gap]
     for slope in slopes:

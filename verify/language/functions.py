@@ -34,6 +34,7 @@ class Function:
     corners: what bounds it on a box, if it has no shape.
     span: bounds on its values, which an `open` function never takes.
     signed: what has the same sign, wherever all of `signed_if` are positive.
+    inverse: that of a function with a shape, which takes each value strictly within its span.
     meaning: the same in simpler functions. mirror: its value at -x. known: some exact values.
     implies: other calls that are known once f is, which stands for this one.
     ratio, difference: from its value to that where the last argument is greater by 1.
@@ -57,6 +58,7 @@ class Function:
     open: bool = False
     signed: str = ""
     signed_if: tuple[str, ...] = ()
+    inverse: str = ""
     meaning: str = ""
     mirror: str = ""
     known: Mapping[str, str] = field(default_factory=dict)
@@ -103,9 +105,11 @@ _NAN = acb(arb.nan())
 _TABLE = [
     Function(name="pi", ball=arb.pi, floats=lambda: np.pi, analytic="ball"),
     Function(name="exp", ball=lambda x: x.exp(), floats=np.exp, analytic="ball",
-             series="exp", slopes=("exp(x)",), shape="rises", span=("0", ""), open=True),
+             series="exp", slopes=("exp(x)",), shape="rises", span=("0", ""), open=True,
+             inverse="log(x)"),
     Function(name="log", ball=arb.log, floats=np.log, analytic=lambda z, a: z.log(analytic=a),
-             series="log", needs=("x > 0",), slopes=("1/x",), shape="rises", signed="x - 1"),
+             series="log", needs=("x > 0",), slopes=("1/x",), shape="rises", signed="x - 1",
+             inverse="exp(x)"),
     Function(name="sqrt", meaning="x^(1/2)", needs=("x >= 0",), tex=r"\sqrt{%s}"),
 
     Function(name="abs", ball=abs, rational=True, floats=np.abs, analytic=acb.real_abs,
@@ -137,12 +141,12 @@ _TABLE = [
              floats=lambda x: special.ndtr(-x), analytic="ball",
              slopes=("-phi(x)",), shape="falls", span=("0", "1"), open=True,
              mirror="1 - Q(x)", implies={"Phiinv(f)": "-x", "Phiinv(1 - f)": "x"},
-             tex=r"Q\left(%s\right)", cost=5),
+             tex=r"Q\left(%s\right)", cost=5, inverse="-Phiinv(x)"),
     Function(name="Phi", meaning="Q(-x)", tex=r"\Phi\left(%s\right)"),
     Function(name="Phiinv", ball=values.quantile, rational=True, floats=special.ndtri,
              needs=("x > 0", "1 - x > 0"), slopes=("1/phi(Phiinv(x))",), shape="rises",
              signed="x - 1/2", implies={"Q(-f)": "x", "Phiinv(1 - x)": "-f"},
-             tex=r"\Phi^{-1}\left(%s\right)", cost=10),
+             tex=r"\Phi^{-1}\left(%s\right)", cost=10, inverse="Q(-x)"),
     Function(name="erf", ball=lambda x: x.erf(), floats=special.erf, analytic="ball",
              slopes=("2*exp(-x^2)/sqrt(pi)",), shape="rises", span=("-1", "1"), open=True,
              signed="x", meaning="1 - 2*Q(sqrt(2)*x)", cost=4),
@@ -155,11 +159,11 @@ _TABLE = [
              tex=r"T\left(%s\right)", cost=300),
     Function(name="sigmoid", ball=values.sigmoid, floats=special.expit, analytic="ball",
              slopes=("sigmoid(x)*sigmoid(-x)",), shape="rises", span=("0", "1"), open=True,
-             meaning="1/(1 + exp(-x))", mirror="1 - sigmoid(x)"),
+             meaning="1/(1 + exp(-x))", mirror="1 - sigmoid(x)", inverse="log(x/(1 - x))"),
     Function(name="softplus", ball=values.softplus, floats=lambda x: np.logaddexp(0, x),
              analytic=lambda z, a: values.softplus(z, lambda w: (1 + w).log(analytic=a)),
              slopes=("sigmoid(x)",), shape="rises", span=("0", ""), open=True,
-             meaning="log(1 + exp(x))", mirror="softplus(x) - x"),
+             meaning="log(1 + exp(x))", mirror="softplus(x) - x", inverse="log(exp(x) - 1)"),
 
     Function(name="sin", ball=lambda x: x.sin(), floats=np.sin, analytic="ball",
              series="sin", slopes=("cos(x)",), span=("-1", "1")),
@@ -171,20 +175,21 @@ _TABLE = [
              slopes=("1/(1 + x^2)",), shape="rises", span=("-pi/2", "pi/2"), open=True,
              signed="x", mirror="-atan(x)",
              known={"1": "pi/4", "sqrt(3)": "pi/3", "1/sqrt(3)": "pi/6", "sqrt(2) - 1": "pi/8",
-                    "2 - sqrt(3)": "pi/12"}),
+                    "2 - sqrt(3)": "pi/12"}, inverse="sin(x)/cos(x)"),
     Function(name="asin", ball=arb.asin, floats=np.arcsin, needs=("1 - x^2 >= 0",),
              analytic=lambda z, a: z.asin() if _off_cut(1 - z * z, a) else _NAN,
              slopes=("1/sqrt(1 - x^2)",), switch="1 - x^2", shape="rises", span=("-pi/2", "pi/2"),
              signed="x", meaning="2*atan(x/(1 + sqrt(1 - x^2)))"),
     Function(name="acos", meaning="pi/2 - asin(x)", needs=("1 - x^2 >= 0",)),
     Function(name="sinh", ball=lambda x: x.sinh(), floats=np.sinh, analytic="ball",
-             slopes=("cosh(x)",), shape="rises", signed="x", meaning="(exp(x) - exp(-x))/2"),
+             slopes=("cosh(x)",), shape="rises", signed="x", meaning="(exp(x) - exp(-x))/2",
+             inverse="log(x + sqrt(1 + x^2))"),
     Function(name="cosh", ball=lambda x: x.cosh(), floats=np.cosh, analytic="ball",
              slopes=("sinh(x)",), shape="rises in size", span=("1", ""),
              meaning="(exp(x) + exp(-x))/2"),
     Function(name="tanh", ball=lambda x: x.tanh(), floats=np.tanh, analytic="ball",
              slopes=("1/cosh(x)^2",), shape="rises", span=("-1", "1"), open=True,
-             signed="x", meaning="2*sigmoid(2*x) - 1"),
+             signed="x", meaning="2*sigmoid(2*x) - 1", inverse="log((1 + x)/(1 - x))/2"),
 
     Function(name="gamma", ball=values.gamma, rational=True, floats=special.gamma,
              analytic=lambda z, _: z.gamma(), needs=("x > 0 or sin(pi*x) != 0",),

@@ -48,6 +48,7 @@ _TABLE = [
 ]
 # fmt: on
 LAWS = {law.name: law for law in _TABLE}
+DENSITIES = {"normal": "phi(x)", "uniform": "1", "gamma": "x^(y - 1)*exp(-x)/gamma(y)"}  # y: shape
 SUPPORTS = {"normal": (None, None), "uniform": (0, 1), "gamma": (0, None)}
 
 

@@ -45,7 +45,7 @@ def values(goal: Goal) -> Iterator[Reduction]:
     gap, relation = goal.sign
     for name in sorted(gap.free & goal.box.keys()):
         lines = (linear(fact, name) for fact, kind in goal.facts if kind == "==")
-        found = [-line[1] / line[0] for line in lines if line and line[0].value]
+        found = [line.root for line in lines if line and line.slope.value]
         for value in [number(goal.box[name].low)] if goal.box[name].width == 0 else found[:1]:
             put = {variable(name): value}
             facts = [Sign(substituted(fact, put), kind) for fact, kind in goal.facts]

@@ -15,6 +15,7 @@ from flint import fmpq
 from hdverify.arithmetic.rational_functions import factors
 from hdverify.arithmetic.signs import Signs
 from hdverify.calculus.means import Mean, OutOfReach
+from hdverify.language.dependence import is_polynomial
 from hdverify.language.functions import FUNCTIONS
 from hdverify.language.statements import Clause, Sign, kinks
 from hdverify.language.terms import (
@@ -26,8 +27,9 @@ from hdverify.language.terms import (
     variable,
     written,
 )
-from hdverify.prover.problem import Problem, is_polynomial
+from hdverify.prover.problem import Problem
 from hdverify.prover.scopes import facts_of, needs_of
+from hdverify.prover.smoothness import corner
 from hdverify.prover.unfolding import differentiate, integrate
 
 MAX_ORDER = 5  # of the derivatives that may show a function not to be constant
@@ -159,15 +161,13 @@ class Course:
 
     def _roots(self, term: Term) -> Iterator[tuple[Term, Term]]:
         """Bases with their exponents, at whose zeros the term may cease to be analytic."""
+        kinked = {kink.term for kink in kinks(term)}
         for part in self._parts(term):
-            if part.op == "pow" and (part.args[1].value is None or part.args[1].data.q > 1):
-                yield part.args[0], part.args[1]
-            elif (f := FUNCTIONS.get(part.op)) and f.switch and not (f.branches or f.jumps):
-                yield written(f.switch, *part.args), ZERO
+            if (base := corner(part)) and part not in kinked:
+                yield base, part.args[1] if part.op == "pow" else ZERO
 
     def _switches(self, term: Term) -> list[Term]:
-        corners = [kink.switch for kink in kinks(term) if self.name in kink.term.free]
-        return [*corners, *(base for base, _ in self._roots(term))]
+        return list(filter(None, map(corner, self._parts(term))))
 
     def is_rare(self, term: Term) -> bool:
         """Whether its zeros in the interior are isolated, as it is analytic and not always zero."""

@@ -6,9 +6,9 @@ from functools import cached_property
 
 from hdverify.arithmetic.intervals import Box
 from hdverify.arithmetic.signs import Signs
+from hdverify.language.dependence import is_polynomial
 from hdverify.language.statements import Clause, Sign
 from hdverify.language.terms import Term
-from hdverify.prover.problem import is_polynomial
 from hdverify.prover.proofs import WORK, Prover
 from hdverify.prover.scopes import NEAR, Facts, region
 

@@ -6,6 +6,7 @@ from itertools import count, islice
 from typing import NamedTuple
 
 from hdverify.arithmetic.rational_functions import expanded
+from hdverify.language.dependence import Line, line
 from hdverify.language.functions import FUNCTIONS
 from hdverify.language.reading import needs_of_part
 from hdverify.language.spelling import text
@@ -14,7 +15,6 @@ from hdverify.language.terms import (
     ONE,
     ZERO,
     Term,
-    derivative,
     mul,
     substituted,
     variable,
@@ -22,7 +22,7 @@ from hdverify.language.terms import (
 )
 from hdverify.prover.goals import Goal, Reduction, Step
 from hdverify.prover.matching import MARK, Values, matches, same, unknowns
-from hdverify.prover.problem import Problem, is_polynomial, within
+from hdverify.prover.problem import Problem, within
 
 MAX_GOALS = 24  # to which lemmas are applied, in search of a chain of them
 MAX_CHAINS = 6  # whose ends are handed to the prover
@@ -58,7 +58,7 @@ class _Link:
         self.name, (self.gap, self.relation) = name, claim.options[0]
         self.ranges = {variable(MARK + s): problem.ranges[s] for s in used}
         self.parts = _parts(self.gap)
-        self.pivots = {part: line for part in self.parts if (line := _line(self.gap, part))}
+        self.pivots = {part: found for part in self.parts if (found := _line(self.gap, part))}
 
     def completions(self, values: Values, goal: Goal) -> Iterator[Values]:
         """The other variables match other parts of the goal, or its facts, or its variables."""
@@ -138,14 +138,14 @@ def _at(link: _Link, pivot: Term, target: Term, goal: Goal) -> Iterator[_Use]:
         if not whole or not all(x.free <= goal.box.keys() for x in values.values()):
             continue
         needs = [*_defined(values.values(), known), *link.conditions(values)]
-        slope, start = (substituted(term, values) for term in link.pivots[pivot])
-        known |= {*slope.walk(into_binders=False), *start.walk(into_binders=False)}
+        lemma = Line(*(substituted(term, values) for term in link.pivots[pivot]))
+        known |= {part for term in lemma for part in term.walk(into_binders=False)}
         at = ", ".join(f"{x.data.removeprefix(MARK)} = {text(values[x])}" for x in link.ranges)
         reason = Citation(f"by the lemma {link.name}" + f" at {at}" * bool(at))
         reason.lemma = link.name
         weaker = goal.sign.relation == link.relation == ">"
         for strict in (True, False) if weaker else (False,):
-            for more, rest in _rests(goal, target, slope, start, link.relation, strict, known):
+            for more, rest in _rests(goal, target, lemma, link.relation, strict, known):
                 if all(clause.options for clause in (*needs, *more)):
                     premises = [
                         _premise(goal, c) for c in needs + more if not goal.signs.settles(c)
@@ -156,31 +156,25 @@ def _at(link: _Link, pivot: Term, target: Term, goal: Goal) -> Iterator[_Use]:
 
 
 def _rests(
-    goal: Goal,
-    target: Term,
-    slope: Term,
-    start: Term,
-    relation: str,
-    strict: bool,
-    known: set[Term],
+    goal: Goal, target: Term, lemma: Line, relation: str, strict: bool, known: set[Term]
 ) -> Iterator[tuple[list[Clause], Term]]:
     """Terms that are at most the gap, or below it if `strict`, with what that needs.
 
-    slope * target + start stands in `relation` to zero. A multiple of it is taken from the gap,
-    or else the target gives way to its bound.
+    The lemma is a line in the target, and stands in `relation` to zero. A multiple of it is taken
+    from the gap, or else the target gives way to its bound.
     """
-    gap, sign = goal.sign.gap, ">" if strict else ">="
+    gap, slope, sign = goal.sign.gap, lemma.slope, ">" if strict else ">="
     if slope is ZERO:
         return
-    if line := _line(gap, target):
-        k = expanded(line[0] / slope)
+    if own := _line(gap, target):
+        k = expanded(own.slope / slope)
         needs = [*_defined([k], known), *[Clause((Sign(k, sign),))] * (relation != "==")]
-        yield needs, expanded(line[0] - k * slope) * target + line[1] - k * start
+        yield needs, expanded(own.slope - k * slope) * target + own.start - k * lemma.start
     elif relation == "==":
-        yield [Clause((Sign(slope, "!="),))], substituted(gap, {target: -start / slope})
+        yield [Clause((Sign(slope, "!="),))], substituted(gap, {target: lemma.root})
     else:
         side = _side(goal, slope)
-        mover = _Mover(goal, target, -start / slope, -side, sign)
+        mover = _Mover(goal, target, lemma.root, -side, sign)
         if (rest := mover.moved(gap, -1)) is not gap:
             yield [Clause((Sign(side * slope, ">"),)), *mover.needs], rest
 
@@ -250,15 +244,11 @@ def _parts(gap: Term) -> list[Term]:
     return sorted(found, key=lambda part: part.op in ("mul", "pow"))
 
 
-def _line(gap: Term, part: Term) -> tuple[Term, Term] | None:
-    """The slope and the start, if the gap is linear in this part of it."""
+def _line(gap: Term, part: Term) -> Line | None:
+    """The gap as a line in this part of it, if it is one that is not flat."""
     multiples = {p: p.scaled()[0] * _PIVOT for p in gap.walk() if p.scaled()[1] is part}
-    term = substituted(gap, multiples)
-    if is_polynomial(term, _PIVOT.data):
-        slope = derivative(term, _PIVOT.data)
-        if slope is not ZERO and _PIVOT.data not in slope.free:
-            return slope, substituted(term, {_PIVOT: ZERO})
-    return None
+    found = line(substituted(gap, multiples), _PIVOT.data)
+    return found if found and found.slope is not ZERO else None
 
 
 def _mirrored(gap: Term) -> Iterator[Term]:

@@ -16,20 +16,19 @@ from hdverify.language.statements import Sign, domain
 from hdverify.language.terms import (
     ZERO,
     Term,
-    add,
-    call,
     derivative,
     number,
     substituted,
     variable,
-    written,
 )
 from hdverify.prover.algebra import factored_first
 from hdverify.prover.boxes import product_form
 from hdverify.prover.forms import Form, forms, kernels
 from hdverify.prover.goals import Goal, Reduction, Step, plausible
 from hdverify.prover.limits import limit
-from hdverify.prover.regions import linear, spread
+from hdverify.prover.regions import linear
+from hdverify.prover.smoothness import interior
+from hdverify.prover.solving import solutions
 
 BY_CALCULUS = "since the derivative of the difference"
 MAX_SIZE = 250  # of a function that is differentiated
@@ -154,13 +153,9 @@ def _ends(goal: Goal, name: str) -> list[End]:
         else:
             ends.append(End(side, number(end), Sign(side * (x - end), ">="), is_open))
     for fact in goal.facts:
-        line = linear(fact.gap, name) if name in fact.gap.free else None
-        if (
-            line
-            and fact.relation in (">", ">=")
-            and (sides := goal.signs.of(line[0])) in ({1}, {-1})
-        ):
-            side, value = min(sides), expanded(-line[1] / line[0])
+        line = linear(fact.gap, name) if name in fact.gap.free and ">" in fact.relation else None
+        if line and (sides := goal.signs.of(line.slope)) in ({1}, {-1}):
+            side, value = min(sides), expanded(line.root)
             ends.append(End(side, value, Sign(side * (x - value), ">="), fact.relation == ">"))
     return ends
 
@@ -244,23 +239,9 @@ def _smoothness(goal: Goal, path: Goal, name: str) -> list[Goal]:
     parts = [part for part in goal.sign.gap.walk(into_binders=False) if name in part.free]
     powers = [p.args[0] for p in parts if p.op == "pow" and all(name in a.free for a in p.args)]
     return [
-        *(path.that(*need) for part in parts for need in _interior(part, name)),
+        *(path.that(*need) for part in parts for need in interior(part, name)),
         *(goal.that(base, ">") for base in powers),
     ]
-
-
-def _interior(part: Term, name: str = "") -> Iterator[Sign]:
-    """What makes one operation defined and smooth: as this variable moves, if one is named."""
-    if part.op == "pow":
-        k = part.args[1].value
-        if k is None or k.q > 1 or k < 0:
-            yield Sign(part.args[0], "!=" if k is not None and k.q == 1 else ">")
-    elif function := FUNCTIONS.get(part.op):
-        for gap, relation in (options[0] for options in domain(part.op, *part.args)):
-            if not name or name in gap.free:
-                yield Sign(gap, relation.replace(">=", ">"))
-        if function.switch:
-            yield Sign(written(function.switch, *part.args), "!=")
 
 
 def _touching(goal: Goal, name: str, form: Form) -> Iterator[Term]:
@@ -292,40 +273,14 @@ def _turning(goal: Goal, name: str, form: Form) -> Iterator[Term]:
     for term in (*form.positive, derivative(form.function, name)):
         for base, _ in map(Term.powered, product_form(term).parts("mul")):
             if name in base.free and goal.region.seems(base) >= {-1, 1}:
-                yield from (at for at in _zeros(base, name) if goal.region.seems(x - at) >= {-1, 1})
-
-
-def _zeros(term: Term, name: str) -> list[Term]:
-    """Proposals for the variable, by undoing one operation at a time."""
-    x, parts = variable(name), spread(term).parts("add")
-    groups: dict[Term, Term] = {}
-    for part in parts:
-        moving = [factor for factor in part.parts("mul") if name in factor.free]
-        key = moving[0] if len(moving) == 1 else part if moving else ZERO
-        groups[key] = groups.get(key, ZERO) + (part / key if moving else part)
-    c = groups.pop(ZERO, ZERO)
-    if groups.keys() == {x, x**2}:
-        a, b = groups[x**2], groups[x]
-        return [
-            (-b + side * expanded(b**2 - 4 * a * c) ** (number(1) / 2)) / (2 * a)
-            for side in (1, -1)
-        ]
-    if len(groups) != 1:
-        return []
-    ((part, coefficient),) = groups.items()
-    value = product_form(-c / coefficient)
-    if part is x:
-        return [value]
-    if part.op == "pow" and name not in part.args[1].free:
-        root = value ** part.args[1] ** -1
-        return [zero for side in (1, -1) for zero in _zeros(part.args[0] - side * root, name)]
-    inverse = {"exp": "log", "log": "exp"}.get(part.op)
-    return _zeros(add(part.args[0], -call(inverse, value)), name) if inverse else []
+                ways = solutions(base, name, goal.signs) or ()
+                zeros = (product_form(way.value) for way in ways if way.value is not None)
+                yield from (at for at in zeros if goal.region.seems(x - at) >= {-1, 1})
 
 
 def _cases(goal: Goal, name: str, cut: Term) -> Reduction:
     gap = variable(name) - cut
-    needs = [goal.that(*need) for part in cut.walk(into_binders=False) for need in _interior(part)]
+    needs = [goal.that(*need) for part in cut.walk(into_binders=False) for need in interior(part)]
     cases = [goal.given(Sign(side * gap, ">")) for side in (1, -1)]
     if not goal.signs.shows(gap, "!="):
         on = goal.given(Sign(gap, "=="))

@@ -8,12 +8,13 @@ from flint import arb, ctx
 
 from hdverify.arithmetic.integrals import Values
 from hdverify.arithmetic.programs import compiled
-from hdverify.arithmetic.rational_functions import expanded
 from hdverify.arithmetic.signs import Signs
+from hdverify.language.dependence import is_polynomial
 from hdverify.language.ranges import Point, Range, written
 from hdverify.language.statements import Clause, Sign, is_whole
-from hdverify.language.terms import BINDERS, Term, derivative, evaluated_at, substituted, variable
+from hdverify.language.terms import BINDERS, Term, evaluated_at, substituted, variable
 from hdverify.language.wholes import Shape
+from hdverify.prover.regions import linear, narrowed
 
 ABOUT = "..."  # ends a value that is given only to its first digits
 
@@ -83,20 +84,9 @@ class Problem:
     def narrowed(self) -> "Problem":
         """With its ranges cut down by the hypotheses that compare one variable with a number."""
         ranges = dict(self.ranges)
-        for gap, relation in (c.options[0] for c in self.hypotheses if len(c.options) == 1):
-            name, *others = gap.free or [""]
-            slope, start = derivative(gap, name).value, evaluated_at(gap, {name: 0}).value
-            if others or not slope or start is None or not is_polynomial(gap):
-                continue
-            bound, span = -start / slope, ranges[name]
-            if relation == "!=":
-                span = span.above(bound, strict=True) if bound == span.low else span
-                span = span.below(bound, strict=True) if bound == span.high else span
-            if relation == "==" or (relation != "!=" and slope > 0):
-                span = span.above(bound, strict=relation == ">")
-            if relation == "==" or (relation != "!=" and slope < 0):
-                span = span.below(bound, strict=relation == ">")
-            ranges[name] = span
+        for fact in (c.options[0] for c in self.hypotheses if len(c.options) == 1):
+            if is_polynomial(fact.gap):
+                ranges = narrowed(ranges, fact) or ranges
         problem = self if any(r.empty for r in ranges.values()) else replace(self, ranges=ranges)
         return replace(problem, requirements=problem.unsettled(*self.requirements))
 
@@ -115,10 +105,9 @@ class Problem:
     def root(self, gap: Term) -> dict[str, Term]:
         """The value of one variable at which alone a polynomial is zero, if it is linear."""
         for name, span in reversed(list(self.ranges.items())) if is_polynomial(gap) else ():
-            if slope := expanded(derivative(gap, name)).value:
-                value = expanded(variable(name) - gap / slope)
-                if name not in value.free and (not span.whole or is_whole(value, ())):
-                    return {name: value}
+            found = linear(gap, name)
+            if found and found.slope.value and (not span.whole or is_whole(found.root, ())):
+                return {name: found.root}
         return {}
 
     def complete(self, point: Point) -> dict[str, int | float | str]:
@@ -146,13 +135,3 @@ def within(value: Term, span: Range) -> list[Clause]:
         for side, end, is_open in ends
         if end is not None
     ]
-
-
-def is_polynomial(term: Term, name: str | None = None) -> bool:
-    """In this variable, or else in all."""
-    return all(
-        part.op in ("add", "mul", "variable", "number")
-        or (name is not None and name not in part.free)
-        or ((k := part.powered()[1]).q == 1 and 1 < k <= 12)
-        for part in term.walk()
-    )

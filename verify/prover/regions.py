@@ -12,10 +12,11 @@ from hdverify.arithmetic.quadrature import Floats
 from hdverify.arithmetic.rational_functions import expanded
 from hdverify.arithmetic.scalars import Scalars
 from hdverify.arithmetic.signs import Signs
+from hdverify.language.dependence import Line, line
 from hdverify.language.functions import fraction
 from hdverify.language.ranges import Point, Range
 from hdverify.language.statements import ALLOWED, Sign
-from hdverify.language.terms import BINDERS, Term, add, variable
+from hdverify.language.terms import BINDERS, Term, add
 
 SAMPLES = 160
 _BITS = 192
@@ -123,11 +124,10 @@ def _spread(span: Range, axis: int) -> tuple[fmpq, np.ndarray]:
 def narrowed(box: Box, fact: Sign) -> dict[str, Range] | None:
     """The box where the fact holds, if that is a box."""
     name, *others = fact.gap.free or [""]
-    line = None if others or name not in box else linear(fact.gap, name)
-    if not line or not line[0].value or line[1].value is None:
+    found = None if others or name not in box else linear(fact.gap, name)
+    if not found or not (slope := found.slope.value) or found.start.value is None:
         return None
-    slope, relation, span = line[0].data, fact.relation, box[name]
-    bound = -line[1].data / slope
+    bound, relation, span = found.root.data, fact.relation, box[name]
     if relation == "!=":
         span = span.above(bound, strict=True) if bound == span.low else span
         span = span.below(bound, strict=True) if bound == span.high else span
@@ -139,11 +139,9 @@ def narrowed(box: Box, fact: Sign) -> dict[str, Range] | None:
     return {**box, name: span}
 
 
-def linear(term: Term, name: str) -> tuple[Term, Term] | None:
-    """The slope and the rest, both free of this variable, if the term is linear in it."""
-    x, parts = variable(name), spread(term).parts("add")
-    slope = add(*(part / x for part in parts if name in part.free))
-    return None if name in slope.free else (slope, add(*(p for p in parts if name not in p.free)))
+def linear(term: Term, name: str) -> Line | None:
+    """The term as a line in this variable, if it is one once multiplied out."""
+    return line(spread(term), name)
 
 
 def spread(term: Term) -> Term:

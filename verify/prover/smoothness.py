@@ -4,11 +4,31 @@ from collections.abc import Iterator
 
 from hdverify.language.binders import BINDER_TABLE
 from hdverify.language.functions import FUNCTIONS
-from hdverify.language.statements import Clause, Sign, kinks
+from hdverify.language.statements import Clause, Sign, domain, kinks
 from hdverify.language.terms import ZERO, Term, add, derivative, substituted, written
 from hdverify.symbolic.conversion import shown
 
 MAX_KINKS = 4  # within a switch that is taken piece by piece
+
+
+def corner(part: Term) -> Term | None:
+    """At its zeros one operation may be defined and have no derivative: a root, kink or jump."""
+    if part.op == "pow":
+        k = part.args[1].value
+        return part.args[0] if k is None or k.q > 1 else None
+    function = FUNCTIONS.get(part.op)
+    return written(function.switch, *part.args) if function and function.switch else None
+
+
+def interior(part: Term, name: str = "") -> Iterator[Sign]:
+    """What makes one operation defined and smooth: as this variable moves, if one is named."""
+    if part.powered()[1] < 0 and not corner(part):
+        yield Sign(part.args[0], "!=")
+    for (gap, relation), *_ in domain(part.op, *part.args) if part.op in FUNCTIONS else ():
+        if not name or name in gap.free:
+            yield Sign(gap, relation.replace(">=", ">"))
+    if edge := corner(part):
+        yield Sign(edge, ">" if part.op == "pow" else "!=")
 
 
 def smoothness(
@@ -25,15 +45,13 @@ def smoothness(
     if k > 1:
         if base.op == "abs" or (base.op in ("max", "min") and ZERO in base.args):
             inner = base  # a power such as pos(x)^2 smooths its kink
-    elif term.op == "pow" and (term.args[1].op != "number" or k.q > 1):
-        zeros = [term.args[0]]
-    elif term.op in FUNCTIONS and (function := FUNCTIONS[term.op]).switch:
-        switch = written(function.switch, *term.args)
+    elif switch := corner(term):
+        bends = any(kink.term is term and not kink.jumps for kink in kinks(term))
         slopes = [derivative(switch, normal) for normal in normals if normal in switch.free]
         affine = slopes and not kinks(switch) and all(s.free.isdisjoint(normals) for s in slopes)
-        if affine and function.branches and not function.jumps:  # met with probability zero
+        if affine and bends:  # met with probability zero
             zeros = [add(*(s**2 for s in slopes))]
-        elif flat and function.branches and not (function.jumps or slopes):
+        elif flat and bends and not slopes:
             ways = list(_unless_flat(switch, name))
         else:
             zeros = [switch]

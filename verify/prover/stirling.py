@@ -72,12 +72,12 @@ def _bounded(goal: Goal) -> list[Goal]:
     for part in calls if not any(p.op == "gamma" and p.free for p in gap.walk()) else ():
         rest = substituted(gap, {part: _CALL})
         line = linear(rest, _CALL.data)
-        if not line or not (sides := goal.region.seems(line[0]) - {0}) or len(sides) > 1:
+        if not line or not (sides := goal.region.seems(line.slope) - {0}) or len(sides) > 1:
             return []
         order, side = _order(part) or 0, min(sides)
         bound = written(_BELOW if side * (-1) ** order > 0 else _ABOVE, _X)
         for _ in range(order):
             bound = derivative(bound, "x")
-        premises += [goal.that(part.args[-1], ">"), goal.that(side * line[0], ">=")]
+        premises += [goal.that(part.args[-1], ">"), goal.that(side * line.slope, ">=")]
         gap = substituted(rest, {_CALL: substituted(bound, {_X: part.args[-1]})})
     return [*premises, goal.that(gap, relation)] if premises else []

@@ -9,6 +9,7 @@ from scipy import stats
 
 from hdverify.arithmetic.programs import compiled
 from hdverify.arithmetic.scalars import Scalars
+from hdverify.calculus.averages import Averager
 from hdverify.claims.evidence import Basis, Finding
 from hdverify.claims.formulas import decide, derive_formula, formula, from_options, load_toml
 from hdverify.language.functions import FUNCTIONS
@@ -137,6 +138,14 @@ def test_what_may_have_no_value_is_not_decided(claim, cause):
     assert cause in evidence.summary
 
 
+@pytest.mark.parametrize("statement", ["E[sqrt(X)] >= 0", "E[pos(Z - s)^2] >= 0", "E[N^2] >= 0"])
+def test_quadrature_catches_a_wrong_closed_form(statement, monkeypatch):
+    mean = Averager.mean
+    monkeypatch.setattr(Averager, "mean", lambda *a, **k: mean(*a, **k) * fmpq(11, 10))
+    evidence = decided(statement)
+    assert evidence.finding == Finding.UNDECIDED and "quadrature gives" in evidence.summary
+
+
 @pytest.mark.parametrize("statement", ["E[X] == k", "E[X - X] == 0", "P[X >= X] == 1"])
 def test_a_law_needs_its_conditions(statement):
     evidence = decide(statement, where={"k": (0, 5)}, random={"X": "chi2(k)"})
@@ -193,6 +202,7 @@ PEERS = {
         ("sign(tanh(G + a) - b/6)", lambda a, G: np.sign(np.tanh(G + a) - 0.5 / 6)),
         ("sign(sigmoid(a*G) - p)", lambda a, G: np.sign(a * G + np.log(3))),
         ("sign(softplus(G + a) - t)", lambda a, G: np.sign(np.logaddexp(0, G + a) - 1.25)),
+        ("sign(atan(G + a) - b/6)", lambda a, G: np.sign(np.arctan(G + a) - 0.5 / 6)),
         ("sign(sinh(G) - a)", lambda a, G: np.sign(np.sinh(G) - a)),
         ("log(X)^2*exp(-a^2*X)", lambda a, X: np.log(X) ** 2 * np.exp(-(a**2) * X)),
         ("W^2*cos(a*W + 1)", lambda a, W: W**2 * np.cos(a * W + 1)),

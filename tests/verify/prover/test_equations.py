@@ -34,6 +34,8 @@ def case(*arguments, **where):
         case("r*x >= 0", "r^3 == x", x=(-8, 8), r=(-2, 2)),
         case("abs(t - 1/2) > 1.118", "t^2 == t + 1", t=LINE),
         case("y == 3", "2^y == 8", y=LINE),
+        case("x < 1", "x^p == 1/2; x > 0", x=HALF, p=(1, 9)),
+        case("u > 1/2", "Phiinv(u) == x", u=(0, 1), x=(1, 2)),
         case("x < 0", "sigmoid(x) == 1/3", x=LINE),
         case("n^2 == 4*k^2", "n == 2*k", "nk", n=LINE, k=LINE),
     ],
@@ -46,6 +48,7 @@ def test_proved(true):
     "false",
     [
         case("y == 1", "x*y == x", x=LINE, y=LINE),  # only where the coefficient is zero
+        case("x == 1", "x^p == 1; x > 0", x=HALF, p=(0, 1)),  # only where the exponent is zero
         case("r > 0", "r^2 == 2", r=LINE),
         case("c + d >= -1.414", "c^2 + d^2 == 1", c=(-1, 1), d=(-1, 1)),
         case("y > 0", "abs(y - 1) == x", x=(0, 1), y=LINE),

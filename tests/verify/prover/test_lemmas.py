@@ -121,6 +121,16 @@ def test_a_hypothesis_on_a_mean_is_met_only_where_that_is_finite():
     assert known.provisos and not any(clause.has_binder for clause in known.hypotheses)
 
 
+def test_built_in_claims_are_found_by_their_ids():
+    uses = ["l1/eq-ii.13", "l1/remark-iv.2-constant"]
+    theorem = claim("c", "a^2 >= 0", uses=uses, a=LINE)
+    (evidence,) = hv.run_claim(theorem).evidence
+    assert [lemma.id for lemma in theorem.lemmas] == uses
+    assert evidence.summary.endswith(f"The lemma {uses[1]} is refuted, so it was not used.")
+    with pytest.raises(ValueError, match="is not a formula"):
+        module.resolved([claim("c", "a^2 >= 0", uses=["l1/remark-ii.4-samples"], a=LINE)])
+
+
 @pytest.fixture
 def judged(monkeypatch):
     """The problems that are decided, in turn."""

@@ -13,6 +13,7 @@ from hdverify.claims.formulas.existence import doubt_of_binders, without_scopes
 from hdverify.claims.planting import planted_error
 from hdverify.claims.search.descent import descend
 from hdverify.claims.search.sampling import Found, Search
+from hdverify.language.dependence import is_polynomial
 from hdverify.language.functions import fraction
 from hdverify.language.ranges import Range
 from hdverify.language.statements import Clause, Sign
@@ -24,7 +25,7 @@ from hdverify.prover.enumeration import doubtful_points, is_finite, possible_poi
 from hdverify.prover.equations import cases
 from hdverify.prover.goals import Rule
 from hdverify.prover.points import Judge, Reading, State
-from hdverify.prover.problem import Problem, is_polynomial
+from hdverify.prover.problem import Problem
 from hdverify.prover.proofs import WORK, Prover
 from hdverify.prover.unfolding import differentiate, integrate
 from hdverify.timeouts import time_limit
