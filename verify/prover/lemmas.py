@@ -22,7 +22,8 @@ from hdverify.language.terms import (
 )
 from hdverify.prover.goals import Goal, Reduction, Step
 from hdverify.prover.matching import MARK, Values, matches, same, unknowns
-from hdverify.prover.problem import Problem, within
+from hdverify.prover.problem import Problem
+from hdverify.prover.regions import within
 
 MAX_GOALS = 24  # to which lemmas are applied, in search of a chain of them
 MAX_CHAINS = 6  # whose ends are handed to the prover
@@ -77,7 +78,7 @@ class _Link:
 
     def conditions(self, values: Values) -> Iterator[Clause]:
         for x, span in self.ranges.items():
-            yield from within(values[x], span)
+            yield from (Clause((sign,)) for sign in within(values[x], span))
         yield from (clause.map(lambda t: substituted(t, values)) for clause in self.hypotheses)
 
 

@@ -14,6 +14,7 @@ from hdverify.language.functions import FUNCTIONS
 from hdverify.language.statements import Sign
 from hdverify.language.terms import Term, rewritten, variable, written
 from hdverify.prover.goals import Goal, Reduction
+from hdverify.prover.regions import within
 
 RESOURCES = 400_000  # z3's own count of its work
 MAX_UNKNOWNS = 6  # or twice as many, up to degree 2
@@ -43,10 +44,7 @@ def _script(goal: Goal) -> tuple[str, int]:
         names = names.union(*(gap.free for gap, _ in goal.facts if gap.free & names))
     stated = [goal.sign.negated(), *(fact for fact in goal.facts if fact.gap.free <= names)]
     for name in sorted(names & goal.box.keys()):
-        span = goal.box[name]
-        for side, end, is_open in ((1, span.low, span.open_low), (-1, span.high, span.open_high)):
-            if end is not None:
-                stated.append(Sign(side * (variable(name) - end), ">" if is_open else ">="))
+        stated += within(variable(name), goal.box[name])
     stated = [Sign(rewritten(gap, _by_abs, into_binders=False), kind) for gap, kind in stated]
     field = Field(*(gap for gap, _ in stated))
     conditions = [(relation, "==") for relation in field.relations]

@@ -11,10 +11,10 @@ from hdverify.arithmetic.programs import compiled
 from hdverify.arithmetic.signs import Signs
 from hdverify.language.dependence import is_polynomial
 from hdverify.language.ranges import Point, Range, written
-from hdverify.language.statements import Clause, Sign, is_whole
+from hdverify.language.statements import Clause, is_whole
 from hdverify.language.terms import BINDERS, Term, evaluated_at, substituted, variable
 from hdverify.language.wholes import Shape
-from hdverify.prover.regions import linear, narrowed
+from hdverify.prover.regions import linear, narrowed, within
 
 ABOUT = "..."  # ends a value that is given only to its first digits
 
@@ -92,7 +92,7 @@ class Problem:
 
     def fix(self, values: Mapping[str, Term]) -> "Problem":
         """The part of the problem where these variables have these values."""
-        bounds = [bound for name, x in values.items() for bound in within(x, self.ranges[name])]
+        bounds = [Clause((s,)) for name, x in values.items() for s in within(x, self.ranges[name])]
         put = {variable(name): value for name, value in values.items()}
         fixed = self.map(lambda term: substituted(term, put))
         return replace(
@@ -125,13 +125,3 @@ class Problem:
                 digits = "0" if ball.contains(0) else ball.str(10, radius=False)
                 values |= {name: digits + ABOUT} if ball.is_finite() else {}
         return values
-
-
-def within(value: Term, span: Range) -> list[Clause]:
-    """That the value lies between the ends of the range."""
-    ends = [(1, span.low, span.open_low), (-1, span.high, span.open_high)]
-    return [
-        Clause((Sign(side * (value - end), ">" if is_open else ">="),))
-        for side, end, is_open in ends
-        if end is not None
-    ]

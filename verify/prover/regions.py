@@ -1,6 +1,6 @@
 """The part of a box on which some facts hold, and a glance at a term's signs there."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from functools import cached_property, lru_cache
 
 import numpy as np
@@ -137,6 +137,13 @@ def narrowed(box: Box, fact: Sign) -> dict[str, Range] | None:
     if relation == "==" or slope < 0:
         span = span.below(bound, strict=relation == ">")
     return {**box, name: span}
+
+
+def within(value: Term, span: Range) -> Iterator[Sign]:
+    """That the value lies between the ends of the range."""
+    for side, end, is_open in ((1, span.low, span.open_low), (-1, span.high, span.open_high)):
+        if end is not None:
+            yield Sign(side * (value - end), ">" if is_open else ">=")
 
 
 def linear(term: Term, name: str) -> Line | None:

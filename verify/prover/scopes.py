@@ -10,7 +10,7 @@ from hdverify.arithmetic.signs import Signs
 from hdverify.language.binders import BINDER_TABLE
 from hdverify.language.functions import Number
 from hdverify.language.ranges import Range
-from hdverify.language.reading import requirements
+from hdverify.language.reading import needs_of_part
 from hdverify.language.statements import Clause, Sign
 from hdverify.language.terms import (
     INFINITY,
@@ -108,8 +108,8 @@ def needs_of(term: Term, box: Box, name: str = "", place: Term | None = None) ->
     needs = [
         need
         for part in term.walk(into_binders=False)
-        if part.args and not part.bound and (not name or name in part.free)
-        for need in requirements("power" if part.op == "pow" else part.op, part.args, "", integers)
+        if not part.bound and (not name or name in part.free)
+        for need in needs_of_part(part, integers)
     ]
     return [need.map(lambda gap: at(gap, name, place)) for need in needs] if place else needs
 

@@ -12,13 +12,13 @@ from hdverify.calculus.means import OutOfReach
 from hdverify.language.binders import BINDER_TABLE
 from hdverify.language.ranges import Point
 from hdverify.language.statements import Clause, Sign
-from hdverify.language.terms import ONE, ZERO, Term, number, substituted, variable
+from hdverify.language.terms import ONE, ZERO, Term, number, variable
 from hdverify.prover.courses import Course, given, stating
 from hdverify.prover.equations import cases
 from hdverify.prover.goals import Goal, Rule, Step
 from hdverify.prover.problem import Problem, Whole
 from hdverify.prover.proofs import Prover
-from hdverify.prover.scopes import facts_of
+from hdverify.prover.scopes import at, facts_of
 from hdverify.prover.unfolding import integrate
 
 Criterion = list[Problem]  # whose claims are all to be proved
@@ -28,7 +28,7 @@ Suspect = Callable[[Problem, Point], object]
 def meaning(problem: Problem, whole: Whole) -> Problem:
     """A statement of shape, as a relation between the values at two or three rising points."""
     xs = [variable(name) for name in whole.points]
-    copies = [problem.map(partial(_moved, whole.name, x)) for x in xs]
+    copies = [problem.map(partial(at, name=whole.name, value=x)) for x in xs]
     fs, texts = [c.claims[0].sides[0] for c in copies], [f"f({x})" for x in xs]
     if whole.shape.order == 1:
         sides, relation = (fs[0], fs[1]), "<" if whole.shape.side > 0 else ">"
@@ -53,22 +53,18 @@ def meaning(problem: Problem, whole: Whole) -> Problem:
     return given(result, *(Sign(b - a, ">") for a, b in pairwise(xs)))
 
 
-def _moved(name: str, x: Term, term: Term) -> Term:
-    return substituted(term, {variable(name): x})
-
-
 def shape_criteria(problem: Problem, whole: Whole) -> Iterator[Criterion]:
     """For whole numbers, a difference comes before a derivative."""
     (order, side, _), name, (f,) = whole.shape, whole.name, problem.claims[0].sides
     with suppress(OutOfReach):
         course, span, x = Course(problem, f, name), problem.ranges[name], variable(name)
         if span.whole and course.exact:
-            step = partial(_moved, name, x + order)
+            step = partial(at, name=name, value=x + order)
             start = span if span.high is None else replace(span, high=span.high - order)
             both = (*problem.hypotheses, *(clause.map(step) for clause in problem.hypotheses))
             difference = f
             for _ in range(order):
-                difference = _moved(name, x + 1, difference) - difference
+                difference = at(difference, name, x + 1) - difference
             steps = replace(course.hull, ranges={**problem.ranges, name: start}, hypotheses=both)
             yield [stating(steps, Sign(side * difference, ">" if order == 1 else ">="))]
         yield course.continuous() + (course.monotone if order == 1 else course.convex)(side)
@@ -128,15 +124,13 @@ class Roots:
     def _near(self, index: int) -> Iterator[tuple[Term, list[Clause]]]:
         """Terms with the sign of the limit of f at an end, or of f near it, with their needs."""
         end, course, side = self.ends[index], self.course, 2 * index - 1
-        x, at_end = variable(course.name), partial(_moved, course.name, end)
+        x, at_end = variable(course.name), partial(at, name=course.name, value=end)
         if end.op != "infinity" and not course.f.has("average", *BINDER_TABLE):
             with suppress(OutOfReach):
                 needs = [need.map(at_end) for need in course.continuity(course.f)]
                 if all(need.free <= self.parameters.ranges.keys() for need in needs):
                     yield at_end(course.f), needs
-        far = _moved(
-            course.name, side * x if end.op == "infinity" else end - ONE / x * side, course.f
-        )
+        far = at(course.f, course.name, side * x if end.op == "infinity" else end - ONE / x * side)
         facts = facts_of(self.parameters)
         for k in range(4):
             value = Asymptotics(course.name, self.parameters.ranges, facts).tendency(far * x**k)
@@ -155,7 +149,7 @@ class Roots:
         places += [(self.ends[0] + self.ends[1]) / 2] * (len(finite) == 2)
         for x in dict.fromkeys([*places, *map(variable, self.parameters.ranges)]):
             needs = [Clause((Sign(side * (x - end), ">"),)) for end, side in finite]
-            yield _moved(self.course.name, x, self.course.f), needs
+            yield at(self.course.f, self.course.name, x), needs
 
 
 def closed_cases(part: Problem) -> Iterator[Problem]:

@@ -85,7 +85,8 @@ class _Count:
         self.parameters_judge = _judge(self.parameters)
         inside = [Sign(side * (x - e), ">") for e, side in ((a, 1), (b, -1)) if e.op != "infinity"]
         self.line = given(case, *inside)
-        self.positive, self.zero = (_judge(self._stating(1, r)) for r in (">", "=="))
+        self.judges = {side: _judge(self._stating(side)) for side in (1, -1)}
+        self.zero = _judge(self._stating(1, "=="))
         self.course, self.estimated = Course(self.line, self.f, self.name), False
         self.tried, self.doubts = set[tuple[fmpq, ...]](), list[str]()
 
@@ -139,7 +140,7 @@ class _Count:
         self.tried.add(tuple(values.values()))
         a, b = (evaluated_at(end, values) for end in self.ends)
         span = between(self.name, a, b, {}, (), whole=False, strict=True)[0][self.name]
-        spread = Spread(span, [*self.positive.landmarks(self.name), *values.values()], Judge.reach)
+        spread = Spread(span, [*self.zero.landmarks(self.name), *values.values()], Judge.reach)
         ways = (spread.even, spread.magnitudes, spread.wild)
         xs = [*spread.landmarks, *(way((k + 0.5) / POINTS) for way in ways for k in range(POINTS))]
         if near is not None:
@@ -178,7 +179,7 @@ class _Count:
     ) -> list[tuple[fmpq, fmpq]]:
         """Intervals that hold a root, once the signs at these points are read too."""
         for x in dict.fromkeys(xs):
-            if (sign := self._sign(values | {self.name: x}, patient=len(xs) == 1)) is not None:
+            if (sign := self._sign(values, signs, x, patient=len(xs) == 1)) is not None:
                 signs[x] = sign
         found = [(a, b) for a, b in itertools.pairwise(sorted(signs)) if signs[a] * signs[b] < 0]
         found += [(x, x) for x in signs if not signs[x]]
@@ -202,20 +203,24 @@ class _Count:
             decimals = (rounded(simple, digits) for digits in itertools.count(1))
             short = next(x for x in decimals if 2 * abs(x - simple) < min(simple - a, b - simple))
             for x in (simple, short):
-                if (sign := self._sign(values | {self.name: x}, patient=False)) == 0:
+                if (sign := self._sign(values, signs, x, patient=False)) == 0:
                     return x, x
             a, b = (a, b) if sign is None else (short, b) if sign == side else (a, short)
         return a, b
 
-    def _sign(self, point: Point, *, patient: bool) -> int | None:
-        """A simple point is always read with patience, since it may be a root."""
-        patient = patient or point[self.name].height_bits() < 6
-        reading = self.positive.read(point, patient=patient)
+    def _sign(self, values: Point, signs: dict[fmpq, int], x: fmpq, *, patient: bool) -> int | None:
+        """The nearest known sign is tried, since a failure is dear to confirm.
+
+        A simple point is always read with patience, since it may be a root.
+        """
+        point, patient = values | {self.name: x}, patient or x.height_bits() < 6
+        side = signs.get(min(signs, key=lambda known: abs(known - x), default=x)) or 1
+        reading = self.judges[side].read(point, patient=patient)
         self.estimated |= reading.estimated
         if reading.state != State.FAILS:
-            return 1 if reading.state == State.HOLDS else None
+            return side if reading.state == State.HOLDS else None
         if reading.slack < 0:
-            return -1
+            return -side
         return 0 if self.zero.read(point, patient=patient).state == State.HOLDS else None
 
     def _refute(self, values: Point, why: str) -> None:
