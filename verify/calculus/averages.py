@@ -10,7 +10,7 @@ from functools import partial
 from itertools import combinations
 
 from hdverify.arithmetic.rational_functions import expanded
-from hdverify.calculus.densities import Piece, rising, spread
+from hdverify.calculus.densities import Piece, products, rising
 from hdverify.calculus.events import Solver
 from hdverify.calculus.means import ClosedForm, Mean, OutOfReach
 from hdverify.language.chance import STANDARD, nonzero_if
@@ -216,9 +216,8 @@ class Averager:
         return None
 
     def _several(self, body: Term, names: list[str]) -> Term:
-        products = spread(body, names) if self.is_total(body) else {body: ONE}
-        if list(products) != [body]:
-            return add(*(weight * self.mean(part) for part, weight in products.items()))
+        if self.is_total(body) and list(terms := products(body, names)) != [body]:
+            return add(*(weight * self.mean(part) for part, weight in terms.items()))
         parts = [
             call("exp", term) if factor.op == "exp" else term
             for factor in body.parts("mul")

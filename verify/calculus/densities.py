@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING
 from hdverify.arithmetic.normal_forms import normal_form
 from hdverify.arithmetic.signs import Signs
 from hdverify.calculus.means import OutOfReach
-from hdverify.language.dependence import Line, line, separated
+from hdverify.language.dependence import Line, line, separated, spread
 from hdverify.language.laws import DENSITIES
 from hdverify.language.ranges import Range
 from hdverify.language.statements import kinks
@@ -29,33 +29,14 @@ from hdverify.language.terms import (
 if TYPE_CHECKING:
     from hdverify.calculus.averages import Averager
 
-MAX_TERMS = 500
 MAX_STEPS = 40  # of a recurrence
 _CURVATURES = {"exp": 1, "sinh": 1, "cosh": 1, "sin": -1, "cos": -1}  # f'' / f
 _FREE = variable("a free variable")
 
 
-def spread(term: Term, names: Collection[str]) -> dict[Term, Term]:
+def products(term: Term, names: Collection[str]) -> dict[Term, Term]:
     """Multiply out what holds these variables, and map each product to its coefficient."""
-    base, k = term.powered()
-    if term.free.isdisjoint(names):
-        return {ONE: term}
-    if term.op == "add":
-        pairs = [pair for part in term.args for pair in spread(part, names).items()]
-    elif term.op == "mul" or (base.op == "add" and k.q == 1 and k > 1):
-        halves = [base ** int(j) for j in (k.p // 2, k.p - k.p // 2)]
-        a, b = (term.args[0], mul(*term.args[1:])) if term.op == "mul" else halves
-        first, second = spread(a, names), spread(b, names)
-        if len(first) * len(second) > MAX_TERMS:
-            raise OutOfReach(f"multiplying out gives more than {MAX_TERMS} terms")
-        pairs = [(p * q, c * d) for p, c in first.items() for q, d in second.items()]
-    else:
-        return {term: ONE}
-    gathered: dict[Term, Term] = {}
-    for product, coefficient in pairs:
-        fixed, product = separated(product, names)
-        gathered[product] = gathered.get(product, ZERO) + fixed * coefficient
-    return gathered
+    return spread(term, lambda part: not part.free.isdisjoint(names), MAX_STEPS)
 
 
 def rising(shape: Term, p: Term) -> Term:
@@ -117,8 +98,7 @@ class Piece:
             if name in kink.switch.free and (found := line(kink.switch, name)):
                 upper, lower = (substituted(body, {kink.term: x}) for x in (kink.above, kink.below))
                 return self._cut(found, upper, lower)
-        products = spread(work.with_plain_powers(body), [name])
-        parts = [(Monomial.of(product, name), weight) for product, weight in products.items()]
+        parts = _monomials(work.with_plain_powers(body), name)
         if self.shape is None and (value := _total(self._uniform, parts)):
             return value
         for part, _ in () if self.finite else parts:
@@ -218,7 +198,7 @@ class Piece:
                 return None
             body = ((x - start) / slope) ** n * substituted(wave, {inner.args[0]: x})
             moved = replace(self, low=low, high=high)
-            parts = [(Monomial.of(p, name), w) for p, w in spread(body, [name]).items()]
+            parts = _monomials(body, name)
             plain = not any(name in p.rest.free for p, _ in parts)
             value = _total(moved._uniform, parts) if plain else None
             return value and fixed * value / slope
@@ -241,6 +221,10 @@ class Piece:
             return call("log", end) ** (part.logs + 1) / (part.logs + 1)
         work.require(above, "!=")
         return _with_logs(end ** (_FREE + 1) / (_FREE + 1), part.logs, part.power)
+
+
+def _monomials(term: Term, name: str) -> Parts:
+    return [(Monomial.of(product, name), c) for product, c in products(term, [name]).items()]
 
 
 def _total(integral: Callable[[Monomial], Term | None], parts: Parts) -> Term | None:

@@ -10,6 +10,7 @@ from hdverify.arithmetic.rational_functions import factored
 from hdverify.arithmetic.summation import ratio
 from hdverify.calculus.means import ClosedForm, Mean
 from hdverify.language.binders import BINDER_TABLE
+from hdverify.language.dependence import spread
 from hdverify.language.statements import Clause, Sign, kinks
 from hdverify.language.terms import (
     BINDERS,
@@ -31,7 +32,7 @@ from hdverify.prover.convergence import is_summable
 from hdverify.prover.domains import Domain
 from hdverify.prover.limits import limit
 from hdverify.prover.primitives import Guesser, degree, with_exponentials
-from hdverify.prover.scopes import apart, at, needs_of, spread, written_out
+from hdverify.prover.scopes import apart, at, needs_of, written_out
 from hdverify.prover.smoothness import smoothness
 from hdverify.symbolic.conversion import shown
 from hdverify.symbolic.printing import latex

@@ -2,10 +2,12 @@
 
 from hdverify.arithmetic.signs import Signs
 from hdverify.calculus.means import OutOfReach
+from hdverify.language.statements import is_whole
 from hdverify.language.terms import Term
 from hdverify.prover.boxes import product_form
 from hdverify.prover.problem import Problem
 from hdverify.prover.proofs import WORK, Prover
+from hdverify.prover.solving import solutions
 from hdverify.prover.unfolding import integrate
 
 
@@ -46,7 +48,9 @@ def _zeros(gap: Term, problem: Problem) -> list[dict[str, Term]] | None:
         return _zeros(gap.args[0], problem)
     if gap.op == "add" and all(signs.shows(term, ">=") for term in gap.args):
         return _zeros(gap.args[0], problem)
-    if values := problem.root(gap):
-        return [values]
+    for name, span in reversed(list(problem.ranges.items())):
+        x, *others = [way.value for way in solutions(gap, name, signs) or ()] or [None]
+        if x and not others and (not span.whole or is_whole(x, ())):
+            return [{name: x}]
     product = product_form(gap)
     return None if product.op == "add" or product is gap else _zeros(product, problem)

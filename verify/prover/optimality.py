@@ -3,12 +3,13 @@
 import itertools
 from collections.abc import Iterator
 
+from hdverify.language.dependence import spread
 from hdverify.language.functions import FUNCTIONS
 from hdverify.language.ranges import Range
 from hdverify.language.statements import Sign
 from hdverify.language.terms import ONE, ZERO, Term, derivative, substituted, variable
 from hdverify.prover.goals import Goal, Reduction, plausible
-from hdverify.prover.scopes import apart, at, needs_of, spread
+from hdverify.prover.scopes import apart, at, needs_of
 
 MAX_WITNESSES = 40  # that are looked at
 

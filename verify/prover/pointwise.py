@@ -7,6 +7,7 @@ from functools import reduce
 from hdverify.arithmetic.intervals import enclosure
 from hdverify.arithmetic.rational_functions import expanded, factored
 from hdverify.arithmetic.summation import step
+from hdverify.language.dependence import spread
 from hdverify.language.functions import FUNCTIONS
 from hdverify.language.ranges import Range
 from hdverify.language.statements import Sign
@@ -25,7 +26,7 @@ from hdverify.language.terms import (
 )
 from hdverify.prover.goals import Goal, Reduction, plausible
 from hdverify.prover.limits import limit
-from hdverify.prover.scopes import at, needs_of, region, spread, written_out
+from hdverify.prover.scopes import at, needs_of, region, written_out
 from hdverify.prover.smoothness import smoothness
 
 MAX_PEELED = 4  # terms at one end of a sum

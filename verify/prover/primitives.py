@@ -12,7 +12,7 @@ from hdverify.arithmetic.normal_forms import normal_form, vanishes
 from hdverify.arithmetic.rational_functions import expanded, factored, is_zero
 from hdverify.arithmetic.signs import Signs
 from hdverify.arithmetic.summation import ratio
-from hdverify.language.dependence import is_polynomial
+from hdverify.language.dependence import is_polynomial, spread
 from hdverify.language.functions import FUNCTIONS
 from hdverify.language.terms import (
     ONE,
@@ -27,7 +27,6 @@ from hdverify.language.terms import (
     variable,
     written,
 )
-from hdverify.prover.scopes import spread
 from hdverify.symbolic.conversion import Unsupported, from_sympy, shown
 
 MAX_STEPS = 60

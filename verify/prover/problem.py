@@ -11,10 +11,10 @@ from hdverify.arithmetic.programs import compiled
 from hdverify.arithmetic.signs import Signs
 from hdverify.language.dependence import is_polynomial
 from hdverify.language.ranges import Point, Range, written
-from hdverify.language.statements import Clause, is_whole
+from hdverify.language.statements import Clause
 from hdverify.language.terms import BINDERS, Term, evaluated_at, substituted, variable
 from hdverify.language.wholes import Shape
-from hdverify.prover.regions import linear, narrowed, within
+from hdverify.prover.regions import narrowed, within
 
 ABOUT = "..."  # ends a value that is given only to its first digits
 
@@ -101,14 +101,6 @@ class Problem:
             hypotheses=(*bounds, *fixed.hypotheses),
             solved={**{name: substituted(t, put) for name, t in self.solved.items()}, **values},
         )
-
-    def root(self, gap: Term) -> dict[str, Term]:
-        """The value of one variable at which alone a polynomial is zero, if it is linear."""
-        for name, span in reversed(list(self.ranges.items())) if is_polynomial(gap) else ():
-            found = linear(gap, name)
-            if found and found.slope.value and (not span.whole or is_whole(found.root, ())):
-                return {name: found.root}
-        return {}
 
     def complete(self, point: Point) -> dict[str, int | float | str]:
         """The point as it is written, with the values of the solved variables.

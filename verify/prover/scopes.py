@@ -1,6 +1,6 @@
 """Working inside a binder: where its variable runs, and what its body needs and consists of."""
 
-from collections.abc import Callable, Collection, Iterable
+from collections.abc import Collection
 from dataclasses import replace
 
 from flint import arb, ctx, fmpq
@@ -26,7 +26,6 @@ from hdverify.language.terms import (
 from hdverify.prover.problem import Problem
 
 NEAR = fmpq(1, 2**20)  # the radius of a neighbourhood, and its reciprocal that of one of infinity
-MAX_POWER, MAX_PRODUCTS = 12, 200  # of what is multiplied out
 MAX_WRITTEN = 600  # parts of a sum that is written out
 
 Facts = tuple[Sign, ...]
@@ -112,33 +111,6 @@ def needs_of(term: Term, box: Box, name: str = "", place: Term | None = None) ->
         for need in needs_of_part(part, integers)
     ]
     return [need.map(lambda gap: at(gap, name, place)) for need in needs] if place else needs
-
-
-def spread(term: Term, varies: Callable[[Term], bool]) -> dict[Term, Term]:
-    """The term as a sum of products of factors that vary, with coefficients that do not."""
-    base, k = term.powered()
-    if not varies(term):
-        return {ONE: term}
-    if term.op == "add":
-        pairs = [pair for part in term.args for pair in spread(part, varies).items()]
-    elif term.op == "mul" or (base.op == "add" and k in range(2, MAX_POWER + 1)):
-        pairs = [(ONE, ONE)]
-        for factor in term.args if term.op == "mul" else [base] * int(k.p):
-            parts = spread(factor, varies).items()
-            pairs = [*_gathered((f * g, a * b) for f, a in pairs for g, b in parts).items()]
-            if len(pairs) > MAX_PRODUCTS:
-                return {term: ONE}
-    else:
-        pairs = [(term, ONE)]
-    return _gathered(pairs)
-
-
-def _gathered(pairs: Iterable[tuple[Term, Term]]) -> dict[Term, Term]:
-    total: dict[Term, Term] = {}
-    for product, c in pairs:
-        k, rest = product.scaled()
-        total[rest] = total.get(rest, ZERO) + c * k
-    return {product: c for product, c in total.items() if c is not ZERO}
 
 
 def written_out(term: Term) -> Term:

@@ -63,6 +63,8 @@ def decided(claim):
         "E[1/(S + 1) | S > 0] == 1/2",
         "E[sqrt(G) | G > 0] == 2^(1/4)*gamma(3/4)/sqrt(pi)",
         "E[sqrt(L - 1)*U | L >= 1] == sqrt(pi)/4",
+        "E[abs((exp(a) - 1)*G + b*H)] == sqrt(2/pi)*sqrt((exp(a) - 1)^2 + b^2)",
+        "E[(L - 1)^14] == 32071101049",  # the derangements of 14 things
         "E[2^U] == 1/log(2)",
         "1/P[a*G > -1] >= 1",
         "E[cos(m + s*G)] == exp(-s^2/2)*cos(m)",
