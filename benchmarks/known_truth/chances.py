@@ -57,6 +57,8 @@ def moments(rng: Random, form: str) -> Statement:
         ("exponential(k)", f"E[X^{n}]", f"factorial({n})/k^{n}"),
         ("exponential(k)", f"E[X | X > {a}]", f"{a} + 1/k"),
         ("exponential(k)", f"E[min(X, {a})]", f"(1 - exp(-{a}*k))/k"),
+        ("exponential(k)", f"E[sqrt(X - {a})*G^2 | X >= {a}]", "sqrt(pi/k)/2"),
+        ("uniform(0, k)", "E[2^X]", "(2^k - 1)/(k*log(2))"),
         ("uniform(0, k)", f"E[X^{a}]", f"k^{a}/({a} + 1)"),
         ("uniform(-k, k)", f"E[cos({a}*X)]", f"sin({a}*k)/({a}*k)"),
         (f"normal({a}, k)", "E[sin(X)]", f"exp(-k^2/2)*sin({a})"),

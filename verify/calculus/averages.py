@@ -306,7 +306,7 @@ class Averager:
         """Whether it is defined almost surely, and not just where an indicator is 1."""
         parts = (p for p in body.walk(into_binders=False) if not p.free.isdisjoint(self.laws))
         return self.job.total or all(
-            any(self._almost_surely(*option) for option in need.options)
+            any(self._almost_surely(f, r) for g, r in need.options for f in (g, expanded(g)))
             for part in parts
             for need in needs_of_part(part)
         )

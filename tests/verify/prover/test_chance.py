@@ -105,6 +105,7 @@ def test_proved(claim):
         "P[G + C > 500] <= 1e-110",
         "E[log(G) | G > 1] >= 0.4",
         "E[sqrt(L - 1)*U | L >= 1] == 5",  # the two terms of its indicator must stay together
+        "E[sqrt(Z - 1) | Z > 1] <= 0.5",
         "E[sqrt(G)*H^2 | G >= 0] <= 0.5",
         "E[2 + atan(1/pos(G)) | G > 0] >= 4",
     ],
