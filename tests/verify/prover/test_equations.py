@@ -100,3 +100,11 @@ def test_each_link_gets_its_own_evidence():
     assert [item.finding for item in outcome.evidence] == ["agrees", "contradicts", "agrees"]
     assert [item.summary[:8] for item in outcome.evidence] == ["x^2 <= x", "x <= x^3", "x^3 <= 1"]
     assert outcome.verdict == replay(chain, hv.Run(), {"x": "1/2"}).verdict == "refuted"
+
+
+def test_the_few_rational_roots_of_an_unsolved_equation_support_nothing():
+    """It fails for n = 3, where y is irrational."""
+    where = {"x": (-1, 1), "y": (-1, 1), "n": (0, 4)}
+    evidence = hv.decide("x^n >= 0", where=where, integer=["n"], assume=["n == y + y^5 + 2"])
+    assert evidence.finding == "undecided"
+    assert "could not be solved" in evidence.summary

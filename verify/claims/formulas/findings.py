@@ -7,10 +7,12 @@ from dataclasses import replace
 
 from flint import arb, ctx
 
+from hdverify.arithmetic.rational_functions import is_zero
 from hdverify.claims.evidence import Basis, Evidence, Finding, undecided
 from hdverify.claims.search.sampling import Search
 from hdverify.language.functions import Number
 from hdverify.language.ranges import Point, describe, rounded, written
+from hdverify.language.statements import Clause, kinks
 from hdverify.prover import narration
 from hdverify.prover.goals import Step
 from hdverify.prover.lemmas import Citation
@@ -144,6 +146,19 @@ def at_point(judge: Judge, reading: Reading) -> Evidence:
     )
 
 
+def _unsolved(problem: Problem) -> Clause | None:
+    """A hypothesis that is an equation in a real variable, and so holds on a thin set."""
+    real = {name for name, span in problem.ranges.items() if span.count > 1 and not span.whole}
+    thin = (
+        clause
+        for clause in problem.hypotheses
+        for gap, relation in clause.options[:1]
+        if relation == "==" and len(clause.options) == 1 and gap.free & real
+        if not (kinks(gap) or gap.has("floor") or is_zero(gap))
+    )
+    return next(thin, None)
+
+
 def fruitless(search: Search, judge: Judge, *, least: float) -> Evidence:
     """Support, if enough points were tested and most could be evaluated."""
     problem = judge.problem
@@ -155,6 +170,11 @@ def fruitless(search: Search, judge: Judge, *, least: float) -> Evidence:
             f"No proof and no counterexample was found, but only {len(tested)} points could be "
             f"tested: {len(search.having(State.OUTSIDE))} failed the hypotheses, and at "
             f"{len(unknown)} the two sides could not be told apart or evaluated."
+        )
+    if (equation := _unsolved(problem)) is not None:
+        return undecided(
+            f"No counterexample was found, but {equation.text or 'an equation'} could not be "
+            "solved, so the search met only the few points at which fractions satisfy it."
         )
     if search.doubts:
         return undecided(f"No counterexample was found. {search.doubts[0]}")
