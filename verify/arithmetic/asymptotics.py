@@ -46,6 +46,14 @@ def approach(
     return Asymptotics(x.data, box, facts), [substituted(f, {variable(name): path}) for f in terms]
 
 
+def tends_to(
+    f: Term, name: str, end: Term, side: int, box: Box, facts: Iterable[Sign] = ()
+) -> Term | None:
+    """The `tendency` of f on that approach."""
+    near, (moved,) = approach([f], name, end, side, box, facts)
+    return near.tendency(moved)
+
+
 class Asymptotics(Expansions):
     """As the variable `name` grows, for all values of the others at which the facts hold."""
 

@@ -13,7 +13,7 @@ from typing import Any
 import numpy as np
 from flint import arb, ctx, fmpq
 
-from hdverify.arithmetic.asymptotics import approach
+from hdverify.arithmetic.asymptotics import tends_to
 from hdverify.arithmetic.intervals import LINE, Intervals, intervals
 from hdverify.arithmetic.programs import Binding, compiled
 from hdverify.arithmetic.quadrature import Floats
@@ -56,7 +56,7 @@ class Descent:
             if end and not (isinstance(end[0], fmpq) and end[0] == end[1]):
                 value, defined = self._run(self.f, end)
                 self._settle(value if defined else (value[0], TOP))
-        low, high = a and _fraction(a[1], 1), b and _fraction(b[0], -1)
+        low, high = a and fraction_beside(a[1], 1), b and fraction_beside(b[0], -1)
         self._whole = Range(low, high)
         if (a and low is None) or (b and high is None) or self._whole.empty:
             return self._settled, self._best[1]
@@ -137,7 +137,8 @@ class Descent:
             return bound, parts, None
         size = maximum(-low, high)
         bound = maximum(bound, value[0] - size * size / (2 * least_bend))
-        newton = None if inside else _fraction(arb(m) - low / arb(self._run(bend, (m, m))[0][1]), 1)
+        step = None if inside else low / arb(self._run(bend, (m, m))[0][1])
+        newton = None if step is None else fraction_beside(arb(m) - step, 1)
         return bound, parts[:1] if low >= 0 else parts[1:] if high <= 0 else parts, newton
 
     def _far_sign(self, g: Term, span: Range, order: int) -> int:
@@ -180,11 +181,10 @@ def _is_steady(f: Term, name: str, cells: Cells) -> bool:
 
 @lru_cache(maxsize=1024)
 def _limit(f: Term, name: str, end: Term, side: int, cells: Cells) -> Term | None:
-    asymptotics, (g,) = approach([f], name, end, side, dict(cells))
-    return asymptotics.tendency(g)
+    return tends_to(f, name, end, side, dict(cells))
 
 
-def _fraction(x: Number, side: int) -> fmpq | None:
+def fraction_beside(x: Number, side: int) -> fmpq | None:
     """One at x or just to this side of it."""
     if isinstance(x, fmpq) or x.is_zero():
         return x if isinstance(x, fmpq) else fmpq(0)

@@ -236,10 +236,10 @@ class Reader:
             raise ValueError(f"unknown function {shorten(name)}{_function_hint(name)}")
         if name == "diff":
             least, most, words = 2, 3, "an expression, a variable and an optional order"
-        elif name != "E" and FUNCTIONS[name].variadic:
+        elif FUNCTIONS[name].variadic:
             least, most, words = 2, 20, "2 to 20 arguments"
         else:
-            least = most = 1 if name == "E" else FUNCTIONS[name].arity
+            least = most = FUNCTIONS[name].arity
             words = "one argument" if least == 1 else "two arguments"
         if not least <= count <= most:
             raise ValueError(f"{name} takes {words}, but {shorten(node.text)} gives {count}")

@@ -1,16 +1,17 @@
 """Closed forms of integrals and sums that are known to converge. Every side condition is proved."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 
 from flint import fmpz
 
 from hdverify.arithmetic.improper import exponential
 from hdverify.arithmetic.normal_forms import vanishes
 from hdverify.arithmetic.rational_functions import factored
+from hdverify.arithmetic.signs import Signs
 from hdverify.arithmetic.summation import ratio
 from hdverify.calculus.means import ClosedForm, Mean
 from hdverify.language.binders import BINDER_TABLE
-from hdverify.language.dependence import spread
+from hdverify.language.dependence import line, spread
 from hdverify.language.statements import Clause, Sign, kinks
 from hdverify.language.terms import (
     BINDERS,
@@ -18,7 +19,6 @@ from hdverify.language.terms import (
     ONE,
     ZERO,
     Term,
-    add,
     call,
     derivative,
     mean,
@@ -39,6 +39,7 @@ from hdverify.symbolic.printing import latex
 
 MAX_SIZE = 200  # of a body
 MAX_KINKS = 3
+MAX_EXACT = 2000  # terms that are better added up as fractions than written with polygamma
 
 
 def closed_form(binder: Term, domain: Domain, *, everywhere: bool) -> ClosedForm | None:
@@ -91,8 +92,17 @@ class _Attempt:
             self.domain = self.domain.given(sign)
         return True
 
+    @property
+    def _inner(self) -> Signs:
+        return self.domain.inside(self.binder).signs
+
     def _holds(self, gap: Term, relation: str) -> bool:
         return self.domain.shows(gap, relation)
+
+    def _length_is(self, relation: str) -> bool:
+        """Whether the length of its range, or its number of terms, so compares with zero."""
+        length = self.b - self.a + int(self.binder.op == "sum") if self.finite else ONE
+        return self._holds(length, relation)
 
     def _varies(self, term: Term) -> bool:
         return self.name in term.free
@@ -107,12 +117,10 @@ class _Attempt:
         return limit(f, self.name, self.domain.box, self.domain.facts)
 
     def by_antiderivative(self) -> Term | None:
-        guess = Guesser(self.name, self.domain.inside(self.binder).signs).antiderivative(self.body)
+        guess = Guesser(self.name, self._inner).antiderivative(self.body)
         if guess is None or not self._sound(guess, self.binder, smoothness(guess, self.name, ())):
             return None
-        if not vanishes(
-            derivative(guess, self.name) - self.body, self.domain.inside(self.binder).signs
-        ):
+        if not vanishes(derivative(guess, self.name) - self.body, self._inner):
             return None
         low, high = (self._at_end(guess, end, side) for end, side in ((self.a, 1), (self.b, -1)))
         return None if low is None or high is None else high - low
@@ -140,18 +148,15 @@ class _Attempt:
     def by_pieces(self) -> Term | None:
         """At a kink along a line, or at the end that lies nearest to it."""
         corners = [kink for kink in kinks(self.body) if self._varies(kink.switch)]
-        if not 0 < len(corners) <= MAX_KINKS or (
-            self.finite and not self._holds(self.b - self.a, ">=")
-        ):
+        if not (0 < len(corners) <= MAX_KINKS and self._length_is(">=")):
             return None
         kink = corners[0]
-        line = spread(kink.switch, self._varies)
-        offset, slope = line.pop(ONE, ZERO), line.pop(self.t, ZERO)
-        if line or not self.admits([Clause((Sign(slope, "!="),))]):
+        switch = line(kink.switch, self.name)
+        if not switch or not self.admits([Clause((Sign(switch.slope, "!="),))]):
             return None
-        if len(sides := self.domain.signs.of(slope)) != 1:
+        if len(sides := self.domain.signs.of(switch.slope)) != 1:
             return None
-        cut = factored(-offset / slope)
+        cut = factored(switch.root)
         for end, side, clip in ((self.a, 1, "max"), (self.b, -1, "min")):
             if end.op != "infinity" and not self._holds(side * (cut - end), ">="):
                 cut = end if self._holds(side * (end - cut), ">=") else call(clip, cut, end)
@@ -188,17 +193,21 @@ class _Attempt:
 
     def by_euler(self) -> Term | None:
         """Term by term, as gamma integrals up to infinity or as beta integrals."""
-        if self.a.op == "infinity" or (self.finite and not self._holds(self.b - self.a, ">")):
+        if self.a.op == "infinity" or not self._length_is(">"):
             return None
         length = self.b - self.a if self.finite else ONE
         body = with_exponentials(at(self.body, self.name, self.a + length * self.t))
-        whole = [self._euler(body)] if body.op != "add" else [None]
-        values = (
-            whole
-            if None not in whole
-            else [(x := self._euler(g)) and c * x for g, c in spread(body, self._varies).items()]
-        )
-        return None if None in values else length * add(*filter(None, values))
+        if body.op != "add" and (value := self._euler(body)):
+            return length * value
+        return self._termwise(length * body, self._euler)
+
+    def _termwise(self, body: Term, method: Callable[[Term], Term | None]) -> Term | None:
+        total = ZERO
+        for product, c in spread(body, self._varies).items():
+            if (value := method(product)) is None:
+                return None
+            total += c * value
+        return total
 
     def _euler(self, product: Term) -> Term | None:
         """For c t^(p - 1) (1 - t)^(q - 1) over (0, 1), and c t^(p - 1) exp(-r t^k) over t > 0."""
@@ -212,28 +221,25 @@ class _Attempt:
                 c *= call("exp", decay.pop(ONE, ZERO))
             elif self._varies(k):
                 return None
-            elif not self._varies(scale := factored(base / t)) and self._holds(scale, ">"):
-                c, p = c * scale**k, p + k
-            elif (
-                self.finite
-                and not self._varies(scale := factored(base / (ONE - t)))
-                and self._holds(scale, ">")
-            ):
-                c, q = c * scale**k, q + k
             else:
-                return None
+                for i, j in ((1, 0), (0, 1), (1, 1))[: 3 if self.finite else 1]:
+                    if scale := self._positive_constant(base / t**i / (ONE - t) ** j):
+                        c, p, q = c * scale**k, p + i * k, q + j * k
+                        break
+                else:
+                    return None
         if len(decay) != (not self.finite) or not (self._holds(p, ">") and self._holds(q, ">")):
             return None
         for power, rate in decay.items():
             base, k = power.args if power.op == "pow" else (power, ONE)
-            if (
-                base is not t
-                or self._varies(k)
-                or not (self._holds(k, ">") and self._holds(-rate, ">"))
-            ):
+            if base is not t or not (self._positive_constant(k) and self._positive_constant(-rate)):
                 return None
             return c * written("gamma(x/k)/(k*y^(x/k))", p, -rate, k=k)
         return c * written("gamma(x)*gamma(y)/gamma(x + y)", p, q)
+
+    def _positive_constant(self, term: Term) -> Term | None:
+        term = factored(term)
+        return term if not self._varies(term) and self._holds(term, ">") else None
 
     def by_gaussian_rules(self) -> Term | None:
         if (density := call("phi", self.t)) not in [f.powered()[0] for f in self.body.parts("mul")]:
@@ -251,14 +257,15 @@ class _Attempt:
         return None if result is self.binder else result
 
     def by_antidifference(self) -> Term | None:
-        if self.a.op == "infinity" or (self.finite and not self._holds(self.b + 1 - self.a, ">=")):
+        if self.a.op == "infinity" or not self._length_is(">="):
             return None
-        guess = Guesser(self.name, self.domain.inside(self.binder).signs).antidifference(self.body)
+        guess = Guesser(self.name, self._inner).antidifference(self.body)
         further = self.binder.rebuilt(self.body, self.a, self.b + 1 if self.finite else self.b)
-        if guess is None or not self._sound(guess, further):
+        short = self.finite and self.domain.signs.shows(self.a + MAX_EXACT - self.b, ">")
+        if guess is None or (short and guess.has("polygamma")) or not self._sound(guess, further):
             return None
         change = at(guess, self.name, self.t + 1) - guess
-        if not vanishes(change - self.body, self.domain.inside(self.binder).signs):
+        if not vanishes(change - self.body, self._inner):
             return None
         last = at(guess, self.name, self.b + 1) if self.finite else self._far(guess)
         if last is None:  # the terms of a series that converges tend to zero
@@ -267,20 +274,30 @@ class _Attempt:
             last = dict(parts).get(ONE, ZERO) if fading else None
         return last and last - at(guess, self.name, self.a)
 
+    def from_zero(self) -> Term | None:
+        """Algebra cannot split x^(k - 1) where x may be 0."""
+        exponents = [f.args[1] for f in self.body.parts("mul") if f.op == "pow"]
+        if self.a is ZERO or self.t - self.a not in exponents:
+            return None
+        body = at(self.body, self.name, self.t + self.a)
+        return self._closed(
+            self.binder.rebuilt(body, ZERO, self.b - self.a if self.finite else self.b)
+        )
+
     def by_ratio(self) -> Term | None:
         """Term by term, as exponential series or by the binomial theorem."""
-        if self.finite and ZERO ** (self.b - self.t) in self.body.parts("mul"):  # as at p = 1
-            return at(self.body, self.name, self.b) if self._holds(self.b - self.a, ">=") else None
-        if (whole := self._hypergeometric(self.body)) is not None:
-            return whole
-        total = ZERO
-        for g, c in spread(self.body, self._varies).items():
-            m = min(degree(g, self.name), 3)
-            for j in range(m > 0, m + 1):  # k^m in falling factorials
-                falling = mul(*(self.t - i for i in range(j)))
-                if (value := self._hypergeometric(g / self.t**m * falling)) is None:
-                    return None
-                total += c * value * int(fmpz.stirling_s2(m, j))
+        if ZERO ** (self.b - self.t) in self.body.parts("mul") and self._length_is(">"):  # p = 1
+            return at(self.body, self.name, self.b)
+        return self._hypergeometric(self.body) or self._termwise(self.body, self._moment)
+
+    def _moment(self, g: Term) -> Term | None:
+        """With its factor k^m in falling factorials."""
+        m, total = min(degree(g, self.name), 3), ZERO
+        for j in range(m > 0, m + 1):
+            falling = mul(*(self.t - i for i in range(j)))
+            if (value := self._hypergeometric(g / self.t**m * falling)) is None:
+                return None
+            total += value * int(fmpz.stirling_s2(m, j))
         return total
 
     def _hypergeometric(self, g: Term) -> Term | None:
@@ -316,6 +333,7 @@ _METHODS = {
     "sum": [
         ("Term by term", _Attempt.written_out),
         ("An antidifference, checked by telescoping", _Attempt.by_antidifference),
+        ("With its index counted from zero", _Attempt.from_zero),
         ("The exponential series and the binomial theorem", _Attempt.by_ratio),
     ],
 }

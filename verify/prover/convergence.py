@@ -132,7 +132,5 @@ def is_summable(f: Term, name: str, domain: Domain) -> bool:
     sign, rest = alternation(f, name)
     if sign is not ONE and is_steady(rest, name, Asymptotics(name, domain.box, domain.facts).signs):
         fades = limit(rest, name, domain.box, domain.facts)
-        return (
-            fades is not None and fades.value == 0 and decays(derivative(rest, name), name, domain)
-        )
+        return fades is ZERO and decays(derivative(rest, name), name, domain)
     return f.op == "add" and all(is_summable(part, name, domain) for part in f.args)

@@ -6,11 +6,12 @@ from typing import NamedTuple
 
 from flint import arb, fmpq
 
-from hdverify.arithmetic.asymptotics import Asymptotics, approach
+from hdverify.arithmetic.asymptotics import approach, tends_to
 from hdverify.arithmetic.extrema import is_steady
 from hdverify.arithmetic.intervals import enclosure
 from hdverify.arithmetic.normal_forms import normal_form
 from hdverify.arithmetic.rational_functions import factors
+from hdverify.language.dependence import inverse, separated
 from hdverify.language.functions import FUNCTIONS
 from hdverify.language.ranges import Range
 from hdverify.language.statements import Clause, Sign, kinks
@@ -25,13 +26,11 @@ from hdverify.language.terms import (
     mul,
     substituted,
     variable,
-    written,
 )
 from hdverify.prover.domains import Domain
 from hdverify.prover.scopes import apart, at, between, needs_of
 
 MAX_PIECES = 8
-_INVERSES = {"exp": "log(x)", "log": "exp(x)", "Q": "-Phiinv(x)"}
 
 
 class NotShown(Exception):
@@ -108,16 +107,13 @@ class Landscape:
         needs = self._needs(self.whole.f, point) if point.op != "infinity" else [Clause(())]
         return self.domain.meets(needs)
 
-    def _near(self, end: Term, side: int) -> tuple[Asymptotics, Term]:
+    def _is_bounded_near(self, end: Term, side: int) -> bool:
         box, facts = self.domain.box, self.domain.facts
         near, (f,) = approach([self.whole.f], self.name, end, side, box, facts)
-        return near, f
-
-    def _is_bounded_near(self, end: Term, side: int) -> bool:
-        return Asymptotics.bounded_below(*self._near(end, side)) or self._is_defined_at(end)
+        return near.bounded_below(f) or self._is_defined_at(end)
 
     def _limit(self, end: Term, side: int) -> Term | None:
-        return Asymptotics.tendency(*self._near(end, side))
+        return tends_to(self.whole.f, self.name, end, side, self.domain.box, self.domain.facts)
 
     def _value(self, point: Term) -> Term:
         f, a, b = self.whole
@@ -215,8 +211,8 @@ class Landscape:
             return y, ONE
         groups: dict[Term, Term] = {ONE: ZERO}
         for part in h.parts("add"):
-            moving = mul(*(f for f in part.parts("mul") if self.name in f.free))
-            groups[moving] = groups.get(moving, ZERO) + part / moving
+            fixed, moving = separated(part, [self.name])
+            groups[moving] = groups.get(moving, ZERO) + fixed
         constant, (inner, way), *others = groups.pop(ONE), *groups.items()
         if not others and inner is not h:
             target, sound = (y - constant) / way, self.domain.shows(way, "!=")
@@ -224,11 +220,10 @@ class Landscape:
             (inner, way), target = h.args, y ** (ONE / h.args[1])
             sound = self._on(piece).shows(inner, ">=") and self.domain.shows(way, "!=")
             sound &= self.domain.shows(y, ">=" if self.domain.shows(way, ">") else ">")
-        elif h.op in _INVERSES:
-            inner, target = h.args[0], written(_INVERSES[h.op], y)
+        elif h.op in FUNCTIONS and FUNCTIONS[h.op].inverse:
+            inner, (target, margins) = h.args[0], inverse(h.op, y)
             way = ONE if FUNCTIONS[h.op].shape == "rises" else -ONE
-            needs = self._needs(written(_INVERSES[h.op], self.t), y)
-            sound = self.domain.meets(needs)
+            sound = all(self.domain.shows(margin, ">") for margin in margins)
         else:
             sound = False
         if not sound:

@@ -3,7 +3,7 @@
 import itertools
 from collections.abc import Iterator
 
-from hdverify.language.dependence import spread
+from hdverify.language.dependence import Line, line
 from hdverify.language.functions import FUNCTIONS
 from hdverify.language.ranges import Range
 from hdverify.language.statements import Sign
@@ -17,7 +17,7 @@ MAX_WITNESSES = 40  # that are looked at
 def by_a_witness(goal: Goal) -> Iterator[Reduction]:
     """A minimum is at most its body's value at any point between its ends."""
     gap, relation = goal.sign
-    for binder, weight, _ in _linear_in(goal, "minimum", "maximum"):
+    for binder, (_, weight) in _linear_in(goal, "minimum", "maximum"):
         side, (body, a, b) = 1 if binder.op == "minimum" else -1, binder.args
         if relation not in (">", ">=") or not goal.signs.shows(-side * weight, ">="):
             continue
@@ -40,9 +40,9 @@ def by_the_first_order_condition(goal: Goal) -> Iterator[Reduction]:
     """The prox of a smooth f is the one zero of lam f'(t) + t - x, which rises."""
     gap, relation = goal.sign
     proxes = [p for p in gap.walk(into_binders=False) if p.op == "prox" and _is_smooth(p)]
-    for prox, weight, rest in _linear_in(goal, "prox"):
-        if prox in proxes and (sides := goal.signs.of(weight)) in ({1}, {-1}):
-            (body, x, lam), y = prox.args, -rest / weight
+    for prox, found in _linear_in(goal, "prox"):
+        if prox in proxes and (sides := goal.signs.of(found.slope)) in ({1}, {-1}):
+            (body, x, lam), y = prox.args, found.root
             slope = at(derivative(body, prox.bound[0]), prox.bound[0], y)
             premise = goal.that(min(sides) * (x - y - lam * slope), relation)
             yield Reduction("by the sign of the first-order condition of the prox", [premise])
@@ -71,10 +71,9 @@ def _is_smooth(prox: Term) -> bool:
     return not any(p.bound or (p.op in FUNCTIONS and FUNCTIONS[p.op].switch) for p in parts)
 
 
-def _linear_in(goal: Goal, *ops: str) -> Iterator[tuple[Term, Term, Term]]:
-    """Each binder in which the gap is linear, with its weight and the rest."""
-    gap = goal.sign.gap
+def _linear_in(goal: Goal, *ops: str) -> Iterator[tuple[Term, Line]]:
+    """Each binder in which the gap is linear, with that line."""
+    gap, unknown = goal.sign.gap, variable("the binder")
     for binder in (part for part in gap.walk(into_binders=False) if part.op in ops):
-        line = spread(gap, lambda term: binder in term.walk())  # noqa: B023
-        if line.keys() - {ONE} == {binder}:
-            yield binder, line[binder], line.get(ONE, ZERO)
+        if found := line(substituted(gap, {binder: unknown}), unknown.data):
+            yield binder, found

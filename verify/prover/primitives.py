@@ -21,7 +21,6 @@ from hdverify.language.terms import (
     add,
     call,
     derivative,
-    mul,
     number,
     rewritten,
     variable,
@@ -82,9 +81,8 @@ class Guesser:
             return self._t, ZERO
         outers = [(h, u, outer) for h in g.parts("mul") for u, outer in self._outers(h)]
         for h, u, outer in outers:  # substitution
-            if not is_zero(self._slope(u)) and not self._varies(
-                c := factored(g / h / self._slope(u))
-            ):
+            slope = self._slope(u)
+            if not is_zero(slope) and not self._varies(c := factored(g / h / slope)):
                 return c * outer, ZERO
         if not (guess := self._by_parts(g, outers) or self._of_a_quadratic(g)):
             return None
@@ -96,13 +94,8 @@ class Guesser:
         u, k = h.args if h.op == "pow" else (h, ONE)
         if self._varies(k):
             return []
-        size = (
-            u
-            if self._signs.shows(u, ">=")
-            else -u
-            if self._signs.shows(-u, ">=")
-            else call("abs", u)
-        )
+        sizes = (x for x in (u, -u) if self._signs.shows(x, ">="))
+        size = next(sizes, call("abs", u))
         found = [(u, call("log", size) if k.value == -1 else u ** (k + 1) / (k + 1))]
         if u.op in FUNCTIONS:
             x = u.args[0]
@@ -159,10 +152,12 @@ class Guesser:
             order = number(-k - 1)
             weight = written("(-1)^x/factorial(x)", order) * slope**k
             return weight * call("polygamma", order, expanded(base / slope)), ZERO
-        if self._varies(r := factored(ratio(g / self._t**n, self._name))):
+        t, h = self._t, g / self._t**n
+        if self._varies(r := factored(ratio(h, self._name))):
             return None
-        guess = g * self._t / (n + 1) if r is ONE else g / (r - 1)
-        return guess, g + guess - mul(guess, ratio(guess, self._name))
+        if r is ONE:
+            return g * t / (n + 1), g - h * ((t + 1) ** (n + 1) - t ** (n + 1)) / (n + 1)
+        return g / (r - 1), h * (t**n - (t + 1) ** n) * ((r - 1) ** -1 + 1)
 
     def _apart(self, g: Term) -> Guess | None:
         """Partial fractions, by sympy."""

@@ -17,13 +17,7 @@ from hdverify.prover.reasoning import BY_INTERVALS, DEEP, SHALLOW, Reasoner
 
 WORK = 1_500_000  # operations of interval arithmetic for one clause
 # The premises of these get the whole prover.
-RULES: tuple[Rule, ...] = (
-    pointwise,
-    peeling,
-    induction,
-    by_a_witness,
-    by_the_first_order_condition,
-)
+RULES = pointwise, peeling, induction, by_a_witness, by_the_first_order_condition
 _ALGEBRA = 60_000  # that a clause gets whatever its budget
 _SEARCH = 300_000  # the most for the rules
 _GLANCE = 250_000  # for intervals, before the rules

@@ -3,12 +3,12 @@
 from collections.abc import Collection
 from dataclasses import replace
 
-from flint import arb, ctx, fmpq
+from flint import ctx, fmpq
 
+from hdverify.arithmetic.extrema import fraction_beside
 from hdverify.arithmetic.intervals import Box, enclosure
 from hdverify.arithmetic.signs import Signs
 from hdverify.language.binders import BINDER_TABLE
-from hdverify.language.functions import Number
 from hdverify.language.ranges import Range
 from hdverify.language.reading import needs_of_part
 from hdverify.language.statements import Clause, Sign
@@ -82,16 +82,7 @@ def _bounds(end: Term, box: Box) -> tuple[fmpq | None, fmpq | None]:
         return None, None
     with ctx.workprec(30):
         low, high = enclosure(end, box)[0]
-        above = _below(-high)
-        return _below(low), None if above is None else -above
-
-
-def _below(x: Number) -> fmpq | None:
-    if not isinstance(x, arb):
-        return x
-    if not abs(x) < 2**200:
-        return None
-    return x.lower().fmpq() if abs(x) > 2.0**-200 else fmpq(0 if x >= 0 else -1)
+        return fraction_beside(low, -1), fraction_beside(high, 1)
 
 
 def at(term: Term, name: str, value: Term) -> Term:

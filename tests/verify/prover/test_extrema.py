@@ -22,6 +22,7 @@ from hdverify.prover.posing import pose
 from hdverify.prover.proofs import Prover
 
 LINE, STEP = (-inf, inf), (0.1, 10)
+ODDS = (0.01, 0.99)
 VERDICTS = {
     "proved": [
         ("limit(sin(a*x)/x, x, 0) == a", {"a": LINE}),
@@ -36,6 +37,7 @@ VERDICTS = {
         ("minimum(exp(s^2/2 - s*x), s, 0, inf) == exp(-x^2/2)", {"x": (0, inf)}),
         ("minimum(a/t + t, t, 0, inf) == 2*sqrt(a)", {"a": STEP}),
         ("maximum(t/(1 + t), t, 0, inf) == 1", {}),
+        ("minimum(softplus(t) - p*t, t, -inf, inf) == -p*log(p/(1 - p)) - log(1 - p)", {"p": ODDS}),
         ("minimum(E[(G - t)^2], t, -inf, inf) == 1", {}),
         ("diff(minimum(t^2 + (t - x)^2, t, -inf, inf), x) == x", {"x": (-1, 1)}),
         ("prox(abs(t), t, x, lam) == sign(x)*pos(abs(x) - lam)", {"x": LINE, "lam": STEP}),
