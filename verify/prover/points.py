@@ -17,10 +17,20 @@ from hdverify.calculus.means import OutOfReach
 from hdverify.language.functions import Number
 from hdverify.language.ranges import Point
 from hdverify.language.statements import ALLOWED, Clause, Sign, kinks
-from hdverify.language.terms import BINDERS, ONE, ZERO, Term, evaluated_at, number, variable
+from hdverify.language.terms import (
+    BINDERS,
+    ONE,
+    ZERO,
+    Term,
+    evaluated_at,
+    number,
+    rewritten,
+    variable,
+)
 from hdverify.prover.goals import Goal
 from hdverify.prover.problem import Problem
 from hdverify.prover.reasoning import Reasoner
+from hdverify.prover.scopes import written_out
 from hdverify.prover.unfolding import integrate
 
 PRECISIONS = (QUICK_BITS, 256, 2048)
@@ -230,4 +240,5 @@ class Judge:
 
 def _cancelled(gap: Term, point: Point) -> Term:
     """The gap at a point, with all cancelled that algebra can, so that 1 - Phi(1000) survives."""
-    return expanded(normal_form(evaluated_at(gap, point), Signs({})))
+    there = rewritten(evaluated_at(gap, point), written_out, into_binders=False)
+    return expanded(normal_form(there, Signs({})))

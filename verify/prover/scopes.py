@@ -105,10 +105,13 @@ def needs_of(term: Term, box: Box, name: str = "", place: Term | None = None) ->
 
 
 def written_out(term: Term) -> Term:
-    """A sum of a known small number of terms, term by term."""
-    if term.op != "sum" or term.has("infinity"):
+    """A sum of a known small number of terms, term by term, or the integral of a constant."""
+    if term.op not in ("integral", "sum") or term.has("infinity"):
         return term
-    (body, a, _), count = term.args, (term.args[2] - term.args[1] + 1).value
+    body, a, b = term.args
+    if term.op == "integral":
+        return term if term.data[0] in body.free else body * (b - a)
+    count = (b - a + 1).value
     if count is None or count * body.size > MAX_WRITTEN:
         return term
     return add(*(at(body, term.data[0], a + j) for j in range(int(count.p))))

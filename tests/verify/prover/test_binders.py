@@ -77,6 +77,7 @@ def test_proved(statement, options):
     case("integral(x^2, x, y, z) >= 0", y=UNIT, z=UNIT),
     case("sum(k, k, 1, n) == n*(n + 1)/2", n=(-5, 5)),
     case("sum(1/k^2, k, 1, n) <= 1.6449", n=(1, inf)),
+    case("integral(exp(-x*t^4), t, 0, 1.82) < 1.82", x=(0, 5)),
     case("sum(1/k^3, k, 1, n) < 9/8", n=(1, 2)),
     case("sum(k*(-1)^k*binomial(n, k), k, 0, n) == 0", n=(1, inf)),
     case("integral(sign(t - floor(t) - 1/2), t, 0, x) == x - 1", x=(2, 3)),
