@@ -16,7 +16,7 @@ from hdverify.calculus.means import ClosedForm, Mean, OutOfReach
 from hdverify.language.chance import STANDARD, nonzero_if
 from hdverify.language.dependence import separated
 from hdverify.language.laws import LAWS
-from hdverify.language.reading import needs_of_part
+from hdverify.language.needs import needs_of_part
 from hdverify.language.statements import ALLOWED, Clause, Sign
 from hdverify.language.terms import (
     BINDERS,

@@ -1,48 +1,22 @@
 """From the syntax of a formula to a term. A formula is parsed, and never run as Python."""
 
-import difflib
-import math
 from collections.abc import Collection, Iterable, Mapping, Sequence
-from fractions import Fraction
-from functools import lru_cache, reduce
+from functools import reduce
 
-import numpy as np
 from flint import fmpq
-from scipy import special
 
 from hdverify.language.binders import BINDER_TABLE
 from hdverify.language.cases import read_cases
 from hdverify.language.chance import Chance
-from hdverify.language.functions import FUNCTIONS, fraction
-from hdverify.language.statements import ALLOWED, Clause, Scope, Sign, domain, is_whole, sign_of
+from hdverify.language.functions import FUNCTIONS
+from hdverify.language.hints import CALLS, function_hint, suggestion
+from hdverify.language.needs import plainly_holds, requirements
+from hdverify.language.sizes import MAX_EXPONENT, degrees, too_large, too_long, typed_number
+from hdverify.language.statements import Clause, Scope, Sign, is_whole
 from hdverify.language.syntax import EVENTS, MAX_DEPTH, Node, shorten, signature
-from hdverify.language.terms import (
-    INFINITY,
-    PI,
-    Term,
-    call,
-    combined,
-    number,
-    unused,
-    variable,
-    written,
-)
+from hdverify.language.terms import INFINITY, PI, Term, call, combined, unused, variable, written
 
-MAX_DIGITS = 1000  # of any constant, before or after the point
-MAX_EXPONENT = 10_000  # also of a degree
 MAX_NODES = 5000  # once the names given by `let` are written out
-
-_MAX_BITS = math.ceil(MAX_DIGITS * math.log2(10))
-_CALLS = [name for name, function in FUNCTIONS.items() if function.arity]
-_ELSEWHERE = {
-    **{f"a{name}": f"arc{name}" for name in ("sin", "cos", "tan")},
-    "log": "ln",
-    "loggamma": "gammaln lgamma",
-    "binomial": "binom choose comb",
-    "Phiinv": "ndtri probit qnorm",
-}
-_LACKING = ("cosec", "cot", "coth", "csc", "csch", "inv", "psi", "qinv", "sec", "sech", "trigamma")
-_FAILURES = {"log": "is not positive", "sqrt": "is negative"}
 
 
 class Undeclared(ValueError):
@@ -85,7 +59,7 @@ class Reader:
         if node.kind == "name":
             return self._name(node.text, depth)
         if node.kind == "number":
-            return _number(node)
+            return typed_number(node)
         if node.kind == "call" and node.function in self._functions:
             return self._own_call(node, depth + 1)
         if node.kind == "call" and node.function in BINDER_TABLE:
@@ -102,8 +76,8 @@ class Reader:
         if node.kind == "call":
             self._check_call(node)
         term = self._build(node, *(self.read(child, depth + 1) for child in node.children))
-        if max(_degrees(term)) > MAX_EXPONENT or any(map(_too_long, term.parts("add"))):
-            raise _too_large(node)
+        if max(degrees(term)) > MAX_EXPONENT or any(map(too_long, term.parts("add"))):
+            raise too_large(node)
         return term
 
     def sides(self, left: Node, relation: str, right: Node) -> tuple[Term, Term]:
@@ -133,7 +107,7 @@ class Reader:
             return self.names[name]
         if name in FUNCTIONS or name in self._functions:
             raise ValueError(f"{name!r} is not declared, and as a function needs {name}(...)")
-        hint = "; write exp(1)" if name == "e" else _suggestion(name, [*self.names, *self.let])
+        hint = "; write exp(1)" if name == "e" else suggestion(name, [*self.names, *self.let])
         hint = (
             "; it can stand only as an end of a binder, or after limit(...) =="
             if name == "inf"
@@ -216,7 +190,7 @@ class Reader:
             failure = "has its ends out of order" if relation == ">=" else "needs a positive step"
             if need.gap.value is None:
                 self.requirements.append(Clause((need,), f"{node.text} {failure}"))
-            elif not _plainly_holds(need):
+            elif not plainly_holds(need):
                 raise ValueError(f"{text} {failure}")
         elif len(finite) < len(ends) == 2:
             if record.region == "line":
@@ -229,11 +203,11 @@ class Reader:
         name, count = node.function, len(node.children)
         declared = name in self.names or name in self.let
         # Beside a variable gamma, gamma(1 + x) is most likely a product that lacks its *.
-        if declared and (name == "gamma" or name not in (*_CALLS, "diff")):
-            other = ", or rename the variable to call the function" if name in _CALLS else ""
+        if declared and (name == "gamma" or name not in (*CALLS, "diff")):
+            other = ", or rename the variable to call the function" if name in CALLS else ""
             raise ValueError(f"{name!r} is a variable; write {name}*(...) for a product{other}")
-        if name not in (*_CALLS, "diff"):
-            raise ValueError(f"unknown function {shorten(name)}{_function_hint(name)}")
+        if name not in (*CALLS, "diff"):
+            raise ValueError(f"unknown function {shorten(name)}{function_hint(name)}")
         if name == "diff":
             least, most, words = 2, 3, "an expression, a variable and an optional order"
         elif FUNCTIONS[name].variadic:
@@ -270,100 +244,3 @@ class Reader:
         for _ in range(int(order.p)):
             inner = Term("diff", (inner,), along.data)
         return inner
-
-
-def requirements(
-    operation: str, arguments: Sequence[Term], text: str, integers: Collection[str]
-) -> list[Clause]:
-    """What an operation needs in order to be defined. One with no options can never be met."""
-    first = arguments[0]
-    needs: list[tuple[tuple[Sign, ...], str]] = []
-    if operation == "reciprocal":
-        needs = [((Sign(first, "!="),), f"it divides by {text}, which is 0")]
-    elif operation == "power":
-        if not is_whole(arguments[1], integers):
-            needs.append(((Sign(first, ">="),), f"{text} is a real power of a negative number"))
-        options = Sign(first, "!="), Sign(arguments[1], ">=")
-        needs.append((options, f"{text} is a negative power of 0"))
-    elif operation in FUNCTIONS and FUNCTIONS[operation].needs:
-        failure = _FAILURES.get(operation, "is outside its domain")
-        failure = f"{'an' if arguments[1:] else 'the'} argument of {text} {failure}"
-        needs = [(options, failure) for options in domain(operation, *arguments)]
-    return [
-        Clause(tuple(sign for sign in options if sign.gap.value is None), failure)
-        for options, failure in needs
-        if not any(map(_plainly_holds, options))
-    ]
-
-
-def needs_of_part(term: Term, integers: Collection[str] = ()) -> list[Clause]:
-    """The same for the outermost operation of a term."""
-    operation = "power" if term.op == "pow" else term.op
-    return requirements(operation, term.args, "", integers) if term.args else []
-
-
-def _plainly_holds(sign: Sign) -> bool:
-    x = sign.gap.value
-    return x is not None and sign_of(x) in ALLOWED[sign.relation]
-
-
-def _function_hint(word: str) -> str:
-    """Only a misspelling gets a guess. A function that the language lacks is none."""
-    for name, others in _ELSEWHERE.items():
-        if word.lower() in others.split():
-            return f"; write {name}"
-    known = [*_CALLS, *BINDER_TABLE, "diff", "cases"]
-    if word.lower() in _LACKING or hasattr(special, word) or hasattr(np, word):
-        return f"; known: {', '.join(sorted(known))}"
-    return _suggestion(word, known)
-
-
-def _suggestion(word: str, known: Iterable[str]) -> str:
-    """The end of a message about an unknown word."""
-    known = sorted(known)
-    near = [name for name in known if name.lower() == word.lower()]
-    near += difflib.get_close_matches(word, known, n=1, cutoff=0.75)
-    if near:
-        return f"; did you mean {near[0]!r}?"
-    return f"; known: {', '.join(known)}" if known else ""
-
-
-def _number(node: Node) -> Term:
-    digits, _, exponent = node.text.lower().partition("e")
-    if len(digits) > MAX_DIGITS or len(exponent) > 6 or abs(int(exponent or 0)) > MAX_DIGITS:
-        raise _too_large(node)
-    return number(fraction(Fraction(node.text)))
-
-
-def _too_long(term: Term) -> bool:
-    """Whether a coefficient has too many digits, or an exponent is too large."""
-    powers = (factor.powered() for factor in term.parts("mul"))
-    return any(
-        abs(k) > MAX_EXPONENT
-        or (base.op == "number" and (base.data.height_bits() - 1) * abs(k) > _MAX_BITS)
-        for base, k in powers
-    )
-
-
-@lru_cache(maxsize=8192)
-def _degrees(term: Term) -> tuple[int, int]:
-    """Bounds on the degrees of its numerator and denominator, with each function as a variable."""
-    base, k = term.powered()
-    if not term.free:
-        return 0, 0
-    if k != 1:
-        top, bottom = (int(abs(k).ceil()) * degree for degree in _degrees(base))
-        return (top, bottom) if k > 0 else (bottom, top)
-    if term.op in ("add", "mul"):
-        tops, bottoms = zip(*map(_degrees, term.args), strict=True)
-        if term.op == "mul":
-            return sum(tops), sum(bottoms)
-        return max(a - b for a, b in zip(tops, bottoms, strict=True)) + sum(bottoms), sum(bottoms)
-    return 1, 0
-
-
-def _too_large(node: Node) -> ValueError:
-    return ValueError(
-        f"{shorten(node.text)} is too large: the limits are {MAX_DIGITS} digits for a constant "
-        f"and {MAX_EXPONENT} for a constant exponent or a degree"
-    )

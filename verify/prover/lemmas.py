@@ -8,18 +8,10 @@ from typing import NamedTuple
 from hdverify.arithmetic.rational_functions import expanded
 from hdverify.language.dependence import Line, line
 from hdverify.language.functions import FUNCTIONS
-from hdverify.language.reading import needs_of_part
+from hdverify.language.needs import needs_of_part
 from hdverify.language.spelling import text
 from hdverify.language.statements import Clause, Sign
-from hdverify.language.terms import (
-    ONE,
-    ZERO,
-    Term,
-    mul,
-    substituted,
-    variable,
-    written,
-)
+from hdverify.language.terms import ONE, ZERO, Term, mul, substituted, variable, written
 from hdverify.prover.goals import Goal, Reduction, Step
 from hdverify.prover.matching import MARK, Values, matches, same, unknowns
 from hdverify.prover.problem import Problem

@@ -1,7 +1,7 @@
 """Proofs along one variable: a function that rises is least where it starts.
 
 Applied to derivatives in turn, this proves bounds that touch at a point, along a curve or at
-infinity. A range is first cut where the bound touches, so that each part starts there.
+infinity.
 """
 
 from collections.abc import Iterator
@@ -13,14 +13,7 @@ from hdverify.language.functions import FUNCTIONS
 from hdverify.language.ranges import Range
 from hdverify.language.spelling import text
 from hdverify.language.statements import Sign, domain
-from hdverify.language.terms import (
-    ZERO,
-    Term,
-    derivative,
-    number,
-    substituted,
-    variable,
-)
+from hdverify.language.terms import ZERO, Term, derivative, number, substituted, variable
 from hdverify.prover.algebra import factored_first
 from hdverify.prover.boxes import product_form
 from hdverify.prover.forms import Form, forms, kernels
@@ -28,7 +21,6 @@ from hdverify.prover.goals import Goal, Reduction, Step, plausible
 from hdverify.prover.limits import limit
 from hdverify.prover.regions import linear
 from hdverify.prover.smoothness import interior
-from hdverify.prover.solving import solutions
 
 BY_CALCULUS = "since the derivative of the difference"
 MAX_SIZE = 250  # of a function that is differentiated
@@ -46,21 +38,15 @@ class End(NamedTuple):
 
 def monotone(goal: Goal) -> Iterator[Reduction]:
     for attempt in (_from_an_end, _between_the_ends):
-        for name, form in _ways(goal):
+        for name, form in ways_to_move(goal):
             positive = [goal.that(term, ">") for term in form.positive]
             inner = goal.that(form.function, goal.sign.relation)
             for reduction in attempt(inner, name) if plausible(*positive) else ():
                 yield form.reduction(goal, Step(inner, *reduction))
 
 
-def cut(goal: Goal) -> Iterator[Reduction]:
-    for propose in (_touching, _degenerate, _turning):
-        for name, form in _ways(goal):
-            yield from (_cases(goal, name, at) for at in propose(goal, name, form))
-
-
 @lru_cache(maxsize=256)
-def _ways(goal: Goal) -> list[tuple[str, Form]]:
+def ways_to_move(goal: Goal) -> list[tuple[str, Form]]:
     """Variables to move, each with a function to follow, the most promising first."""
     gap, relation = goal.sign
     if relation == "!=" or not gap.free <= goal.box.keys() or not goal.region.has_samples:
@@ -105,7 +91,7 @@ def _difficulty(f: Term, name: str) -> tuple[int, int]:
 
 def _from_an_end(goal: Goal, name: str) -> Iterator[Reduction]:
     f, relation = goal.sign
-    for end in _ends(goal, name):
+    for end in ends_of(goal, name):
         path, slope = _path(goal, name, end), end.side * derivative(f, name)
         if not path.that(slope, "==" if relation == "==" else ">=").plausible:
             continue
@@ -127,7 +113,7 @@ def _from_an_end(goal: Goal, name: str) -> Iterator[Reduction]:
 
 def _between_the_ends(goal: Goal, name: str) -> Iterator[Reduction]:
     """A concave function is least at one of its ends."""
-    ends = {end.side: end for end in _ends(goal, name) if end.value is not None}
+    ends = {end.side: end for end in ends_of(goal, name) if end.value is not None}
     if len(ends) < 2 or goal.sign.relation == "==":
         return
     path = _path(goal, name, *ends.values())
@@ -143,7 +129,7 @@ def _at(name: str, end: End) -> str:
     return f"as {name} tends to {far}" if end.value is None else f"at {name} = {text(end.value)}"
 
 
-def _ends(goal: Goal, name: str) -> list[End]:
+def ends_of(goal: Goal, name: str) -> list[End]:
     """Those of the variable's range, and then those that the facts give it."""
     span, x = goal.box[name], variable(name)
     ends = []
@@ -167,7 +153,7 @@ def _path(goal: Goal, name: str, *starts: End) -> Goal:
     """
     facts = [fact for fact in goal.facts if name not in fact.gap.free]
     kept, others = list(starts), Goal(goal.sign, goal.box, tuple(facts))
-    for end in _ends(goal, name):
+    for end in ends_of(goal, name):
         near = [start.value for start in starts if start.side == end.side]
         if end.value is not None and all(
             value is not None and others.signs.shows(end.side * (value - end.value), ">=")
@@ -186,7 +172,7 @@ def _start(goal: Goal, name: str, end: End) -> list[Goal] | None:
     if end.value is not None:
         facts += [
             Sign(end.side * (other.value - end.value), ">" if end.open or other.open else ">=")
-            for other in _ends(goal, name)
+            for other in ends_of(goal, name)
             if other.side != end.side and other.value is not None
         ]
     face = Goal(goal.sign, box).given(*facts)
@@ -242,47 +228,3 @@ def _smoothness(goal: Goal, path: Goal, name: str) -> list[Goal]:
         *(path.that(*need) for part in parts for need in interior(part, name)),
         *(goal.that(base, ">") for base in powers),
     ]
-
-
-def _touching(goal: Goal, name: str, form: Form) -> Iterator[Term]:
-    """Simple values at which the gap or its derivative seems to be zero."""
-    x, gap = variable(name), goal.sign.gap
-    others = [side * variable(y) for y in sorted(gap.free - {name}) for side in (1, -1)]
-    for at in (*others, ZERO, number(1), number(1) / 2):
-        if goal.region.seems(x - at) >= {-1, 1} and any(
-            goal.region.seems(substituted(term, {x: at})) <= {0}
-            for term in (gap, derivative(gap, name))
-        ):
-            yield at
-
-
-def _degenerate(goal: Goal, name: str, form: Form) -> Iterator[Term]:
-    """Closed ends at which a divisor is zero, or a side of a power such as x^p."""
-    powers = (p for p in goal.sign.gap.walk() if p.op == "pow" and p.args[1].value is None)
-    terms = [*form.positive, *(side for power in powers for side in power.args)]
-    for end in _ends(goal, name):
-        if end.value is not None and not end.open:
-            there = (substituted(term, {variable(name): end.value}) for term in terms)
-            if any(term is ZERO or goal.region.seems(term) == {0} for term in there):
-                yield end.value
-
-
-def _turning(goal: Goal, name: str, form: Form) -> Iterator[Term]:
-    """Where a divisor or the derivative changes sign."""
-    x = variable(name)
-    for term in (*form.positive, derivative(form.function, name)):
-        for base, _ in map(Term.powered, product_form(term).parts("mul")):
-            if name in base.free and goal.region.seems(base) >= {-1, 1}:
-                ways = solutions(base, name, goal.signs) or ()
-                zeros = (product_form(way.value) for way in ways if way.value is not None)
-                yield from (at for at in zeros if goal.region.seems(x - at) >= {-1, 1})
-
-
-def _cases(goal: Goal, name: str, cut: Term) -> Reduction:
-    gap = variable(name) - cut
-    needs = [goal.that(*need) for part in cut.walk(into_binders=False) for need in interior(part)]
-    cases = [goal.given(Sign(side * gap, ">")) for side in (1, -1)]
-    if not goal.signs.shows(gap, "!="):
-        on = goal.given(Sign(gap, "=="))
-        cases.insert(0, on)
-    return Reduction(f"on each side of {name} = {text(cut)}", [*needs, *cases])

@@ -10,8 +10,9 @@ from itertools import tee
 
 from hdverify.prover import algebra
 from hdverify.prover.branching import BranchAndBound
+from hdverify.prover.cuts import cut
 from hdverify.prover.goals import Goal, Reduction, Rule, Step, completed, plausible
-from hdverify.prover.monotonicity import cut, monotone
+from hdverify.prover.monotonicity import monotone
 from hdverify.prover.polynomials import polynomials
 from hdverify.prover.stirling import stirling
 

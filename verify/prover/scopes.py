@@ -9,8 +9,8 @@ from hdverify.arithmetic.extrema import fraction_beside
 from hdverify.arithmetic.intervals import Box, enclosure
 from hdverify.arithmetic.signs import Signs
 from hdverify.language.binders import BINDER_TABLE
+from hdverify.language.needs import needs_of_part
 from hdverify.language.ranges import Range
-from hdverify.language.reading import needs_of_part
 from hdverify.language.statements import Clause, Sign
 from hdverify.language.terms import (
     INFINITY,

@@ -8,14 +8,7 @@ from collections.abc import Iterator
 
 from hdverify.arithmetic.intervals import enclosure
 from hdverify.language.functions import FUNCTIONS
-from hdverify.language.terms import (
-    Term,
-    call,
-    derivative,
-    substituted,
-    variable,
-    written,
-)
+from hdverify.language.terms import Term, call, derivative, substituted, variable, written
 from hdverify.prover.algebra import factored_first
 from hdverify.prover.forms import forms
 from hdverify.prover.goals import Goal, Reduction, Step

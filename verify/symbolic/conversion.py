@@ -19,7 +19,9 @@ from hdverify.language import terms
 from hdverify.language.binders import BINDER_TABLE
 from hdverify.language.chance import TRUTHS
 from hdverify.language.functions import FUNCTIONS, Function, fraction
-from hdverify.language.reading import MAX_EXPONENT, Reader, requirements
+from hdverify.language.needs import requirements
+from hdverify.language.reading import Reader
+from hdverify.language.sizes import MAX_EXPONENT
 from hdverify.language.statements import Clause, Sign, kinks
 from hdverify.language.syntax import read_expression
 from hdverify.language.terms import Term, call, derivative, number, rewritten, substituted
