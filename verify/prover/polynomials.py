@@ -10,7 +10,8 @@ from flint import arb, ctx, fmpq, fmpq_mpoly
 
 from hdverify.arithmetic.intervals import enclosure
 from hdverify.arithmetic.rational_functions import Field, TooLarge
-from hdverify.language.functions import FUNCTIONS
+from hdverify.language.functions import FUNCTIONS, fraction
+from hdverify.language.ranges import Point
 from hdverify.language.statements import Sign
 from hdverify.language.terms import Term, rewritten, variable, written
 from hdverify.prover.goals import Goal, Reduction
@@ -26,19 +27,29 @@ _AT_A_GLANCE = {(-1,): ">", (-1, 0): ">=", (1,): ">", (0, 1): ">=", (-1, 1): "!=
 
 
 def polynomials(goal: Goal) -> Iterator[Reduction]:
-    try:
-        script, roots = _script(goal)
-    except TooLarge:
-        return
-    if _has_no_solution(script, RESOURCES // (1 + roots) ** 2):
+    if counterexample(goal) is None:
         yield Reduction("as a fact about polynomials, which z3 has decided")
 
 
-def _script(goal: Goal) -> tuple[str, int]:
-    """SMT-LIB that holds at every counterexample, and how many roots it has.
+def counterexample(goal: Goal) -> Point | None:
+    """None if z3 shows that there is none. Otherwise a point that is worth a look, or no values."""
+    try:
+        script, field = _script(goal)
+    except TooLarge:
+        return {}
+    # z3 counts too little for its work on algebraic numbers, so each root cuts its resources.
+    if (values := _solution(script, RESOURCES // (1 + len(field.relations)) ** 2)) is None:
+        return None
+    powers = {f"u{index}": unknown.powered() for index, unknown in enumerate(field.unknowns)}
+    return {
+        base.data: values[name] ** int(k.q)
+        for name, (base, k) in powers.items()
+        if name in values and base.op == "variable" and k.p == 1
+    }
 
-    z3 counts too little for its work on algebraic numbers, so each root cuts its resources.
-    """
+
+def _script(goal: Goal) -> tuple[str, Field]:
+    """SMT-LIB that holds at every counterexample, and the field of its unknowns."""
     names = goal.sign.gap.free
     for _ in goal.facts:
         names = names.union(*(gap.free for gap, _ in goal.facts if gap.free & names))
@@ -66,7 +77,7 @@ def _script(goal: Goal) -> tuple[str, int]:
     for index, unknown in enumerate(field.unknowns):
         lines += _bounds(goal, unknown, f"u{index}") if unknown.op != "variable" else []
     declared = [f"(declare-const u{index} Real)" for index in range(len(field.unknowns))]
-    return "\n".join([*declared, *(f"(assert {line})" for line in lines)]), len(field.relations)
+    return "\n".join([*declared, *(f"(assert {line})" for line in lines)]), field
 
 
 def _by_abs(part: Term) -> Term:
@@ -99,11 +110,16 @@ def _polynomial(p: fmpq_mpoly) -> str:
 
 
 @lru_cache(maxsize=512)
-def _has_no_solution(script: str, resources: int) -> bool:
-    """A context of its own makes the answer independent of all that was asked before."""
+def _solution(script: str, resources: int) -> Point | None:
+    """None if there is none. A context of its own keeps z3 from recalling earlier questions."""
     import z3
 
     solver = z3.Tactic("qfnra-nlsat", z3.Context()).solver()
     solver.set(rlimit=resources, timeout=1000 * _SECONDS)
     solver.from_string(script)
-    return solver.check() == z3.unsat
+    if (answer := solver.check()) != z3.sat:
+        return None if answer == z3.unsat else {}
+    model = solver.model()
+    values = {str(unknown): model[unknown] for unknown in model if unknown.arity() == 0}
+    near = {name: x.approx(60) if z3.is_algebraic_value(x) else x for name, x in values.items()}
+    return {name: fraction(x.as_fraction()) for name, x in near.items()}

@@ -13,6 +13,7 @@ from hdverify.prover.branching import BranchAndBound
 from hdverify.prover.goals import Goal, Rule, Step, completed, leaves
 from hdverify.prover.optimality import by_a_witness, by_the_first_order_condition
 from hdverify.prover.pointwise import induction, peeling, pointwise
+from hdverify.prover.polynomials import counterexample
 from hdverify.prover.reasoning import BY_INTERVALS, DEEP, SHALLOW, Reasoner
 
 WORK = 1_500_000  # operations of interval arithmetic for one clause
@@ -68,6 +69,8 @@ class Prover:
             yield self._by_rules(goal, _ALGEBRA, DEEP)
             yield self._by_intervals(goal, hypotheses, work // 50)
             return
+        if work and (point := counterexample(goal)):
+            self.suspect(point)
         bounded = all(self.ranges[name].width is not None for name in sign.gap.free)
         glance = min(work, _GLANCE if bounded else _GLANCE // 6)
         yield self._by_intervals(goal, hypotheses, glance, patience=_PATIENCE)

@@ -147,3 +147,10 @@ def test_a_proof_shows_its_steps_and_each_rests_on_earlier_ones():
 def test_a_proof_by_cancellation_says_so():
     ((sentence, _),) = decide("x + x <= 2*x + 0.5", where={"x": LINE}).steps
     assert sentence.endswith("the difference comes to 0.5.")
+
+
+def test_z3_leads_the_search_into_a_thin_violation():
+    where = dict.fromkeys("xyz", HALF)
+    evidence = decide("x + 49*y >= 14*z*(1 + 1e-40)", where=where, assume=["x*y >= z^2"])
+    x, y, z = (Fraction(str(evidence.point[name])) for name in "xyz")
+    assert x * y >= z * z and x + 49 * y < 14 * z * (1 + Fraction(1, 10**40))
