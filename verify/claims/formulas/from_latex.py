@@ -37,7 +37,7 @@ def stated(statement: str | None, latex: Any, domain: dict[str, Any]) -> Stated:
         ranges, let = read_ranges(**domain), domain["let"] or {}
     if statement is not None and DISPLAY not in set(NAME.findall(str(statement))) - {*ranges, *let}:
         advice = f'unless the word {DISPLAY} stands for it, as in "convex({DISPLAY}, t)"'
-        raise ValueError(f"give `statement` or the LaTeX, not both, {advice}")
+        raise ValueError(f"give `statement` or `latex`, not both, {advice}")
     if whole := read_whole(statement or "", [*ranges, *(signature(head)[0] for head in let)]):
         ranges.setdefault(whole.children[1].text, Range(None, None))  # a root's variable
     values = {name: str(text) for name, text in let.items() if NAME.fullmatch(name)}
