@@ -16,8 +16,7 @@ from hdverify.prover.posing import pose
 def by_z3(statement: str, **domain) -> bool:
     """z3 knows no function but polynomials, so it is given the sign and the range of each call."""
     problem = pose(statement, **domain)
-    facts = tuple(clause.options[0] for clause in problem.hypotheses if len(clause.options) == 1)
-    goals = (Goal(claim.options[0], problem.ranges, facts) for claim in problem.claims)
+    goals = (Goal(claim.options[0], problem.ranges, problem.facts) for claim in problem.claims)
     return all(next(polynomials(goal), None) for goal in goals)
 
 

@@ -4,16 +4,14 @@ With r = s/h, a `Power` (c, e) holds each function whose value is always x r^y, 
 interval c and y in the interval e. An infinite exponent stands for exponential growth or decay.
 """
 
-from functools import cache
 from typing import NamedTuple
 
 from flint import arb, fmpq
 
 from hdverify.arithmetic.intervals import LINE, ONE, ZERO, Intervals
-from hdverify.arithmetic.programs import Program, compiled
+from hdverify.arithmetic.programs import of_formula
 from hdverify.arithmetic.scalars import Scalars
 from hdverify.language.functions import FUNCTIONS, Function, Number, maximum, minimum
-from hdverify.language.terms import variable, written
 from hdverify.language.values import BOTTOM, TOP, Interval
 
 _on, _at = Intervals(), Scalars()
@@ -181,7 +179,7 @@ class Envelopes:
         return Envelope(k) if arb(k).is_finite() else self.unknown()
 
     def _written(self, text: str, *arguments: Envelope) -> Envelope:
-        return _program(text).run(self, dict(zip("xy", arguments, strict=False)))[0]
+        return of_formula(text).run(self, dict(zip("xy", arguments, strict=False)))[0]
 
     def area(self, f: Envelope) -> arb:
         """The integral over (0, h), as a ball."""
@@ -209,8 +207,3 @@ def _sum(x: Envelope, y: Envelope) -> Envelope:
 
 def _hull(x: Interval, y: Interval) -> Interval:
     return minimum(x[0], y[0]), maximum(x[1], y[1])
-
-
-@cache
-def _program(text: str) -> Program:
-    return compiled(written(text, variable("x"), variable("y")))

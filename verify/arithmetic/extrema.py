@@ -31,7 +31,7 @@ MAX_BITS = 1100  # of a point at which a range is split
 
 def is_steady(f: Term, name: str, signs: Signs) -> bool:
     """Whether its form shows that f is continuous in this variable wherever it is defined."""
-    for part in (part for part in f.walk(into_binders=False) if name in part.free):
+    for part in f.holding(name):
         if part.bound or part.op == "diff" or (part.op in FUNCTIONS and FUNCTIONS[part.op].jumps):
             return False
         if part.op == "pow" and name in part.args[1].free and not signs.shows(part.args[0], ">"):

@@ -7,12 +7,21 @@ an arithmetic without that method, the binder is unknown.
 """
 
 from collections.abc import Callable, Mapping, Sequence
-from functools import cached_property, lru_cache
+from functools import cache, cached_property, lru_cache
 from typing import Any
 
 from hdverify.language.functions import FUNCTIONS
 from hdverify.language.statements import kinks
-from hdverify.language.terms import INFINITY, Term, call, derivative, mul, substituted, variable
+from hdverify.language.terms import (
+    INFINITY,
+    Term,
+    call,
+    derivative,
+    mul,
+    substituted,
+    variable,
+    written,
+)
 
 
 class Program:
@@ -139,3 +148,9 @@ def _without_powers(switch: Term) -> Term:
 
 
 compiled: Callable[..., Program] = lru_cache(maxsize=4096)(lambda *outputs: Program(outputs))
+
+
+@cache
+def of_formula(text: str) -> Program:
+    """The program of one of our own formulas, in the arguments x and y."""
+    return compiled(written(text, variable("x"), variable("y")))

@@ -5,15 +5,14 @@ range for the last coefficient.
 """
 
 import operator
-from functools import cache
 
 from flint import arb, arb_series, fmpq
 
 from hdverify.arithmetic.intervals import LINE, Interval
-from hdverify.arithmetic.programs import Program, compiled
+from hdverify.arithmetic.programs import compiled, of_formula
 from hdverify.language.functions import Function
 from hdverify.language.ranges import Point
-from hdverify.language.terms import Term, variable, written
+from hdverify.language.terms import Term
 
 ORDER = 8  # flint's series have at most 10 terms, unless its `cap` is raised
 
@@ -72,12 +71,7 @@ class Series:
 
 def _run(formula: str, arguments: tuple[arb_series, ...], length: int) -> arb_series:
     shorter = (arb_series(u.coeffs()[:length], prec=length) for u in arguments)
-    return _program(formula).run(Series(length), dict(zip("xy", shorter, strict=False)))[0]
-
-
-@cache
-def _program(formula: str) -> Program:
-    return compiled(written(formula, variable("x"), variable("y")))
+    return of_formula(formula).run(Series(length), dict(zip("xy", shorter, strict=False)))[0]
 
 
 def taylor_enclosure(f: Term, name: str, low: fmpq, high: fmpq, others: Point) -> Interval:

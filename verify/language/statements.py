@@ -1,6 +1,6 @@
 """Signs of terms, which is all that a formula states, assumes or needs."""
 
-from collections.abc import Callable, Collection
+from collections.abc import Callable, Collection, Iterable
 from dataclasses import dataclass, replace
 from functools import cached_property, lru_cache
 from typing import NamedTuple
@@ -80,6 +80,15 @@ class Scope(Clause):
             needs=tuple(need.map(change) for need in self.needs),
             operators=tuple(map(change, self.operators)),
         )
+
+
+def as_facts(clauses: Iterable[Clause]) -> tuple[Sign, ...]:
+    """What holds outright, if these clauses do."""
+    return tuple(clause.options[0] for clause in clauses if len(clause.options) == 1)
+
+
+def as_clauses(facts: Iterable[Sign]) -> tuple[Clause, ...]:
+    return tuple(Clause((fact,)) for fact in facts)
 
 
 def domain(name: str, *arguments: Term) -> list[tuple[Sign, ...]]:

@@ -137,6 +137,10 @@ class Term:
 
         return visit(self)
 
+    def holding(self, name: str) -> list[Term]:
+        """Its subterms that hold this variable, innermost first. A binder counts as one."""
+        return [part for part in self.walk(into_binders=False) if name in part.free]
+
     def has(self, *ops: str) -> bool:
         return any(term.op in ops for term in self.walk())
 

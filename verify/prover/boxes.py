@@ -86,7 +86,8 @@ class BoxTests:
         if len(moving) == 1 and decides(self._taylor(f, box, *moving), relation):
             return True
         if len(moving) == len(corners := kinks(f)) == 1:
-            branches = (_replaced(f, corners[0].term, x) for x in corners[0][2:4])
+            (kink,) = corners
+            branches = (_replaced(f, kink.term, x) for x in (kink.above, kink.below))
             return all(self._positive(branch, strict, box, order - 1) for branch in branches)
         for name, side in itertools.product(moving, (1, -1)):
             if self._touches(f, box, name, side) and self._positive(

@@ -16,14 +16,14 @@ from hdverify.language.terms import ONE, ZERO, Term, derivative, number, variabl
 from hdverify.prover.domains import Domain
 from hdverify.prover.limits import limit
 from hdverify.prover.problem import Problem
-from hdverify.prover.scopes import apart, at, facts_of, needs_of
+from hdverify.prover.scopes import apart, at, needs_of
 
 _BARELY = frozenset({(0, ONE), (1, number(fmpq(1025, 1024)))})  # x log(x)^(1 + a little)
 
 
 def converges(binder: Term, problem: Problem) -> bool:
     """An integral must do so absolutely."""
-    binder, domain = apart(binder, problem.space), Domain(problem.space, facts_of(problem))
+    binder, domain = apart(binder, problem.space), Domain(problem.space, problem.facts)
     (name,), (body, a, b) = binder.bound, binder.args
     if binder.op == "sum":
         sides = [end.data for end in (a, b) if end.op == "infinity"]
@@ -85,7 +85,7 @@ def _is_locally_bounded(body: Term, name: str, domain: Domain) -> bool:
         has_poles |= part.op in FUNCTIONS and bool(FUNCTIONS[part.op].needs)
         return bool(part.bound) or (has_poles and not is_steady(part, name, domain.signs))
 
-    moving = (part for part in body.walk(into_binders=False) if name in part.free)
+    moving = body.holding(name)
     return all(_is_bounded(part, domain) for part in moving if is_doubtful(part))
 
 

@@ -17,7 +17,7 @@ from hdverify.arithmetic.signs import Signs
 from hdverify.calculus.means import Mean, OutOfReach
 from hdverify.language.dependence import is_polynomial
 from hdverify.language.functions import FUNCTIONS
-from hdverify.language.statements import Clause, Sign, kinks
+from hdverify.language.statements import Clause, Sign, as_clauses, kinks
 from hdverify.language.terms import (
     ZERO,
     Term,
@@ -28,7 +28,7 @@ from hdverify.language.terms import (
     written,
 )
 from hdverify.prover.problem import Problem
-from hdverify.prover.scopes import facts_of, needs_of
+from hdverify.prover.scopes import needs_of
 from hdverify.prover.smoothness import corner
 from hdverify.prover.unfolding import differentiate, integrate
 
@@ -57,7 +57,7 @@ class Course:
             ranges[name], open_low=span.low is not None, open_high=span.high is not None
         )
         self.interior = replace(self.hull, ranges={**ranges, name: inner})
-        self._signs = Signs(self.interior.ranges, facts_of(self.hull))
+        self._signs = Signs(self.interior.ranges, self.hull.facts)
         ends = [c.options[0].gap for c in kept if name in c.free]
         self.interior = given(self.interior, *(Sign(g, ">") for g in ends if self.is_rare(g)))
         closed, _ = integrate(replace(bare, operators=(f,)))
@@ -77,7 +77,7 @@ class Course:
     def continuity(self, term: Term) -> Iterator[Clause]:
         """Where these hold, the term is defined and continuous along the variable."""
         yield from needs_of(term, self.hull.ranges, self.name)
-        for part in self._parts(term):
+        for part in term.holding(self.name):
             if part.op == "pow" and self.name in part.args[1].free:
                 yield Clause(tuple(Sign(x, ">") for x in part.args))
             elif part.op in FUNCTIONS and FUNCTIONS[part.op].jumps:
@@ -142,7 +142,7 @@ class Course:
 
     def _differentiated(self, f: Term, order: int, on: Problem) -> tuple[Term, list[Clause]]:
         """The derivative wherever no switch is zero, and what its binders need for that."""
-        binders = [part.op for part in self._parts(f) if part.bound]
+        binders = [part.op for part in f.holding(self.name) if part.bound]
         if not binders:
             for _ in range(order):
                 f = derivative(f, self.name)
@@ -156,18 +156,15 @@ class Course:
         result = differentiate(replace(on, operators=(f,)))
         return result.operators[0], list(result.requirements)
 
-    def _parts(self, term: Term) -> list[Term]:
-        return [part for part in term.walk(into_binders=False) if self.name in part.free]
-
     def _roots(self, term: Term) -> Iterator[tuple[Term, Term]]:
         """Bases with their exponents, at whose zeros the term may cease to be analytic."""
         kinked = {kink.term for kink in kinks(term)}
-        for part in self._parts(term):
+        for part in term.holding(self.name):
             if (base := corner(part)) and part not in kinked:
                 yield base, part.args[1] if part.op == "pow" else ZERO
 
     def _switches(self, term: Term) -> list[Term]:
-        return list(filter(None, map(corner, self._parts(term))))
+        return list(filter(None, map(corner, term.holding(self.name))))
 
     def is_rare(self, term: Term) -> bool:
         """Whether its zeros in the interior are isolated, as it is analytic and not always zero."""
@@ -175,7 +172,7 @@ class Course:
             return self._signs.shows(term, "!=")
         if term.op in ("abs", "mul") or term.powered()[1] != 1:
             return all(map(self.is_rare, term.args))
-        if any(part.bound for part in self._parts(term)):
+        if any(part.bound for part in term.holding(self.name)):
             return False
         smooth = (Clause((Sign(x, "!="),)) for x in self._switches(term))
         if not all(map(self._signs.settles, [*self.continuity(term), *smooth])):
@@ -199,7 +196,7 @@ class Course:
 
 
 def given(problem: Problem, *facts: Sign) -> Problem:
-    return replace(problem, hypotheses=(*problem.hypotheses, *(Clause((x,)) for x in facts)))
+    return replace(problem, hypotheses=(*problem.hypotheses, *as_clauses(facts)))
 
 
 def stating(problem: Problem, *claims: Clause | Sign) -> Problem:

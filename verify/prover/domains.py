@@ -7,7 +7,7 @@ from functools import cached_property
 from hdverify.arithmetic.intervals import Box
 from hdverify.arithmetic.signs import Signs
 from hdverify.language.dependence import is_polynomial
-from hdverify.language.statements import Clause, Sign
+from hdverify.language.statements import Clause, Sign, as_clauses
 from hdverify.language.terms import Term
 from hdverify.prover.proofs import WORK, Prover
 from hdverify.prover.scopes import NEAR, Facts, region
@@ -53,5 +53,5 @@ class Domain:
 
     def _proves(self, need: Clause) -> bool:
         possible = tuple(sign for sign in need.options if not self.signs.shows(*sign.negated()))
-        prover = Prover(self.box, [Clause((fact,)) for fact in self.facts])
+        prover = Prover(self.box, as_clauses(self.facts))
         return prover.proves(Clause(possible), work=WORK // 300)

@@ -5,7 +5,7 @@ from dataclasses import replace
 
 from hdverify.arithmetic.signs import Signs
 from hdverify.language.functions import FUNCTIONS
-from hdverify.language.statements import Clause
+from hdverify.language.statements import Clause, as_clauses
 from hdverify.prover.problem import Problem
 from hdverify.prover.solving import Way, solutions
 
@@ -55,7 +55,7 @@ def _taking(problem: Problem, equation: Clause, name: str, way: Way) -> list[Pro
     others = [clause for clause in problem.hypotheses if clause is not equation]
     case = replace(problem, hypotheses=tuple(c for c in others if name in c.free))
     case = case if way.value is None else case.fix({name: way.value})
-    first = [c for c in others if name not in c.free] + [Clause((c,)) for c in way.conditions]
+    first = [*(c for c in others if name not in c.free), *as_clauses(way.conditions)]
     case = replace(case, hypotheses=(*first, *case.hypotheses)).narrowed()
     signs = [Signs(case.ranges), Signs(case.ranges, way.conditions)]
     for index, clause in enumerate(case.hypotheses):

@@ -10,7 +10,7 @@ from hdverify.language.dependence import Line, line
 from hdverify.language.functions import FUNCTIONS
 from hdverify.language.needs import needs_of_part
 from hdverify.language.spelling import text
-from hdverify.language.statements import Clause, Sign
+from hdverify.language.statements import Clause, Sign, as_clauses
 from hdverify.language.terms import ONE, ZERO, Term, mul, substituted, variable, written
 from hdverify.prover.goals import Goal, Reduction, Step
 from hdverify.prover.matching import MARK, Values, matches, same, unknowns
@@ -70,7 +70,7 @@ class _Link:
 
     def conditions(self, values: Values) -> Iterator[Clause]:
         for x, span in self.ranges.items():
-            yield from (Clause((sign,)) for sign in within(values[x], span))
+            yield from as_clauses(within(values[x], span))
         yield from (clause.map(lambda t: substituted(t, values)) for clause in self.hypotheses)
 
 

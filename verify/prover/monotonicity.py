@@ -57,7 +57,7 @@ def ways_to_move(goal: Goal) -> list[tuple[str, Form]]:
 
 
 def _can_move(goal: Goal, name: str) -> bool:
-    parts = [part for part in goal.sign.gap.walk(into_binders=False) if name in part.free]
+    parts = goal.sign.gap.holding(name)
     return (
         name in goal.box
         and goal.box[name].width != 0
@@ -207,7 +207,7 @@ def _value(f: Term, name: str, at: Term) -> Term:
 
 def _continuity(f: Term, name: str, at: Term) -> Iterator[Sign]:
     """What f needs at an end of a path on which it is smooth. What is >= 0 there stays so."""
-    for part in (part for part in f.walk(into_binders=False) if name in part.free):
+    for part in f.holding(name):
         if part.op == "pow":
             (base, exponent), k = (_value(a, name, at) for a in part.args), part.args[1].value
             if k is None:
@@ -222,7 +222,7 @@ def _continuity(f: Term, name: str, at: Term) -> Iterator[Sign]:
 
 def _smoothness(goal: Goal, path: Goal, name: str) -> list[Goal]:
     """The gap has a derivative on the path, and is continuous up to the goal's own points."""
-    parts = [part for part in goal.sign.gap.walk(into_binders=False) if name in part.free]
+    parts = goal.sign.gap.holding(name)
     powers = [p.args[0] for p in parts if p.op == "pow" and all(name in a.free for a in p.args)]
     return [
         *(path.that(*need) for part in parts for need in interior(part, name)),

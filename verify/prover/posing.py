@@ -11,7 +11,7 @@ from hdverify.language.binders import BINDER_TABLE
 from hdverify.language.laws import read_law
 from hdverify.language.ranges import Range
 from hdverify.language.reading import Reader, Undeclared
-from hdverify.language.statements import Clause, Scope, Sign
+from hdverify.language.statements import Clause, Scope, Sign, as_clauses
 from hdverify.language.syntax import NAME, Node, read_expression, read_statement, shorten, signature
 from hdverify.language.terms import INFINITY, Term, variable
 from hdverify.language.wholes import SHAPES, read_whole
@@ -177,7 +177,7 @@ def _read(
         hypotheses += needs + links  # a hypothesis does not hold where it is undefined
     if space.whole:
         requirements, claims, inside = read_function(space.whole)
-        hypotheses += tuple(Clause((sign,)) for sign in inside)
+        hypotheses += as_clauses(inside)
     else:
         requirements, claims = read(statement)
     requirements = (*(need for need in hypotheses if isinstance(need, Scope)), *requirements)

@@ -11,7 +11,7 @@ from hdverify.arithmetic.programs import compiled
 from hdverify.arithmetic.signs import Signs
 from hdverify.language.dependence import is_polynomial
 from hdverify.language.ranges import Point, Range, written
-from hdverify.language.statements import Clause
+from hdverify.language.statements import Clause, Sign, as_facts
 from hdverify.language.terms import BINDERS, Term, evaluated_at, substituted, variable
 from hdverify.language.wholes import Shape
 from hdverify.prover.regions import narrowed, within
@@ -57,6 +57,10 @@ class Problem:
     advice: str = "Narrow the range, or exclude the point with a hypothesis."
 
     @property
+    def facts(self) -> tuple[Sign, ...]:
+        return as_facts(self.hypotheses)
+
+    @property
     def space(self) -> dict[str, Range]:
         """The ranges, with those of the normals."""
         return {**self.ranges, **dict.fromkeys(self.normals, Range(None, None))}
@@ -84,7 +88,7 @@ class Problem:
     def narrowed(self) -> "Problem":
         """With its ranges cut down by the hypotheses that compare one variable with a number."""
         ranges = dict(self.ranges)
-        for fact in (c.options[0] for c in self.hypotheses if len(c.options) == 1):
+        for fact in self.facts:
             if is_polynomial(fact.gap):
                 ranges = narrowed(ranges, fact) or ranges
         problem = self if any(r.empty for r in ranges.values()) else replace(self, ranges=ranges)

@@ -6,7 +6,7 @@ from functools import partial
 
 from hdverify.arithmetic.intervals import Box
 from hdverify.language.ranges import Point
-from hdverify.language.statements import Clause, Sign
+from hdverify.language.statements import Clause, Sign, as_clauses, as_facts
 from hdverify.language.terms import BINDERS, ONE
 from hdverify.prover.algebra import factored_first
 from hdverify.prover.branching import BranchAndBound
@@ -60,7 +60,7 @@ class Prover:
 
     def _tries(self, sign: Sign, hypotheses: Sequence[Clause], work: int) -> Iterator[Step | None]:
         """The cheap ones first."""
-        goal = Goal(sign, self.ranges, _facts([*hypotheses, *self._known]))
+        goal = Goal(sign, self.ranges, as_facts([*hypotheses, *self._known]))
         yield self._by_rules(goal, _ALGEBRA, SHALLOW)
         for rule in (*self._rules, *RULES) if self._depth else ():
             for reduction in rule(goal):
@@ -122,26 +122,18 @@ class Prover:
 
     def _factor(self, goal: Goal, work: int) -> Step | None:
         plain = self._by_rules(goal, _ALGEBRA, SHALLOW)
-        return plain or self._by_intervals(goal, _clauses(goal.facts), work, with_rules=True)
+        return plain or self._by_intervals(goal, as_clauses(goal.facts), work, with_rules=True)
 
     def _afresh(self, goal: Goal, work: int) -> Step | None:
-        prover = Prover(goal.box, _clauses(goal.facts), rules=self._rules, depth=self._depth - 1)
+        prover = Prover(goal.box, as_clauses(goal.facts), rules=self._rules, depth=self._depth - 1)
         return prover.proofs[-1] if prover.proves(Clause((goal.sign,)), work=work) else None
 
     def finds_no_point(self) -> bool:
         """Whether the hypotheses provably exclude every point."""
         for clause in self.hypotheses:
-            others = _facts([other for other in self.hypotheses if other is not clause])
+            others = as_facts([other for other in self.hypotheses if other is not clause])
             denials = [Goal(sign.negated(), self.ranges, others) for sign in clause.options]
             if denials and all(self._by_rules(goal, _ALGEBRA, SHALLOW + DEEP) for goal in denials):
                 return True
         search = BranchAndBound(self.hypotheses, WORK // 3, self.suspect)
         return search.proves(Sign(-ONE, ">="), self.ranges)
-
-
-def _facts(clauses: Sequence[Clause]) -> tuple[Sign, ...]:
-    return tuple(clause.options[0] for clause in clauses if len(clause.options) == 1)
-
-
-def _clauses(facts: Sequence[Sign]) -> list[Clause]:
-    return [Clause((fact,)) for fact in facts]

@@ -11,7 +11,7 @@ from hdverify.arithmetic.signs import Signs
 from hdverify.language.binders import BINDER_TABLE
 from hdverify.language.needs import needs_of_part
 from hdverify.language.ranges import Range
-from hdverify.language.statements import Clause, Sign
+from hdverify.language.statements import Clause, Sign, as_clauses
 from hdverify.language.terms import (
     INFINITY,
     ONE,
@@ -126,15 +126,11 @@ def upward(series: Term) -> list[Term]:
     return [series.rebuilt(body, ZERO, b), series.rebuilt(mirrored, ONE, b)]
 
 
-def facts_of(problem: Problem) -> Facts:
-    return tuple(c.options[0] for c in problem.hypotheses if len(c.options) == 1)
-
-
 def inside(problem: Problem, binder: Term) -> Problem:
     """A problem that states nothing yet, over the variables of both. Normals count as variables."""
     outer = {s: r for s, r in problem.space.items() if s in problem.ranges or s in binder.free}
-    known = facts_of(problem)
+    known = problem.facts
     box, facts = region(binder, outer, known)
-    hypotheses = (*problem.hypotheses, *(Clause((fact,)) for fact in facts[len(known) :]))
+    hypotheses = (*problem.hypotheses, *as_clauses(facts[len(known) :]))
     empty = replace(problem, requirements=(), claims=(), operators=(), provisos=(), solved={})
     return replace(empty, ranges=box, hypotheses=hypotheses)

@@ -10,7 +10,7 @@ from hdverify.calculus.averages import averaged
 from hdverify.calculus.means import MAX_NORMALS, ClosedForm, Mean, OutOfReach
 from hdverify.language.binders import BINDER_TABLE
 from hdverify.language.ranges import Range
-from hdverify.language.statements import Clause, kinks
+from hdverify.language.statements import Clause, as_clauses, kinks
 from hdverify.language.terms import (
     MEANS,
     ONE,
@@ -28,7 +28,7 @@ from hdverify.prover.extrema import Landscape
 from hdverify.prover.leibniz import leibniz
 from hdverify.prover.problem import Problem
 from hdverify.prover.proofs import Prover
-from hdverify.prover.scopes import apart, facts_of, inside, upward
+from hdverify.prover.scopes import apart, inside, upward
 from hdverify.prover.smoothness import smoothness
 from hdverify.symbolic.conversion import shown
 
@@ -69,7 +69,7 @@ def differentiate(problem: Problem) -> Problem:
             return term
         inner, name = _outside(term.args[0], closed), term.data
         inner, rules = _outside(inner, lambda part: closed_nearby(part, name)), {}
-        for part in (part for part in inner.walk(into_binders=False) if name in part.free):
+        for part in inner.holding(name):
             if part.op in ("integral", "sum") and (
                 found := leibniz(part, name, domain_of(problem))
             ):
@@ -171,7 +171,7 @@ def widened(problem: Problem, operators: tuple[Term, ...], *binders: str) -> Pro
     parts = (part for operator in operators for part in operator.walk() if part.op == "diff")
     names = {part.data for part in parts if part.has(*binders)} & problem.ranges.keys()
     wider = reduce(Domain.around, sorted(names), Domain(problem.ranges, domain_of(problem).facts))
-    hypotheses = tuple(Clause((fact,)) for fact in wider.facts)
+    hypotheses = as_clauses(wider.facts)
     return replace(problem, ranges=wider.box, hypotheses=hypotheses)
 
 
@@ -180,7 +180,7 @@ def without_binders(problem: Problem) -> Problem:
 
 
 def domain_of(problem: Problem) -> Domain:
-    return Domain(problem.space, facts_of(without_binders(problem)))
+    return Domain(problem.space, without_binders(problem).facts)
 
 
 def _under(binder: Term, problem: Problem, step: Callable[[Problem], Term]) -> Term:

@@ -18,7 +18,7 @@ from hdverify.prover.equations import cases
 from hdverify.prover.goals import Goal, Rule, Step
 from hdverify.prover.problem import Problem, Whole
 from hdverify.prover.proofs import Prover
-from hdverify.prover.scopes import at, facts_of
+from hdverify.prover.scopes import at
 from hdverify.prover.unfolding import integrate
 
 Criterion = list[Problem]  # whose claims are all to be proved
@@ -131,7 +131,7 @@ class Roots:
                 if all(need.free <= self.parameters.ranges.keys() for need in needs):
                     yield at_end(course.f), needs
         far = at(course.f, course.name, side * x if end.op == "infinity" else end - ONE / x * side)
-        facts = facts_of(self.parameters)
+        facts = self.parameters.facts
         for k in range(4):
             value = Asymptotics(course.name, self.parameters.ranges, facts).tendency(far * x**k)
             if value is not ZERO:
@@ -182,4 +182,4 @@ def first_proof(
 
 def _seems(part: Problem, claim: Clause) -> bool:
     signs = claim.options
-    return len(signs) > 1 or any(Goal(s, part.ranges, facts_of(part)).plausible for s in signs)
+    return len(signs) > 1 or any(Goal(s, part.ranges, part.facts).plausible for s in signs)

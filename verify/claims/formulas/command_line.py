@@ -16,7 +16,7 @@ from hdverify.errors import unknown
 from hdverify.language.chance import TRUTHS
 from hdverify.language.ranges import Range
 from hdverify.language.reading import Reader
-from hdverify.language.statements import Clause, Sign
+from hdverify.language.statements import Clause, Sign, as_facts
 from hdverify.language.syntax import Node, read_expression, shorten
 from hdverify.language.terms import Term, add, written
 from hdverify.prover.posing import read_laws, require_bound, require_names
@@ -92,7 +92,7 @@ def derive_formula(
         with time_limit(SECONDS):
             problem = differentiate(problem.narrowed())
             plain = (need for need in problem.requirements if need.free.isdisjoint(drawn))
-            facts = [c.options[0] for c in plain if len(c.options) == 1 and not c.has_binder]
+            facts = as_facts(c for c in plain if not c.has_binder)
             derive = partial(derived, signs=Signs(problem.space, facts).of, symbols=symbols)
             *parts, derivation = map(derive, problem.operators)
             needs = [_condition(need, drawn, derive) for need in problem.requirements]

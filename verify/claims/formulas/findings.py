@@ -8,7 +8,7 @@ from dataclasses import replace
 from flint import arb, ctx
 
 from hdverify.arithmetic.rational_functions import is_zero
-from hdverify.claims.evidence import Basis, Evidence, Finding, undecided
+from hdverify.claims.evidence import WORST_FIRST, Basis, Evidence, Finding, undecided
 from hdverify.claims.search.sampling import Search
 from hdverify.language.functions import Number
 from hdverify.language.ranges import Point, describe, rounded, written
@@ -49,8 +49,9 @@ def vacuous() -> Evidence:
 def worst(cases: Sequence[Evidence]) -> Evidence:
     """Of the evidence on each case that the equations among the hypotheses leave."""
     cases = [case for case in cases if case.finding != Finding.EMPTY] or [vacuous()]
-    order = [Finding.CONTRADICTS, Finding.UNDECIDED, Finding.AGREES, Finding.EMPTY]
-    found = min(cases, key=lambda case: (order.index(case.finding), case.basis == Basis.PROOF))
+    found = min(
+        cases, key=lambda case: (WORST_FIRST.index(case.finding), case.basis == Basis.PROOF)
+    )
     if len(cases) == 1 or found.finding != Finding.AGREES:
         return found
     others = "are proved" if found.basis == Basis.PROOF else "hold as well"
