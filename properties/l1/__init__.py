@@ -1,0 +1,3 @@
+"""Kolleck and Vybíral. `ORDER` lists the modules as the paper makes their claims."""
+
+ORDER: list[str] = []

@@ -21,6 +21,11 @@ Check = Callable[..., Evidence | Iterable[Evidence]]
 Point = Mapping[str, Any]
 Expectation = Literal["holds", "proved", "supported", "refuted", "vacuous"]
 Kind = Literal["result", "statement", "step", "extension"]
+# The gravest first. The first two are gaps, which a true statement can have.
+Fault = Literal[
+    "does not follow", "unjustified step", "faulty step", "missing hypothesis", "misprint"
+]
+FAULTS: tuple[Fault, ...] = get_args(Fault)
 
 MAX_ID_LENGTH = 200
 
@@ -78,6 +83,10 @@ class Claim:
     source: where the paper makes it, such as "Lemma D.2".
     kind: a main `result`, any other `statement`, a `step` of a proof, or an `extension` that
         the paper does not make.
+    fault: what is wrong in the paper, for the errata: a conclusion that `does not follow`, an
+        `unjustified step` that is not refuted, a `faulty step`, a `missing hypothesis`, or a
+        `misprint`. Only the first two suit a statement that holds.
+    affects: the paper's results that rest on the fault, such as ["Theorem II.1"].
     over: the variables to search, each with a domain or a Hypothesis strategy.
     examples: how many points the search draws on the quick profile.
     known: points that the search tries first.
@@ -95,6 +104,8 @@ class Claim:
     source: str = ""
     kind: Kind = "statement"
     expect: Expectation = "holds"
+    fault: Fault | None = None
+    affects: Sequence[str] = ()
     over: Mapping[str, Any] = field(default_factory=dict)
     examples: int = 100
     known: Sequence[Point] = ()
@@ -121,9 +132,11 @@ class Claim:
         require_kind(str, statement=self.statement, source=self.source, note=self.note)
         require_kind(str, reading=self.reading)
         entries = {"known": Mapping, "cases": Mapping, "replays": str, "controls": Control}
+        entries["affects"] = str
         for name, kind in entries.items():
             require_kind(Collection, **{name: getattr(self, name)})
             require_kind(kind, **{f"{name}[{i}]": x for i, x in enumerate(getattr(self, name))})
+        self._validate_fault()
         if self.over and self.cases:
             raise ValueError("give `over` or `cases`, not both")
         require_between("examples", require_whole("examples", self.examples), 1, 1e8)
@@ -141,6 +154,19 @@ class Claim:
                     signature.bind("run", **{**point, **change})
                 except TypeError as error:
                     raise ValueError(f"the check cannot take (run, its values): {error}") from None
+
+    def _validate_fault(self) -> None:
+        if isinstance(self.affects, str):
+            raise ValueError(f"`affects` is a list of results, such as [{shown(self.affects)}]")
+        if self.fault is None:
+            if self.affects:
+                raise ValueError("`affects` says what rests on a fault, so give `fault` too")
+            return
+        require_choice("fault", self.fault, FAULTS)
+        if self.fault in FAULTS[2:] and self.expect not in ("refuted", "vacuous"):
+            raise ValueError(f"the fault {self.fault!r} needs `expect` to be refuted or vacuous")
+        if self.fault == "unjustified step" and self.expect == "refuted":
+            raise ValueError("a step that is refuted has the fault 'faulty step'")
 
     def admits(self, point: Point) -> bool:
         """Whether the hypotheses hold at `point`."""

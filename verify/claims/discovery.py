@@ -93,13 +93,16 @@ def _unique(items: Iterable[Item | Broken]) -> list[Item]:
 
 @cache
 def built_in() -> list[Item]:
-    package = importlib.import_module("hdverify.properties")
-    modules = (
-        importlib.import_module(module.name)
-        for module in pkgutil.walk_packages(package.__path__, f"{package.__name__}.")
-        if ".test_" not in module.name
-    )
+    modules = _modules(importlib.import_module("hdverify.properties"))
     return _resolved(_unique(item for module in modules for item in _module_items(module)))
+
+
+def _modules(package: ModuleType) -> Iterator[ModuleType]:
+    """First those in the package's `ORDER`, which is its paper's, and then any other."""
+    found = [m.name for m in pkgutil.iter_modules(package.__path__) if m.name[:5] != "test_"]
+    for name in dict.fromkeys([*getattr(package, "ORDER", ()), *found]):
+        module = importlib.import_module(f"{package.__name__}.{name}")
+        yield from _modules(module) if hasattr(module, "__path__") else [module]
 
 
 def _module_items(module: ModuleType) -> Iterator[Item]:

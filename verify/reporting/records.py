@@ -106,6 +106,8 @@ def _statement(claim: Claim) -> Record:
             if hasattr(domain, "__contains__")
         },
         "expected": claim.expect,
+        "fault": claim.fault,
+        "affects": list(claim.affects),
         "note": claim.note,
     } | ({"reading": claim.reading} if claim.reading else {})
 

@@ -39,6 +39,7 @@ def formula(
     expect: Expectation = "holds",
     control: str | None = None,
     each_link: bool = False,
+    words: str = "",
     **fields: Any,
 ) -> Claim:
     """The claim that `statement` holds for all values of its variables.
@@ -53,6 +54,7 @@ def formula(
     uses: formulas that a proof may use as lemmas: the claims, or their ids in the same file.
     control: the statement with a planted error, which the same check must refute.
     each_link: whether each link of a chain gets evidence of its own.
+    words: a sentence to print before the formula, which says what it stands for.
     fields: other fields of `Claim`, such as `source` and `note`.
     """
     where = {} if where is None else where
@@ -65,6 +67,7 @@ def formula(
         problems = {False: problem}
         require_uses(uses)
         require_kind(bool, each_link=each_link)
+        require_kind(str, words=words)
         if control is not None:
             with about("control"):
                 problems[True] = pose(control, **domain)
@@ -76,12 +79,13 @@ def formula(
 
     ranges = {name: Range.read(ends, whole=name in integer) for name, ends in where.items()}
     planted: dict[str, Any] = {_PLANTED: True}
+    printed = typeset(statement, ranges, normal, domain["assume"], let or {}, random)
     claim = Formula(
         problem=problem,
         uses=tuple(uses),
         scope=sys._getframe(3).f_globals if uses else {},  # beyond the two decorators
         id=id,
-        statement=typeset(statement, ranges, normal, domain["assume"], let or {}, random),
+        statement=f"{words} {printed}".lstrip(),
         reading=reading,
         check=check,
         expect=expect,

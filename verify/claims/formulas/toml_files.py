@@ -13,8 +13,19 @@ from hdverify.errors import unknown
 from hdverify.prover.posing import about
 
 MAX_BYTES = 1_000_000
-_TEXTS = ("id", "statement", "latex", "expect", "control", "source", "note")
-_KEYS = (*_TEXTS, "where", "normal", "random", "assume", "integer", "let", "uses")
+_TEXTS = (
+    "id",
+    "statement",
+    "latex",
+    "words",
+    "expect",
+    "control",
+    "source",
+    "note",
+    "kind",
+    "fault",
+)
+_KEYS = (*_TEXTS, "where", "normal", "random", "assume", "integer", "let", "uses", "affects")
 Entry = tuple[dict[str, Any], str, dict[str, Any]]  # a table, its place, and what a display adds
 
 
