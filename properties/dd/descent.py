@@ -79,27 +79,3 @@ def gd_svm(run: hv.Run, shift: float = 0, **setting: Any) -> Findings:
     model = build(**setting)
     paths = [distances(run, model, SEPARABLE, step, shift) for step in ("fixed", "normalised")]
     return approaches(paths[0], paths[1], [1, 10, 100, 1000], 0.015)
-
-
-@hv.figure(
-    "dd/figure-descent",
-    "Not in the paper: the median relative distance of gradient descent from its limit, for the "
-    "logistic model with r = 2.",
-    paper=PAPER,
-    source="Gradient descent",
-    size=(9, 3.8),
-)
-def figure_descent(run: hv.Run, figure: Any) -> str:
-    titles = ["Not separable: from the ML estimate", "Separable: from the SVM's direction"]
-    for axes, size, title in zip(
-        figure.subplots(1, 2), (NOT_SEPARABLE, SEPARABLE), titles, strict=True
-    ):
-        for step in ("fixed", "normalised"):
-            rows = distances(run, build(**CASES[0]), size, step).T
-            hv.plots.error_bars(
-                axes, STEPS, rows, estimate=hv.median, fmt="o-", label=f"{step} step"
-            )
-        axes.set(xscale="log", yscale="log", xlabel="iteration", ylabel="distance")
-        axes.set_title("{} (n = {n}, p = {p})".format(title, **size), size=9.5)
-        axes.legend()
-    return f"{TRIALS} trials. The floor on the left is the accuracy of the ML solver."

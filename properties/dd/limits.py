@@ -215,29 +215,3 @@ def gm_prior(run: hv.Run, prior: float, kappa: float) -> hv.Evidence:
     return hv.tends_to(
         hv.median(fits.risk), limit, "risk", n=n, tolerance=0.06, allowance=0.02, rate=RATE
     )
-
-
-@hv.figure(
-    "dd/figure-separability",
-    "Not in the paper: the probability that the data are separable, as n grows. The dashed line is "
-    "the threshold of Proposition 3.1.",
-    paper=PAPER,
-    source="The phase transition",
-    size=(9, 3.8),
-)
-def figure_separability(run: hv.Run, figure: Any) -> str:
-    trials, sizes = run.pick(quick=(48, (25, 50, 200)), paper=(256, (25, 100, 400)))
-    for axes, setting in zip(figure.subplots(1, 2, sharey=True), TRANSITIONS, strict=True):
-        model = build(**setting)
-        star = hv.threshold(model)
-        for n in sizes:
-            ps = np.unique(np.round(n * star + n**0.5 * np.linspace(-1.2, 1.2, 9)).astype(int))
-            events = [run.sample(separable, trials=trials, model=model, n=n, p=int(p)) for p in ps]
-            hv.plots.error_bars(
-                axes, ps / n, events, estimate=hv.probability, fmt="o-", label=f"n = {n}"
-            )
-        hv.plots.mark_threshold(axes, star)
-        axes.set(xlabel=r"$\kappa = p/n$", title="{model}, s = r = {r}".format_map(setting))
-        axes.legend()
-    figure.axes[0].set_ylabel("P(separable)")
-    return f"{trials} trials a point."

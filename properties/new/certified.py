@@ -3,9 +3,7 @@
 from collections.abc import Iterator
 from dataclasses import replace
 from fractions import Fraction
-from typing import Any
 
-import numpy as np
 import sympy as sp
 
 import hdverify as hv
@@ -211,41 +209,3 @@ def theorem_ii_2(run: hv.Run, case: str, factor: str = "1") -> Iterator[hv.Evide
             normal=["G", "H"],
             let={"B": "c_perp*r"} | ({"z": "1/(c*r)"} if "z" in positive else {}),
         )
-
-
-@hv.figure(
-    "new/figure-certified",
-    r"Left: certified thresholds, with $\zeta = 3$ and $\gamma = 2$. Right: the relative error of "
-    r"the floating-point $q^\star$ of a Gaussian mixture, against its certified enclosure.",
-    paper=NEW,
-    size=(9.0, 4.0),
-)
-def figure_certified(run: hv.Run, figure: Any) -> str:
-    left, right = figure.subplots(1, 2)
-    widest = 0.0
-    for (family, build), marker in zip(FAMILIES.items(), ("o-", "s--"), strict=True):
-        rs = np.geomspace(0.05, STRENGTHS[family][-1], run.pick(quick=7, paper=20))
-        for colour, (name, rule) in enumerate(RULES.items()):
-            low, high = np.transpose([hv.certify_threshold(build(r, features=rule)) for r in rs])
-            widest = max(widest, (high / low - 1).max())
-            label = f"{'GM' if family == 'gm' else family}, {name}"
-            bars = [0 * low, high - low]
-            left.errorbar(rs, low, bars, fmt=marker, color=f"C{colour}", ms=3, label=label)
-    left.set(xscale="log", xlabel="signal strength $r$", ylabel=r"threshold $\kappa_\star$")
-    left.legend(loc="lower left")
-
-    distances = np.geomspace(1e-3, 10, 9)
-    for r in (0.5, 2, 4):
-        model = hv.GaussianMixture(r)
-        kappas = hv.threshold(model) * (1 + distances)
-        ends = np.transpose([hv.certify_svm(model, kappa).q for kappa in kappas])
-        least, most = np.sort(np.abs(hv.predict(model, kappas).q / ends - 1), axis=0)
-        right.errorbar(distances, most, [most - least, 0 * most], fmt="o", ms=3, label=f"$r = {r}$")
-    right.axhline(1e-8, color="0.4", linestyle="--", label="promised accuracy")
-    right.set(xscale="log", yscale="log", ylim=(5e-17, 1e-6))
-    right.set(xlabel=r"$\kappa / \kappa_\star - 1$", ylabel=r"relative error of $q^\star$")
-    right.legend(loc="upper right", ncols=2)
-    return (
-        "Bars are proved enclosures, not statistical intervals. On the left they are too small to "
-        f"see: the widest is {widest:.0e} of its threshold. Lines only join the points."
-    )

@@ -150,31 +150,3 @@ def few_samples_suffice(run: hv.Run, theorem: str, m: int = FEW) -> Iterator[hv.
     label = f"The chance of exceeding the bound at m = {m}"
     yield hv.at_most(_exceeds(errors, bound.error), 1 - bound.probability, label)
     yield hv.context(f"The theorem requires {bound.samples / m:.2g} times as many samples.")
-
-
-@hv.figure(
-    "new/figure-inside-hypotheses",
-    r"The errors that Theorems II.3 and IV.1 bound, at $d = 2$, $a \propto (5, 1)$ and $R = 1.2$. "
-    "The theorems apply only in the shaded range.",
-    paper=NEW,
-    size=(9.0, 4.0),
-)
-def figure_inside_hypotheses(run: hv.Run, figure: Any) -> str:
-    unsolved = 0
-    for axes, (name, theorem) in zip(figure.subplots(1, 2), THEOREMS.items(), strict=True):
-        smaller = [theorem.m // 10**k for k in range(7, run.pick(quick=2, paper=1), -1)]
-        samples = [_sample(run, theorem, m)[0] for m in smaller]
-        label = "outside the hypotheses"
-        unsolved += hv.plots.error_bars(axes, smaller, samples, estimate=hv.median, label=label)
-        full = _sample(run, theorem, theorem.m, run.pick(quick=1, paper=TRIALS))[0]
-        unsolved += int(np.isnan(full).sum())
-        axes.plot([theorem.m] * len(full), full, "x", label="inside: each trial")
-        axes.axhline(theorem.bound.error, color="k", label="the theorem's bound")
-        axes.axvspan(theorem.m, 2e9, color="0.5", alpha=0.15, linewidth=0)
-        axes.set(title=f"Theorem {name}: $r = {theorem.r}$", xscale="log", yscale="log")
-        axes.set(xlim=(4, 2e9), xlabel="samples $m$", ylabel=theorem.error_tex)
-        axes.legend(loc="center right" if name == "II.3" else "lower left")
-    return (
-        f"Dots are medians of {TRIALS} trials, with 95% intervals; {unsolved} fits were unsolved. "
-        r"The error of the $\ell_1$-SVM levels off at its bias for this $r$."
-    )
