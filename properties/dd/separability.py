@@ -6,8 +6,11 @@ from typing import Any
 
 import numpy as np
 import scipy
+import sympy as sp
 
 import hdverify as hv
+from hdverify.calculus import expectation, neg
+from hdverify.calculus import symbols as sym
 from hdverify.properties.dd.paper import MODELS, PAPER, QUADRATURE, Findings, build, g, law
 from hdverify.special import Q, phi, sigmoid
 
@@ -210,3 +213,51 @@ def printed_114(run: hv.Run, **values: float) -> hv.Evidence:
 )
 def corrected_114(run: hv.Run, **values: float) -> hv.Evidence:
     return step_114(**values)
+
+
+@hv.claim(
+    "dd/lemma-d3",
+    r"With $u = t_1 Q Y + \sqrt{t_2 + t_3 x} R$, the function $f(x) = \mathbb{E} u_-^2$ increases, "
+    r"and $f'(x) = t_3 \mathbb{E}[R u_-] / \sqrt{t_2 + t_3 x} = t_3 P(u \lt 0)$ for $x \gt 0$.",
+    paper=PAPER,
+    source="Lemma D.3",
+    note="Shown for each fixed value $m$ of $t_1 Q Y$, and so for its mean too.",
+)
+def lemma_d3(run: hv.Run) -> Findings:
+    m, R = sp.Symbol("m", real=True), sym.R
+    t2, (t3, x) = sp.Symbol("t_2", nonnegative=True), sp.symbols("t_3 x", positive=True)
+    sd = sp.sqrt(t2 + t3 * x)
+    f, by_parts, negative = (
+        expectation(integrand, [R]).result
+        for integrand in (neg(m + sd * R) ** 2, R * neg(m + sd * R), sp.Heaviside(-m - sd * R))
+    )
+    yield hv.identical(t3 / sd * by_parts, t3 * negative, "The two printed forms")
+    yield hv.identical(sp.simplify(f.diff(x)), t3 * negative, "The derivative")
+    yield hv.decide("Q(z) > 0", where={"z": ["-inf", "inf"]})
+
+
+STEP_C4 = [
+    hv.formula(
+        "dd/step-c4",
+        "sqrt(1 + t^2) == 1/sqrt(1 - rho^2)",
+        let={"t": "rho/(1 - rho^2)"},
+        where={"rho": [-1, 1]},
+        assume=["rho^2 < 1"],
+        paper=PAPER,
+        source="End of Appendix C.4",
+        kind="step",
+        expect="refuted",
+        note="The substitution lacks a square root. Its conclusion, (16), is right.",
+    ),
+    hv.formula(
+        "dd/step-c4-corrected",
+        "1 + t^2 == 1/(1 - rho^2)",
+        let={"t": "rho/sqrt(1 - rho^2)"},
+        where={"rho": [-1, 1]},
+        assume=["rho^2 < 1"],
+        control="1 + 1.000000001*t^2 == 1/(1 - rho^2)",
+        paper=PAPER,
+        source="End of Appendix C.4",
+        kind="step",
+    ),
+]
