@@ -9,7 +9,7 @@ import scipy
 import sympy as sp
 
 import hdverify as hv
-from hdverify.properties.l1.paper import L1, Floats, introduced, signal
+from hdverify.properties.l1.paper import L1, Floats, signal
 
 ROUNDING = 1e-9  # of the closed form, for margins up to 1e5
 HINGE = "pos(1 - c*r*abs(G) - c_perp*r*H)"
@@ -113,25 +113,21 @@ loss_of_the_signal = hv.formula(
     kind="step",
 )
 
-whole_plane = introduced(
-    r"$\pi \mathbb{E} f_a(w)$ is the integral over the whole plane:",
-    hv.formula(
-        "l1/step-ii.2-domain",
-        f"pi*E[{HINGE}] == 2*pi*E[pos(1 - c*r*G - c_perp*r*H)]",
-        expect="refuted",
-        note=r"A misprint. The first line of case 2 equates $\pi \mathbb{E} f_a(w)$ with an "
-        r"integral over $\mathbb{R}^2$, which is the right side here. It should run over "
-        r"$t_1 > 0$, as in case 1. As $r$ falls to 0 the two sides tend to $\pi$ and $2\pi$. "
-        "The next line uses only $t_1 > 0$, so the theorem is not affected.",
-        **PLANE,
-    ),
+whole_plane = hv.formula(
+    "l1/step-ii.2-domain",
+    f"pi*E[{HINGE}] == 2*pi*E[pos(1 - c*r*G - c_perp*r*H)]",
+    words=r"$\pi \mathbb{E} f_a(w)$ is the integral over the whole plane:",
+    expect="refuted",
+    note=r"A misprint. The first line of case 2 equates $\pi \mathbb{E} f_a(w)$ with an "
+    r"integral over $\mathbb{R}^2$, which is the right side here. It should run over "
+    r"$t_1 > 0$, as in case 1. As $r$ falls to 0 the two sides tend to $\pi$ and $2\pi$. "
+    "The next line uses only $t_1 > 0$, so the theorem is not affected.",
+    **PLANE,
 )
 
-half_plane = introduced(
-    r"$\pi \mathbb{E} f_a(w)$ is the integral over $t_1 > 0$:",
-    hv.formula(
-        "l1/step-ii.2-domain-corrected",
-        f"pi*E[{HINGE}] == 2*pi*E[(1 + sign(G))/2 * pos(1 - c*r*G - c_perp*r*H)]",
-        **PLANE,
-    ),
+half_plane = hv.formula(
+    "l1/step-ii.2-domain-corrected",
+    f"pi*E[{HINGE}] == 2*pi*E[(1 + sign(G))/2 * pos(1 - c*r*G - c_perp*r*H)]",
+    words=r"$\pi \mathbb{E} f_a(w)$ is the integral over $t_1 > 0$:",
+    **PLANE,
 )

@@ -9,7 +9,7 @@ import numpy as np
 import scipy
 
 import hdverify as hv
-from hdverify.properties.l1.paper import L1, introduced
+from hdverify.properties.l1.paper import L1
 
 QUADRATURE = 1e-8  # a bound on its error
 
@@ -94,11 +94,10 @@ def last_step(run: hv.Run, m: int, u: float, rR: float) -> hv.Evidence:
     return hv.at_most(8 * signs + 8 * normals, printed)
 
 
-last_step_corrected = introduced(
-    "(III.6) and (III.8) give the first term the factor 16:",
-    hv.formula(
+last_step_corrected = hv.formula(
         "l1/step-iii.6-corrected",
         "8*2*exp(-m*(u/4)^2/2) + 8*exp(-m*(u/4)^2/(2*r^2*R^2))"
+    words="(III.6) and (III.8) give the first term the factor 16:",
         " == 16*exp(-m*u^2/32) + 8*exp(-m*u^2/(32*r^2*R^2))",
         where={"m": [1, "inf"], "u": [0, "inf"], "r": [0, "inf"], "R": [1, "inf"]},
         assume=["r > 0"],
@@ -107,5 +106,4 @@ last_step_corrected = introduced(
         paper=L1,
         source="Proof of Lemma III.6",
         kind="step",
-    ),
 )

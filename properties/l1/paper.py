@@ -1,7 +1,5 @@
 """Kolleck and Vybíral's paper, and the classifier of its experiments."""
 
-from dataclasses import replace
-
 import numpy as np
 from numpy.typing import NDArray
 
@@ -23,12 +21,6 @@ L1 = hv.Paper(
         "checked instead.",
     },
 )
-
-
-def introduced(words: str, formula: hv.Claim) -> hv.Claim:
-    """The claim of a bare formula, after words that say what it stands for."""
-    return replace(formula, statement=f"{words} {formula.statement}")
-
 
 ENTRIES = (1, -1, 0.5, -0.5, 0.3)
 

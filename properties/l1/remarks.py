@@ -8,7 +8,7 @@ import sympy as sp
 from hypothesis import strategies as st
 
 import hdverify as hv
-from hdverify.properties.l1.paper import L1, introduced
+from hdverify.properties.l1.paper import L1
 
 PROBABILITY = "1 - 8*(exp(-{t}^2*r^2*R^2*log(2*d)/16) + exp(-{t}^2*log(2*d)/16))"
 LAST_STEP: dict[str, Any] = {
@@ -54,17 +54,15 @@ def printed_probability(run: hv.Run) -> hv.Evidence:
     return replace(hv.says_nothing(summary + negative.summary), basis=negative.basis)
 
 
-useful_probability = introduced(
-    "With $t = 8$, the probability of Remark II.4.3 is at least 0.95:",
-    hv.formula(
-        "l1/remark-ii.4-probability-corrected",
-        PROBABILITY.format(t=8) + " >= 0.95",
-        where={"d": [2, "inf"], "r": [4.39, "inf"], "R": [1, "inf"]},
-        control=PROBABILITY.format(t=7.6) + " >= 0.95",
-        paper=L1,
-        source="Remark II.4.3",
-        note="Every admissible $r$ exceeds 4.39.",
-    ),
+useful_probability = hv.formula(
+    "l1/remark-ii.4-probability-corrected",
+    PROBABILITY.format(t=8) + " >= 0.95",
+    words="With $t = 8$, the probability of Remark II.4.3 is at least 0.95:",
+    where={"d": [2, "inf"], "r": [4.39, "inf"], "R": [1, "inf"]},
+    control=PROBABILITY.format(t=7.6) + " >= 0.95",
+    paper=L1,
+    source="Remark II.4.3",
+    note="Every admissible $r$ exceeds 4.39.",
 )
 
 
@@ -90,28 +88,24 @@ def sample_size(run: hv.Run, base: int = 18) -> Iterator[hv.Evidence]:
     yield hv.identical((root_m * u / (r * R)) ** 2 / 32, t**2 * L / 16, "the second exponent")
 
 
-printed_constant = introduced(
-    "The bound that the proof yields is at most the printed one:",
-    hv.formula(
-        "l1/remark-iv.2-constant",
-        "2*pi*epsilon/(r*sqrt(2*pi)*J) <= sqrt(pi/2)*epsilon/(r*J)",
-        expect="refuted",
-        note=r"The proof ends with $\pi\varepsilon \ge r \sqrt{2\pi} J (1 - c)$ and "
-        r"$1 - c \ge \lVert a - \hat{a} \rVert_2^2/2$, which bound the squared distance by "
-        r"the left side. Its constant is $\sqrt{2\pi}$, twice the printed $\sqrt{\pi/2}$. "
-        "Theorem IV.1 leaves the constant open, and the search of l1/thm-iv.1 finds no "
-        "counterexample to the printed one.",
-        **LAST_STEP,
-    ),
+printed_constant = hv.formula(
+    "l1/remark-iv.2-constant",
+    "2*pi*epsilon/(r*sqrt(2*pi)*J) <= sqrt(pi/2)*epsilon/(r*J)",
+    words="The bound that the proof yields is at most the printed one:",
+    expect="refuted",
+    note=r"The proof ends with $\pi\varepsilon \ge r \sqrt{2\pi} J (1 - c)$ and "
+    r"$1 - c \ge \lVert a - \hat{a} \rVert_2^2/2$, which bound the squared distance by "
+    r"the left side. Its constant is $\sqrt{2\pi}$, twice the printed $\sqrt{\pi/2}$. "
+    "Theorem IV.1 leaves the constant open, and the search of l1/thm-iv.1 finds no "
+    "counterexample to the printed one.",
+    **LAST_STEP,
 )
 
-derived_constant = introduced(
-    r"The bound that the proof yields has the constant $\sqrt{2\pi}$:",
-    hv.formula(
-        "l1/remark-iv.2-constant-corrected",
-        "2*pi*epsilon/(r*sqrt(2*pi)*J) == sqrt(2*pi)*epsilon/(r*J)",
-        **LAST_STEP,
-    ),
+derived_constant = hv.formula(
+    "l1/remark-iv.2-constant-corrected",
+    "2*pi*epsilon/(r*sqrt(2*pi)*J) == sqrt(2*pi)*epsilon/(r*J)",
+    words=r"The bound that the proof yields has the constant $\sqrt{2\pi}$:",
+    **LAST_STEP,
 )
 
 fixed_scale = hv.formula(
