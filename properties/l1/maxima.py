@@ -95,15 +95,15 @@ def last_step(run: hv.Run, m: int, u: float, rR: float) -> hv.Evidence:
 
 
 last_step_corrected = hv.formula(
-        "l1/step-iii.6-corrected",
-        "8*2*exp(-m*(u/4)^2/2) + 8*exp(-m*(u/4)^2/(2*r^2*R^2))"
+    "l1/step-iii.6-corrected",
+    "8*2*exp(-m*(u/4)^2/2) + 8*exp(-m*(u/4)^2/(2*r^2*R^2))"
+    " == 16*exp(-m*u^2/32) + 8*exp(-m*u^2/(32*r^2*R^2))",
     words="(III.6) and (III.8) give the first term the factor 16:",
-        " == 16*exp(-m*u^2/32) + 8*exp(-m*u^2/(32*r^2*R^2))",
-        where={"m": [1, "inf"], "u": [0, "inf"], "r": [0, "inf"], "R": [1, "inf"]},
-        assume=["r > 0"],
-        control="8*2*exp(-m*(u/4)^2/2) + 8*exp(-m*(u/4)^2/(2*r^2*R^2))"
-        " == 15.99*exp(-m*u^2/32) + 8*exp(-m*u^2/(32*r^2*R^2))",
-        paper=L1,
-        source="Proof of Lemma III.6",
-        kind="step",
+    where={"m": [1, "inf"], "u": [0, "inf"], "r": [0, "inf"], "R": [1, "inf"]},
+    assume=["r > 0"],
+    control="8*2*exp(-m*(u/4)^2/2) + 8*exp(-m*(u/4)^2/(2*r^2*R^2))"
+    " == 15.99*exp(-m*u^2/32) + 8*exp(-m*u^2/(32*r^2*R^2))",
+    paper=L1,
+    source="Proof of Lemma III.6",
+    kind="step",
 )
