@@ -1,8 +1,12 @@
 """Batched, certified solvers for linear classification and regression.
 
-X has shape (..., n, p) and y has shape (..., n), with labels in {-1, +1} or {0, 1}, or in
+`X` has shape (..., n, p) and `y` has shape (..., n), with labels in {-1, +1} or {0, 1}, or in
 regression any real numbers. Both may be numpy arrays or tensors, and are left unchanged. Results
-are float64 tensors on the device of X.
+are float64 tensors on the device of X, and a solver returns a `Fit` unless it says otherwise. A fit
+is solved once the relative error of its certificate is at most `tol`.
+
+Z is the matrix of signed rows y_i x_i, so Z w holds the margins. `LogisticLoss` and `HingeLoss` are
+the losses "logistic" and "hinge" as objects that follow `Loss`.
 """
 
 from hdverify.solvers.core.memory import require_memory

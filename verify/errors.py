@@ -22,7 +22,7 @@ FRAMES = 4  # of the user's own, that an error shows
 
 
 class Refusal(ValueError):
-    """The input is valid, but the answer cannot be computed to the promised accuracy."""
+    """A `ValueError`: the input is valid, but the answer cannot be had to the promised accuracy."""
 
 
 @cache

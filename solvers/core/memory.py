@@ -30,7 +30,7 @@ def spare_memory(device: torch.device | str) -> float:
 
 
 def require_memory(n_bytes: float, device: torch.device | str, what: str) -> None:
-    """Raise a ValueError with the estimate if `what` needs more memory than `device` has free."""
+    """Raise a ValueError that names `what`, if `device` has fewer than `n_bytes` of memory free."""
     free = free_memory(device)
     if n_bytes > free:
         raise ValueError(

@@ -36,7 +36,10 @@ if TYPE_CHECKING:
 def logistic_ml(
     X: Array | LazyMatrix, y: Array, *, intercept: bool = False, tol: float = 1e-9
 ) -> Fit:
-    """The maximum-likelihood estimate: `minimize_loss` with the logistic loss and no penalty."""
+    """The maximum-likelihood estimate: `minimize_loss` with the logistic loss and no penalty.
+
+    `intercept` says whether to fit one.
+    """
     return minimize_loss(X, y, LogisticLoss, intercept=intercept, tol=tol)
 
 
@@ -48,7 +51,10 @@ def solve(
     sample_weights: Array | None = None,
     tol: float = 1e-9,
 ) -> Fit:
-    """`minimize_loss` with the loss, penalties, intercept and class weights of a `Problem`."""
+    """`minimize_loss` with the loss, penalties, intercept and class weights of a `problem`.
+
+    That is an `hv.Problem`. `sample_weights` are passed on.
+    """
     from hdverify.models.problem import Problem
 
     if not isinstance(problem, Problem):
@@ -78,11 +84,18 @@ def minimize_loss(
     regression: bool = False,
     tol: float = 1e-9,
 ) -> Fit:
-    """Minimise mean(c_i loss(t_i)) + ridge / 2 * |w|_2^2 + lasso / sqrt(p) * |w|_1.
+    """Minimise mean(c_i loss(t_i)) + `ridge` / 2 |w|_2^2 + `lasso` / sqrt(p) |w|_1.
 
-    t is the margin y (X w + b), or in regression the residual y - X w - b. c_i is the sample's
-    weight times that of its class, given for +1 and -1. The losses "hard-margin" and "interpolate"
-    are constraints on t, under which the penalty is least, or else |w|_2^2 / 2.
+    t is the margin y (X w + b), or in a regression the residual y - X w - b.
+
+    loss: a name, a formula in t, or a `Loss`. "hard-margin" (t >= 1) and "interpolate" (t = 1, or t
+        = 0 in a regression) are constraints on the samples of positive weight. Under them the
+        penalty is minimised, or |w|_2^2 / 2 if there is none.
+    intercept: whether to fit b, which has no penalty. Otherwise it is 0.
+    sample_weights: shape (..., n) or (n,). Zeros are allowed.
+    class_weights: for the labels +1 and -1. c_i is the product of the two weights, and is not
+        normalised.
+    regression: whether y is real. The named losses are then "square", "absolute" and "huber".
 
     `gap` is the largest of the relative KKT residual, duality gap and violation of a constraint.
     `solved` also needs proof that a minimiser exists. For a strictly decreasing loss, the statuses

@@ -32,15 +32,18 @@ def gradient_descent(
     record: Sequence[int] | None = None,
     tol: float = 1e-6,
 ) -> DescentFit:
-    """Take exactly `steps` steps from zero on the mean logistic loss R.
-
-    A fixed step is `step_size` times the gradient, by default 1/L with L = |X|_2^2 / (4 n). A
-    normalised step is `step_size` / R(w) times the gradient, by default with 1 / max |x_i|^2, for
-    which R falls at every step. `path` holds the iterates numbered in `record`, 0 being the start.
+    """The `DescentFit` after exactly `steps` steps from zero on the mean logistic loss R.
 
     `solved` means that the last iterate passes the certificate of `logistic_ml` at `tol`, so it is
-    never true for separable data. If the last iterate separates, the status is SEPARABLE, and
-    `gap` is the duality gap of its direction as a hard-margin SVM.
+    never true for separable data. If the last iterate separates, the status is SEPARABLE, and `gap`
+    is the duality gap of its direction as a hard-margin SVM. That bounds the squared sine of its
+    angle to the max-margin direction.
+
+    step: a "fixed" step is `step_size` times the gradient, and a "normalised" one is divided by
+        R(w) as well.
+    step_size: by default 4 n / |X|_2^2 for fixed steps. For normalised ones it is 1 / max |x_i|^2,
+        for which R falls at every step, but which is cautious in high dimension.
+    record: the numbers of the iterates to keep in `path`, 0 being the start.
     """
     steps = count(steps, "steps")
     if step not in ("fixed", "normalised"):

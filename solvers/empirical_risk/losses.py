@@ -12,19 +12,23 @@ from hdverify.generated import losses, regression_losses
 
 
 class Loss(Protocol):
-    """A convex function of the margin or the residual t, applied entrywise to float64 tensors."""
+    """A convex function of the margin or the residual t, applied entrywise to float64 tensors.
+
+    Any object with `kinks`, `value`, `derivative` and `curvature` serves.
+    """
 
     @property
     def kinks(self) -> tuple[tuple[float, float, float], ...]:
         """(location, left slope, right slope) at each point where the derivative jumps."""
 
-    def value(self, t: Tensor) -> Tensor: ...
+    def value(self, t: Tensor) -> Tensor:
+        """The loss at each entry of `t`."""
 
     def derivative(self, t: Tensor) -> Tensor:
-        """At a kink, any subgradient."""
+        """The slope at each entry of `t`. At a kink, any subgradient."""
 
     def curvature(self, t: Tensor) -> Tensor:
-        """The second derivative; 0 at a kink."""
+        """The second derivative at each entry of `t`. It is 0 at a kink."""
 
 
 LogisticLoss, HingeLoss = losses.Logistic, losses.Hinge

@@ -59,11 +59,15 @@ class _Single:
 
 
 class LazyMatrix:
-    """An n by p matrix of independent standard normals, of which only products are ever drawn.
+    """An `n` by `p` matrix of independent standard normals, of which only products are ever drawn.
 
-    `source` is a numpy generator, for one matrix, or `Draws`, for one a trial. It multiplies
-    vectors, as in `X @ w`, `X.T @ a` and `a @ X`, and all products have exactly the joint law that
-    a drawn matrix would give them. `X * c` and `X / c` scale the same matrix, or its columns.
+    `source` is a numpy generator, for one matrix, or `Draws`, for one a trial. Vectors are then
+    tensors with a row a trial.
+
+    It multiplies one vector at a time, as in `X @ w`, `X.T @ a` and `a @ X`, and all products have
+    exactly the joint law that a drawn matrix would give them. `X * c` and `X / c` are the same
+    matrix, scaled by a number or by one for each column. `directions` counts the work so far.
+    Whatever needs the entries is an error, until `dense` draws them.
     """
 
     __array_ufunc__ = None  # so that numpy leaves `a @ X` and `c * X` to this class
@@ -95,7 +99,10 @@ class LazyMatrix:
         return flipped
 
     def dense(self) -> Any:
-        """Draw the rest of the matrix: an array, or from `Draws` a tensor. Products agree."""
+        """Draw the rest of the matrix: an array, or from `Draws` a tensor.
+
+        Its entries agree with every product, before or after, to about 1e-12.
+        """
         X = self.features.entries(range(len(self.features)))
         X = X.mT if self.transposed else X
         return X if self._batch else X[0].numpy()

@@ -35,11 +35,11 @@ from hdverify.solvers.core.samples import Samples
 def separability(
     X: Array, y: Array, *, intercept: bool = False, tol: float = WITNESS_TOL
 ) -> Separability:
-    """Whether some w has y_i (<x_i, w> + b) > 0 for every sample. Without `intercept`, b = 0.
+    """The `Separability` of the data: whether some w has y_i (<x_i, w> + b) > 0 for every sample.
 
-    If so, `weights` is such a w, checked against rounding error. If not, `dual` is a convex
-    combination of the rows y_i x_i that is exactly zero once each entry of X is moved by at most
-    `tol` of itself.
+    Without `intercept`, b = 0. If there is such a w, `weights` is one, checked against rounding
+    error. If not, `dual` is a convex combination of the rows y_i x_i that is exactly zero once each
+    entry of X is moved by at most `tol` of itself.
     """
     tol = tolerance(tol)
 

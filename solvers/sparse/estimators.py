@@ -26,10 +26,11 @@ _LARGEST_MARGIN = 1e100
 def l1_svm(
     X: Array, y: Array, *, radius: float, method: Method = "interior", tol: float = 1e-7
 ) -> Fit:
-    """Minimise the mean hinge loss subject to |w|_1 <= radius: (II.5).
+    """Minimise the mean hinge loss subject to |w|_1 <= `radius`: Kolleck and Vybíral (II.5).
 
     `gap` is the relative duality gap, and `dual` in [0, 1] is minus the hinge's slope at each
-    sample. Where the minimiser is not unique, as at zero loss, any one may be returned.
+    sample. Where the minimiser is not unique, as at zero loss, any one may be returned. The
+    `method` is "interior", or "projected", which has the same certificate and is much slower.
     """
     return _svm(X, y, Ball(1.0, False), non_negative(radius, "radius"), method, tol)
 
@@ -37,16 +38,19 @@ def l1_svm(
 def l2_svm(
     X: Array, y: Array, *, radius: float, method: Method = "interior", tol: float = 1e-7
 ) -> Fit:
-    """Minimise the mean hinge loss subject to |w|_2 <= radius: (I.2). Otherwise as `l1_svm`."""
+    """Minimise the mean hinge loss subject to |w|_2 <= `radius`: Kolleck and Vybíral (I.2).
+
+    `method` and the result are as in `l1_svm`.
+    """
     return _svm(X, y, Ball(None, True), non_negative(radius, "radius"), method, tol)
 
 
 def l1l2_svm(
     X: Array, y: Array, *, radius: float, method: Method = "interior", tol: float = 1e-7
 ) -> Fit:
-    """Minimise the mean hinge loss subject to |w|_1 <= radius and |w|_2 <= 1: (IV.1).
+    """Minimise the mean hinge loss subject to |w|_1 <= `radius` and |w|_2 <= 1.
 
-    Otherwise as `l1_svm`.
+    This is (IV.1) of Kolleck and Vybíral. `method` and the result are as in `l1_svm`.
     """
     if (radius := non_negative(radius, "radius")) <= 1:
         return l1_svm(X, y, radius=radius, method=method, tol=tol)
@@ -90,10 +94,11 @@ def _unconstrained(Z: Tensor, found: Solution, ball: Ball, tol: float) -> Soluti
 
 
 def one_bit_cs(X: Array, y: Array, *, radius: float, tol: float = 1e-9) -> Fit:
-    """Maximise the mean margin subject to |w|_1 <= radius and |w|_2 <= 1: (V.1).
+    """Maximise the mean margin subject to |w|_1 <= `radius` and |w|_2 <= 1.
 
-    The solution is a soft-thresholded mean of the rows y_i x_i. `gap` is the relative duality gap.
-    Every sample has the same slope, so `dual` is all ones.
+    This is 1-bit compressed sensing, (V.1) of Kolleck and Vybíral. The solution is a
+    soft-thresholded mean of the rows y_i x_i. `gap` is the relative duality gap. Every sample has
+    the same slope, so `dual` is all ones.
     """
     radius, tol = non_negative(radius, "radius"), tolerance(tol)
 

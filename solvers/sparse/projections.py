@@ -18,7 +18,7 @@ def project_l1_ball(v: Array, radius: float) -> Tensor:
 
 
 def project_l1l2_ball(v: Array, radius: float) -> Tensor:
-    """The nearest point to v with |w|_1 <= radius and |w|_2 <= 1, along the last axis: (IV.2).
+    """The nearest point to v with |w|_1 <= radius and |w|_2 <= 1, along the last axis.
 
     >>> project_l1l2_ball([30, 40], 2).tolist()
     [0.6, 0.8]

@@ -1,4 +1,8 @@
-"""The symbolic tools that claims build identities from, as `hv.calculus`."""
+"""Functions of sympy expressions, and the library's derivations, to build identities from.
+
+Give the results to `hv.identical`. `LOSSES` and `LINKS` map the name of each loss for classes, and
+of each link, to its expression in `symbols.t`.
+"""
 
 from typing import TYPE_CHECKING, Any
 

@@ -40,7 +40,12 @@ class Derivation:
 
 
 def expectation(expression: sp.Expr, normals: Sequence[sp.Symbol]) -> Derivation:
-    """The mean of an expression over independent standard normals, declared as real symbols."""
+    """The closed form of the mean of `expression` over independent standard `normals`.
+
+    They are real symbols of unknown sign. What is returned has the sympy expression as `result`,
+    the `steps` that led to it, and the `conditions` under which it holds, such as a variance that
+    is not zero.
+    """
     for normal in normals:
         if not normal.is_real or normal.is_nonnegative or normal.is_nonpositive:
             raise ValueError(f"the normal {normal} must be a real symbol of unknown sign")

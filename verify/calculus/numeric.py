@@ -91,7 +91,7 @@ def share(model: Model, kappa: float) -> float:
 
 
 def signal(model: Model, kappa: float) -> float:
-    """s(kappa)."""
+    """s, the strength of the signal in the first p = `kappa` n features of the `model`."""
     require_model(model)
     require_between("kappa", require_real("kappa", kappa), *KAPPAS)
     rule = model.features

@@ -36,7 +36,12 @@ class BadPoint(ValueError):
 
 @dataclass(frozen=True, kw_only=True)
 class Paper:
-    """A source of claims. `not_checked` maps what no program can check to the reason."""
+    """A source of claims, which gets a page of the report.
+
+    key: a short name, used for that page and in `results.json`.
+    title, authors, summary: the text that heads the page.
+    not_checked: maps each statement that no program can check to the reason.
+    """
 
     key: str
     title: str
@@ -53,9 +58,12 @@ class Paper:
 
 @dataclass(frozen=True, init=False)
 class Control:
-    """A planted error: the claim's own check with one argument changed.
+    """A planted error: the claim's own check with one argument changed. It must be refuted.
 
-    `at` narrows it to the cases with those values, and `profile` to one profile.
+    description: the error in words, for the report.
+    at: values that narrow it to the cases that have them.
+    profile: `quick` or `paper`, to run it on that profile only.
+    change: one keyword argument of the check, as in `Control("x/3 for x/2", divisor=3)`.
     """
 
     description: str
@@ -77,23 +85,31 @@ class Control:
 
 @dataclass(frozen=True, kw_only=True, eq=False)
 class Claim:
-    """One statement and its check, `check(run, **values)`, which returns or yields evidence.
+    """One statement and its check. `hv.claim` and `hv.formula` make one, and take these fields.
 
+    id: the name by which commands select it.
     statement: plain text, with LaTeX between dollar signs.
+    check: a function `check(run, **values)`, which returns evidence or yields several pieces.
+    paper: the `Paper` that makes the statement.
     source: where the paper makes it, such as "Lemma D.2".
-    kind: a main `result`, any other `statement`, a `step` of a proof, or an `extension` that
-        the paper does not make.
+    kind: a main `result`, any other `statement`, a `step` of a proof, or an `extension` that the
+        paper does not make.
+    expect: `holds`, `proved`, `supported`, `refuted` or `vacuous`. It sets the exit status, and
+        never the verdict.
     fault: what is wrong in the paper, for the errata: a conclusion that `does not follow`, an
         `unjustified step` that is not refuted, a `faulty step`, a `missing hypothesis`, or a
-        `misprint`. Only the first two suit a statement that holds.
+        `misprint`. The last three need `expect` to be `refuted` or `vacuous`.
     affects: the paper's results that rest on the fault, such as ["Theorem II.1"].
-    over: the variables to search, each with a domain or a Hypothesis strategy.
-    examples: how many points the search draws on the quick profile.
-    known: points that the search tries first.
-    cases: fixed values to check one by one, instead of a search.
+    over: the variables to search, each with `reals`, `integers`, `choices` or a Hypothesis strategy
+        for numbers, strings or lists of them.
+    examples: how many points the search draws. The profile `paper` draws three times as many.
+    known: points that the search tries first, as dicts of values.
+    cases: dicts of values to check one by one, instead of a search.
     assume: the hypotheses, as a function of any of the variables.
     replays: variables that the check searches by itself, and takes as typed in a replay.
-    note: an explanation for the report, shown when the verdict is the expected one.
+    controls: planted errors, each a `Control`, which must be refuted.
+    note: an explanation for the report, shown when the verdict is the expected one. The errata also
+        show the claim `<id>-corrected`, if there is one.
     reading: how a statement in LaTeX was understood, which every verdict shows.
     """
 
@@ -188,7 +204,15 @@ class Claim:
 
 @dataclass(frozen=True, kw_only=True, eq=False)
 class Figure:
-    """A picture: `draw(run, figure)` fills a matplotlib figure, and may return a note on it."""
+    """A picture for the report. `hv.figure` makes one, and takes these fields.
+
+    id: the name by which commands select it.
+    caption: plain text, with LaTeX between dollar signs.
+    draw: a function `draw(run, figure)` that fills a matplotlib figure. It may return a note to
+        print under the picture.
+    paper, source: as for a `Claim`.
+    size: the width and the height, in inches.
+    """
 
     id: str
     caption: str
@@ -208,12 +232,12 @@ class Figure:
 
 
 def claim(id: str, statement: str, **fields: Any) -> Callable[[Check], Claim]:
-    """Turn the decorated check into a `Claim` with these fields."""
+    """Turn the decorated check into a `Claim` with this `id`, `statement` and other `fields`."""
     return lambda check: deferrable(Claim)(id=id, statement=statement, check=check, **fields)
 
 
 def figure(id: str, caption: str, **fields: Any) -> Callable[[Callable[..., str | None]], Figure]:
-    """Turn the decorated function into a `Figure` with these fields."""
+    """Turn the decorated function into a `Figure` with this `id`, `caption` and other `fields`."""
     return lambda draw: Figure(id=id, caption=caption, draw=draw, **fields)
 
 

@@ -25,6 +25,16 @@ _FIRMEST_FIRST = [Basis.PROOF, Basis.EXACT, Basis.BOUNDED, Basis.STATISTICAL, Ba
 def at_most(
     left: Any, right: Any, label: str = "", *, error: float | None = None, tolerance: float = 0.0
 ) -> Evidence:
+    """The evidence on `left` <= `right`. Each side is a number, an array or an `Estimate`.
+
+    Arrays are compared entry by entry, and the worst entry is named. Put the bound on the right,
+    since the sensitivity is a relative error in that side.
+
+    label: what is compared, in words for the report.
+    error: a bound on the numerical error of left - right. Without it, the engine repeats the check
+        in ball arithmetic.
+    tolerance: for an estimate, the absolute violation that the test must rule out.
+    """
     return _compare(left, "<=", right, label, error, tolerance)
 
 
@@ -32,6 +42,7 @@ def at_most(
 def at_least(
     left: Any, right: Any, label: str = "", *, error: float | None = None, tolerance: float = 0.0
 ) -> Evidence:
+    """The evidence on `left` >= `right`. `label`, `error` and `tolerance` are as in `at_most`."""
     return _compare(left, ">=", right, label, error, tolerance)
 
 
@@ -39,16 +50,19 @@ def at_least(
 def equal(
     left: Any, right: Any, label: str = "", *, error: float | None = None, tolerance: float = 0.0
 ) -> Evidence:
+    """The evidence on `left` == `right`. `label`, `error` and `tolerance` are as in `at_most`."""
     return _compare(left, "==", right, label, error, tolerance)
 
 
 @states
 def less(left: Any, right: Any, label: str = "", *, error: float | None = None) -> Evidence:
+    """The evidence on `left` < `right`. `label` and `error` are as in `at_most`."""
     return _compare(left, "<", right, label, error, 0.0)
 
 
 @states
 def greater(left: Any, right: Any, label: str = "", *, error: float | None = None) -> Evidence:
+    """The evidence on `left` > `right`. `label` and `error` are as in `at_most`."""
     return _compare(left, ">", right, label, error, 0.0)
 
 
@@ -108,7 +122,7 @@ def _planted(bound: Any, relation: str) -> Any:
 
 @states
 def either(*options: Evidence) -> Evidence:
-    """At least one of these statements holds."""
+    """The evidence that at least one of `options`, which are pieces of evidence, holds."""
     if not options or not all(isinstance(item, Evidence) for item in options):
         raise TypeError("hv.either takes evidence, as in hv.either(hv.less(a, b), hv.less(c, d))")
     if any(item.finding == Finding.CONTEXT for item in options):

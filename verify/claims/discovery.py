@@ -34,10 +34,11 @@ class Selection:
 
 
 def discover(*selectors: str) -> Selection:
-    """What the selectors name: ids, prefixes of ids, and .py, .toml or .tex files, or else all.
+    """What the `selectors` name: ids, prefixes of ids, and .py, .toml or .tex files.
 
-    An id or prefix that matches within the files narrows them to its matches. Any other is
-    looked up among the built-in claims. An error in a claim that is left out does no harm.
+    With none, every built-in claim is named. An id or prefix that matches within the files narrows
+    them to its matches. Any other is looked up among the built-in claims. An error in a claim that
+    is left out does no harm. The result has the tuples `claims` and `figures`.
     """
     paths = {Path(s).resolve(): s for s in selectors if _is_file(s)}
     names = [s for s in selectors if not _is_file(s)]

@@ -20,18 +20,18 @@ class Choices:
 
 
 def reals(low: float, high: float) -> Range:
-    """The numbers from `low` to `high`, as floats. Either end may be infinite."""
+    """A domain for `over`: the floats from `low` to `high`. Either end may be infinite."""
     return Range.read(_ends(low, high), whole=False)
 
 
 def integers(low: float, high: float) -> Range:
-    """The whole numbers from `low` to `high`, as ints. Either end may be infinite."""
+    """A domain for `over`: the ints from `low` to `high`. Either end may be infinite."""
     pairs = zip((low, high), _ends(low, high), strict=True)
     return Range.read([end if isinstance(end, int) else near for end, near in pairs], whole=True)
 
 
 def choices(*options: Any) -> Choices:
-    """One of these numbers or strings."""
+    """A domain for the `over` of a claim: one of `options`, which are numbers or strings."""
     if not options:
         raise ValueError("choices needs at least one option")
     return Choices(options)

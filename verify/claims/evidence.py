@@ -74,15 +74,22 @@ class Origin(NamedTuple):
 
 @dataclass(frozen=True, kw_only=True)
 class Evidence:
-    """One observation about a claim.
+    """One observation about a claim. A check gets it from `at_most`, `tends_to` and the like.
 
-    `summary` is a sentence of plain text, with LaTeX between dollar signs. `values` are the
-    numbers behind it. `slack` is a scale-free distance from failure, which searches minimise.
-    `point` holds the values of the variables at which it was seen, and `steps` a derivation as
-    pairs of a rule's name and the LaTeX that it gave, or of a proof's sentence and no LaTeX.
-    `sensitivity` is the least relative error in the bound or limit that would have turned this
-    agreement into a contradiction: infinite if none would have, and None if the statement has no
-    magnitude.
+    finding: `agrees`, `contradicts`, `empty` (the statement says nothing here), `undecided`, or
+        `context` (shown, with no bearing on the verdict).
+    basis: `proof` (over the whole domain), `exact` (at single points), `bounded` (in floats, beyond
+        a bound on their error), `float` (with no such bound) or `statistical`.
+    summary: a sentence of plain text, with LaTeX between dollar signs.
+    values: the numbers behind it.
+    slack: a scale-free distance from failure, which searches minimise.
+    point: the values of the variables at which it was seen.
+    steps: a derivation, as pairs of a rule's name and the LaTeX that it gave, or of a proof's
+        sentence and no LaTeX.
+    sensitivity: the least relative error in the bound or limit that would have turned this
+        agreement into a contradiction. It is infinite if none would have, and None if the statement
+        has no magnitude.
+    gaps, origin: the engine's record of a limit's gaps, and of the line that made the evidence.
     """
 
     finding: Finding
@@ -155,25 +162,35 @@ _NUMBER = re.compile(r"[-+]?\d[\d.,]*(e[-+]?\d+)?")
 
 
 def context(summary: str, /, **values: Any) -> Evidence:
-    """Something for the report to show, with no bearing on the verdict."""
+    """A `summary` and `values` for the report to show, with no bearing on the verdict."""
     return Evidence(finding=Finding.CONTEXT, basis=Basis.FLOAT, summary=summary, values=values)
 
 
 @states
 def undecided(summary: str, /, **values: Any) -> Evidence:
-    """The check could not tell, as when a solver did not converge."""
+    """The check could not tell, as when a solver did not converge, so the claim is inconclusive.
+
+    `summary` says why, and `values` are the numbers behind it.
+    """
     return Evidence(finding=Finding.UNDECIDED, basis=Basis.BOUNDED, summary=summary, values=values)
 
 
 @states
 def says_nothing(summary: str, /, **values: Any) -> Evidence:
-    """The statement is trivial at these values, as a bound above the trivial one is."""
+    """The statement is trivial here, as a bound above 1 on a probability is.
+
+    `summary` says why, and `values` are the numbers behind it. A claim that says nothing anywhere
+    is vacuous.
+    """
     return Evidence(finding=Finding.EMPTY, basis=Basis.BOUNDED, summary=summary, values=values)
 
 
 @states
 def exactly(condition: bool, summary: str, /, **values: Any) -> Evidence:
-    """A condition that was decided without rounding: by counting, or from a certificate."""
+    """The evidence of a `condition` decided without rounding: by counting, or from a certificate.
+
+    `summary` says in a sentence what was seen, and `values` are the numbers behind it.
+    """
     finding = Finding.AGREES if truth(condition, "hv.exactly") else Finding.CONTRADICTS
     return Evidence(finding=finding, basis=Basis.EXACT, summary=summary, values=values)
 

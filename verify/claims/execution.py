@@ -27,7 +27,7 @@ IN_A_PROOF = (1e-9, 1e-3, 0.1, 2.0)  # the errors tried in turn where none was m
 
 
 def run_claim(claim: Claim, run: Run | None = None) -> Outcome:
-    """Check the claim on its whole domain."""
+    """Check the `claim` on its whole domain, with the settings of `run`, and give its `Outcome`."""
     require_kind(Claim, claim=claim)
     require_kind(Run | None, run=run)
     return _judge(claim, _gather(claim, run or Run(), None), sampled=bool(claim.over))
@@ -36,10 +36,11 @@ def run_claim(claim: Claim, run: Run | None = None) -> Outcome:
 def run_controls(
     claim: Claim, run: Run | None = None, outcome: Outcome | None = None
 ) -> list[tuple[Control, Outcome]]:
-    """Check each of the claim's planted errors. All should be refuted.
+    """Check each planted error of the `claim`, and give pairs of a `Control` and its `Outcome`.
 
-    If none is written, the engine plants its own in a claim that holds and has a magnitude.
-    For that it needs the claim's own `outcome`, and finds it if it is not given.
+    All should be refuted. `run` holds the settings. If no control is written, the engine plants its
+    own in a claim that holds and has a magnitude. For that it needs the claim's own `outcome`, and
+    finds it if it is not given.
     """
     require_kind(Claim, claim=claim)
     require_kind(Run | None, run=run)

@@ -31,9 +31,11 @@ _ADVICE = "The sides must be defined at the same points: give `assume=[...]`, or
 def identical(
     left: sp.Expr, right: sp.Expr, label: str = "", *, assume: Sequence[sp.Rel] = ()
 ) -> Evidence:
-    """Whether left = right for all real values that the symbols' assumptions and `assume` allow.
+    """The evidence on whether the sympy expressions `left` and `right` are equal.
 
-    Where neither side is defined, nothing is claimed.
+    They are compared for all real values that the symbols' assumptions and the relations in
+    `assume` allow. Where neither side is defined, nothing is claimed. `label` names the identity in
+    the report.
     """
     require_kind(str, label=label)
     require_kind(list | tuple | set, assume=assume)

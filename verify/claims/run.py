@@ -21,11 +21,16 @@ PROFILES = ("quick", "paper")
 
 @dataclass(frozen=True, kw_only=True)
 class Run:
-    """The settings of one run.
+    """The settings of one run, which every check and figure receives as its first argument.
 
-    The engine alone sets the rest: `effort` multiplies every trial count, `growth` every size, and
-    `repeat` numbers the independent repetitions that confirm a significant test. Each call of a
-    check gets a copy with an empty `ledger`.
+    A check simulates through `sample`, `simulate` and `simulate_sparse`, and takes its sizes from
+    `size` and `pick`.
+
+    seed: seeds every simulation and search.
+    profile: `quick`, or `paper` for larger sizes and finer tests.
+    runner: the `Runner` that computes the trials.
+    effort, growth, repeat: set by the engine alone. They multiply every trial count and every size,
+        and number the independent repetitions that confirm a significant test.
     """
 
     seed: int = 0
@@ -45,7 +50,7 @@ class Run:
             require_between(name, getattr(self, name), 1e-6, 1e6)
 
     def pick(self, *, quick: T, paper: T) -> T:
-        """The value for this run's profile."""
+        """`quick` or `paper`, whichever is the value for this run's profile."""
         return quick if self.profile == "quick" else paper
 
     def size(self, n: int) -> int:
@@ -63,8 +68,9 @@ class Run:
     ) -> Any:
         """The results of `experiment(rng, **setting)`, with the trials along the first axis.
 
-        An array if the experiment returns a number or an array, a dict of them if a dict. Calls
-        are independent, but those that name the same `pairing` get the same random numbers.
+        An array if the experiment returns a number or an array, a dict of them if a dict. The
+        engine starts from `trials` trials, and doubles them while a test is undecided. Calls are
+        independent, but those that name the same `pairing` get the same random numbers.
         """
         require_kind(Callable, experiment=experiment)
         return self._sampler(trials, pairing)(experiment, **setting)
@@ -80,14 +86,14 @@ class Run:
         method: str = "auto",
         **options: Any,
     ) -> Simulation:
-        """`hv.simulate`, with this run's seed and device."""
+        """`hv.simulate`, with this run's seed and device. `pairing` is as in `sample`."""
         sampler = self._sampler(trials, pairing)
         return sweep(sampler, pose(model, **options), kappa, n=n, method=method)
 
     def simulate_sparse(
         self, a: ArrayLike, *, trials: int, pairing: Any = None, **options: Any
     ) -> SparseSimulation:
-        """`hv.simulate_sparse`, with this run's seed and device."""
+        """`hv.simulate_sparse`, with this run's seed and device. `pairing` is as in `sample`."""
         return recover(self._sampler(trials, pairing), a, **options)
 
     def _sampler(self, trials: int, pairing: object) -> Sampler:

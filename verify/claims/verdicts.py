@@ -11,6 +11,16 @@ from hdverify.claims.strength import sensitivity
 
 
 class Verdict(StrEnum):
+    """What a claim earned, as a string. Where two fit, the first of these wins.
+
+    ERROR: the check raised.
+    REFUTED: there is a counterexample inside the hypotheses.
+    VACUOUS: the statement says nothing on its whole domain.
+    PROVED: it is shown on the whole domain, without sampling.
+    SUPPORTED: a search or a statistical test found nothing, and could have.
+    INCONCLUSIVE: the check could not tell.
+    """
+
     ERROR = "error"
     REFUTED = "refuted"
     VACUOUS = "vacuous"
@@ -46,7 +56,14 @@ def refutes(item: Evidence) -> bool:
 
 @dataclass(frozen=True, kw_only=True)
 class Outcome:
-    """What one execution of a check earned."""
+    """What one execution of a check earned.
+
+    verdict: a `Verdict`, whose strength is `sensitivity`.
+    evidence: each piece of `Evidence` that the check gave.
+    counterexample: the values of the variables at which the claim fails, or None.
+    error: the error that the check raised, or None.
+    seconds: the time that it took.
+    """
 
     verdict: Verdict
     evidence: Sequence[Evidence] = ()

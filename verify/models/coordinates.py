@@ -16,10 +16,14 @@ _ROUNDING = 1e-6  # allowed in the sum of the shares, and in a covariance's symm
 
 @dataclass(frozen=True, init=False, repr=False)
 class Coordinates:
-    """A share of the p coordinates has each variance, with that entry of the signal.
+    """Independent features of up to 100,000 kinds, for the `coordinates` of a model.
 
-    The entries count up to a common factor, which the model's `r` sets. Scalars broadcast, and the
-    shares are equal by default. `rotated` marks coordinates that are a covariance's eigenvectors.
+    variances: the variance of each kind.
+    signal: each kind's entry of the signal, up to a common factor that the model's `r` sets.
+    shares: the share of the p features that is of each kind. They add up to 1, and are equal by
+        default.
+
+    Numbers broadcast. For correlated features, use `from_covariance`.
     """
 
     variances: tuple[float, ...]
@@ -60,7 +64,10 @@ class Coordinates:
 
     @classmethod
     def from_covariance(cls, Sigma: ArrayLike, signal: ArrayLike) -> Self:
-        """The kinds of any covariance matrix: its eigenvalues, and the signal along its axes."""
+        """The kinds of a covariance matrix `Sigma`: its eigenvalues, and `signal` along its axes.
+
+        A lasso is then refused, since it is not invariant under rotation.
+        """
         matrix, entries = require_array("the covariance", Sigma), require_array("signal", signal)
         if matrix.ndim != 2 or matrix.shape[0] != matrix.shape[1] or not matrix.size:
             raise ValueError(f"the covariance must be a square matrix, not of shape {matrix.shape}")

@@ -20,7 +20,18 @@ _INDEX = "s*G + sqrt(r^2 - s^2)*Z"  # Deng et al. (13)
 
 @dataclass(frozen=True, repr=False)
 class Model:
-    """`r` is the signal's strength. `features` is a rule, or s^2 / r^2 as a formula in kappa."""
+    """The law of the data: `Logistic`, `SingleIndex`, `GaussianMixture` or `LinearRegression`.
+
+    Each has Gaussian features x with a covariance Sigma, a signal beta, and these fields.
+
+    r: the strength of the signal, from 1e-12 to 1e12. It is sqrt(beta' Sigma beta), or for a
+        mixture the Euclidean norm of beta.
+    features: how much of the signal, s, the first p features hold: `AllFeatures`, `Linear`,
+        `Polynomial`, or s^2 / r^2 as a formula in kappa, which must lie in [0, 1].
+    coordinates: the `Coordinates` that give Sigma and the direction of beta. By default Sigma is
+        the identity, and all entries of beta are equal.
+    offset: a constant that is added to <x, beta>. A mixture has none.
+    """
 
     r: float
     _: KW_ONLY
@@ -63,7 +74,11 @@ class Model:
 
 @dataclass(frozen=True, kw_only=True, repr=False)
 class SingleIndex(Model):
-    """Gaussian features, and labels through a link, each flipped with probability `flip`."""
+    """A `Model` whose label is +1 with the probability link(offset + <x, beta>), and else -1.
+
+    link: `logistic`, `probit`, `sign`, or a formula in t.
+    flip: the probability, below 0.5, with which each label is then flipped.
+    """
 
     link: str = "logistic"
     flip: float = 0.0
@@ -86,14 +101,17 @@ class SingleIndex(Model):
 
 @dataclass(frozen=True, kw_only=True, repr=False)
 class Logistic(SingleIndex):
-    """The logistic model, Deng et al. (1)."""
+    """A `SingleIndex` model with the link sigmoid(t) = 1 / (1 + exp(-t)): Deng et al. (1)."""
 
     link: str = field(default="logistic", init=False)
 
 
 @dataclass(frozen=True, kw_only=True, repr=False)
 class GaussianMixture(Model):
-    """The Gaussian mixture, Deng et al. (2). `prior` is the probability of the label +1."""
+    """A `Model` in which x is Gaussian around y beta, for the label y: Deng et al. (2).
+
+    prior: the probability of the label +1.
+    """
 
     prior: float = 0.5
 
@@ -118,7 +136,7 @@ class GaussianMixture(Model):
 
 @dataclass(frozen=True, repr=False)
 class LinearRegression(Model):
-    """Gaussian features, and the response offset + <x, signal> + noise G."""
+    """A `Model` with the response offset + <x, beta> + `noise` G, for a standard normal G."""
 
     noise: float = 1.0
 

@@ -21,14 +21,17 @@ class FeatureRule:
 
 @dataclass(frozen=True)
 class AllFeatures(FeatureRule):
-    """The features hold the whole signal, whatever their number."""
+    """The feature rule s = r: the features hold the whole signal, whatever their number."""
 
     share = Formula("1")
 
 
 @dataclass(frozen=True)
 class Linear(FeatureRule):
-    """Each of d = zeta n features holds the same share: Deng et al. (21)."""
+    """The feature rule s^2 / r^2 = kappa / `zeta`, for kappa <= zeta: Deng et al. (21).
+
+    Each of zeta n features holds the same share of the signal, and zeta is at least 1.
+    """
 
     zeta: float
     share = Formula("kappa / zeta")
@@ -43,7 +46,10 @@ class Linear(FeatureRule):
 
 @dataclass(frozen=True)
 class Polynomial(FeatureRule):
-    """Later features hold less and less: Deng et al. (22)."""
+    """The feature rule s^2 / r^2 = 1 - (1 + kappa)^(-`gamma`): Deng et al. (22).
+
+    Later features hold less and less of the signal.
+    """
 
     gamma: float
     share = Formula("1 - (1 + kappa)^(-gamma)")

@@ -15,11 +15,18 @@ CLASS_WEIGHTS = (1e-12, 1e12)
 
 @dataclass(frozen=True)
 class Problem:
-    """Minimise mean(c_y loss) + ridge/2 |w|_2^2 + lasso/sqrt(p) |w|_1 on data from `model`.
+    """A linear rule <x, w> + b, fitted to n samples with p features. The fit minimises
 
-    The loss is a function of the margin y (<x, w> + b), or in regression of the residual
-    y - <x, w> - b. It is by default the logistic loss, or the square. `class_weights` is c_y for
-    the labels +1 and -1. The intercept b is not penalised, and is 0 unless `intercept` is set.
+        mean(c_y loss(t)) + ridge/2 |w|_2^2 + lasso/sqrt(p) |w|_1
+
+    where t is the margin y (<x, w> + b), or in a regression the residual y - <x, w> - b.
+
+    model: the `Model` that the data come from.
+    loss: a name, a convex formula in t, or the constraint `hard-margin` or `interpolate`. By
+        default `logistic`, or `square` for a regression.
+    ridge, lasso: the penalties, from 0 to 1e30.
+    intercept: whether b is fitted. It is never penalised, and is otherwise 0.
+    class_weights: c_y for the labels +1 and -1. They are not normalised.
     """
 
     model: Model

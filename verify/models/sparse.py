@@ -1,4 +1,9 @@
-"""The model of Kolleck and Vybíral: x ~ N(0, r^2 Id), with the label sign(<x, a>)."""
+"""One margin of Kolleck and Vybíral's model, where x ~ N(0, r^2 Id) has the label sign(<x, a>).
+
+`MARGIN` is y <x, w> in law, for weights w with the component `c` along a and the norm `c_perp`
+across it. `HINGE` is its loss. Only the closed form of `hv.expected_hinge` is derived from them.
+The sparse simulation draws whole vectors, so that it can test that form.
+"""
 
 import sympy as sp
 

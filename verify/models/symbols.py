@@ -1,4 +1,14 @@
-"""The symbols of Deng, Kammoun and Thrampoulidis, and those that the general problem adds."""
+"""The sympy symbols in which the models are defined and their equations derived.
+
+G, H, Z, R, N: independent standard normals.
+Y, V, W: the label, and its products with the feature along the signal and with the index.
+t, T: the argument of a loss or a link, and its value when the weights and intercept are 0.
+r, s, kappa, zeta, gamma, offset, noise: the parameters of a model.
+mu, alpha, rho, q, lam, b: the limits of a fit, of which b is the intercept.
+ridge, lasso: the penalties, which print as delta and tau.
+v, theta, xi, u: one coordinate's variance, signal, noise and weight.
+A, sigma, M, h: the curvature, noise, drive and field of the fixed point.
+"""
 
 import sympy as sp
 

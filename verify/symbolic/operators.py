@@ -6,7 +6,10 @@ from sympy.printing.str import StrPrinter
 
 
 class E(sp.Expr):
-    """`E(f, G, H)` is the mean of f over the independent standard normals G and H."""
+    """`E(f, G, H)` is the mean of the `integrand` f over independent standard `normals` G and H.
+
+    It stays unevaluated. For a closed form, use `expectation`.
+    """
 
     is_real = True
     is_commutative = True

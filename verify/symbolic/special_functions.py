@@ -74,7 +74,7 @@ class SpecialFunction(sp.Function):
 
 
 class phi(SpecialFunction):
-    """The standard normal density."""
+    """phi(x) = exp(-x^2 / 2) / sqrt(2 pi), the standard normal density."""
 
     is_positive = True
     tex = r"\varphi"
@@ -91,7 +91,7 @@ class phi(SpecialFunction):
 
 
 class Q(SpecialFunction):
-    """The standard normal tail."""
+    """Q(x) = P(G > x), the tail of a standard normal G."""
 
     is_positive = True
     tex = "Q"
@@ -130,12 +130,12 @@ class _Mills(sp.Function):
 
 
 def Phi(x: sp.Expr) -> sp.Expr:
-    """The standard normal distribution function."""
+    """Phi(x) = Q(-x), the standard normal distribution function."""
     return Q(-x)
 
 
 class sigmoid(SpecialFunction):
-    """1 / (1 + exp(-x))."""
+    """sigmoid(x) = 1 / (1 + exp(-x))."""
 
     is_positive = True
     tex = r"\mathrm{sigmoid}"
@@ -200,12 +200,12 @@ class owens_t(SpecialFunction):
 
 
 def pos(x: sp.Expr) -> sp.Expr:
-    """max(x, 0)."""
+    """The positive part, max(x, 0)."""
     return sp.Max(x, 0, evaluate=not irrational_constants(x))
 
 
 def neg(x: sp.Expr) -> sp.Expr:
-    """min(x, 0)."""
+    """The negative part with its sign, min(x, 0)."""
     return sp.Min(x, 0, evaluate=not irrational_constants(x))
 
 

@@ -30,9 +30,11 @@ _FROM_A_NORMAL = {"normal": "x", "uniform": "Phi(x)", "gamma": "-log(Q(x))"}
 
 
 class System:
-    """Equations in the language of formulas, one for each unknown. Other names are parameters.
+    """A fixed point of your own, with Gaussian means and proxes. `solve` and `roots` solve it.
 
-    where: an open range for any of the unknowns, such as [0, inf].
+    equations: formulas with ==, one for each unknown, up to 12.
+    unknowns: their names. Every other name that is not declared is a parameter.
+    where: an open range for any of the unknowns. [0, inf] keeps out a trivial root at 0.
     normal, random, let: as in `formula`.
     """
 
@@ -82,7 +84,10 @@ class System:
             self._ends[name] = float(low), float(high)
 
     def solve(self, /, start: Mapping[str, float], **parameters: ArrayLike) -> dict[str, Any]:
-        """Each unknown's values, in the shape to which the parameters broadcast.
+        """A dict from each unknown to its values, in the shape to which the parameters broadcast.
+
+        `start` gives each unknown a value of about the right size. `parameters` are numbers or
+        arrays, with up to 10,000 points in all.
 
         `Refusal` is raised if at some point no root is found, or several are. If everywhere they
         differ only in signs, there is a warning, and the one with the signs of `start` is taken.

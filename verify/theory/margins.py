@@ -34,9 +34,16 @@ _RAREST = 1e-7  # class that depends on the index, if what lies beyond that reac
 
 @dataclass(frozen=True)
 class MarginLaw:
-    """V = shift + slope W + spread R, for a model whose features hold the strength `s`.
+    """The law of V, the label times the feature along the signal: Deng et al. (14).
 
-    With a `label` of +1 or -1, means are over that class alone, and not divided by its probability.
+    V = shift + slope W + spread R, where W is the label times the standardised index and R is an
+    independent standard normal. So is H in the means `shortfall`, `eta` and `risk`, and in the rule
+    `projected`.
+
+    model: a `Model` with two classes.
+    s: the strength of the signal in the features, which `signal` gives.
+    order: the order of the quadrature.
+    label: with +1 or -1, means are over that class alone, and not divided by its probability.
     """
 
     model: Model
@@ -93,7 +100,7 @@ class MarginLaw:
             )
 
     def shortfall(self, t: float, b: float = 0) -> float:
-        """E (H + t V + b)_-^2, which at b = 0 is the objective of (15)."""
+        """E min(H + `t` V + `b`, 0)^2, which at b = 0 is the objective of Deng et al. (15)."""
         _require_sizes(t=t, b=b)
         return float(self.mean(self._code.shortfall, t, b))
 
@@ -104,7 +111,10 @@ class MarginLaw:
         return float(self.mean(self._code.shortfall_db, t, b))
 
     def eta(self, q: float, rho: float, kappa: float) -> float:
-        """(19), for |rho| < 1."""
+        """The function of Deng et al. (19), at the norm `q`, the cosine `rho` and this `kappa`:
+
+        E min(rho V + sqrt(1 - rho^2) H - 1/q, 0)^2 - (1 - rho^2) kappa
+        """
         require_between("q", q, 1 / _LARGEST, sys.float_info.max)
         require_between("rho", rho, -1, 1)
         _require_sizes(kappa=kappa)
@@ -114,7 +124,7 @@ class MarginLaw:
         return float(self.mean(self._code.eta_drho, q, rho, kappa))
 
     def risk(self, rho: ArrayLike) -> Floats:
-        """P(rho V + sqrt(1 - rho^2) H < 0): the risk at cosine rho to the signal."""
+        """P(rho V + sqrt(1 - rho^2) H < 0): the risk at the cosine `rho` to the signal."""
         column = require_array("rho", rho).reshape(-1, 1)
         require_between("the size of rho", np.abs(column).max(initial=0), 0, 1)
         blocks = np.array_split(column, 1 + len(column) // 256)
@@ -146,7 +156,10 @@ class MarginLaw:
     def projected(
         self, mu: float, alpha: float, breaks: ArrayLike = ()
     ) -> tuple[Floats, Floats, Floats, Floats]:
-        """A rule for X = alpha H + mu V, split at `breaks`: (x, weights, E[V | x], E[H | x])."""
+        """A quadrature rule for X = `alpha` H + `mu` V, with its panels split at `breaks`.
+
+        It is four arrays: the nodes x, their weights, E[V | x] and E[H | x].
+        """
         _require_sizes(mu=mu, alpha=alpha)
         shift, slope, spread, _ = self.coefficients
         sigma = np.hypot(alpha, mu * spread)

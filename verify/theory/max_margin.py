@@ -10,7 +10,7 @@ EDGE = 1 - 1e-7  # of rho: nearer to 1, sqrt(1 - rho^2) has too few digits
 
 
 def best_rho(law: MarginLaw, q: float, kappa: float) -> float:
-    """The minimiser of eta(q, .), which is unimodal though not convex."""
+    """The rho that minimises `law.eta(q, rho, kappa)`, which is unimodal though not convex."""
     require_kind(MarginLaw, law=law)
     law.eta(q, 0, kappa)  # names a bad q or kappa
 
@@ -25,5 +25,8 @@ def best_rho(law: MarginLaw, q: float, kappa: float) -> float:
 
 
 def eta_bar(law: MarginLaw, q: float, kappa: float) -> float:
-    """The least value of eta(q, .), as in Lemma E.1."""
+    """The least value of `law.eta(q, rho, kappa)` over rho: Deng et al., Lemma E.1.
+
+    Its root in q is the limit of the hard-margin SVM's norm.
+    """
     return law.eta(q, best_rho(law, q, kappa), kappa)

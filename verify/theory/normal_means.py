@@ -36,16 +36,16 @@ _COMPARISONS = {np.less, np.less_equal, np.greater, np.greater_equal, np.maximum
 def normal_mean(
     function: Function | str, *, mean: float = 0, sd: float = 1, kinks: ArrayLike = ()
 ) -> float:
-    """E function(mean + sd G), for a standard normal G, to 1e-11 of the mean absolute value.
+    """E `function`(`mean` + `sd` G), for a standard normal G, to 1e-11 of the mean absolute value.
 
     A formula in one variable is integrated in ball arithmetic: its accuracy is proved, for a
-    function whose mass lies within 1e12 sd of the mean.
+    function whose mass lies within 1e12 sd of the mean. Otherwise it is refused.
 
     A Python function takes an array, and is sampled on panels that are cut until two rules agree.
     They also close in on each point where a step of its numpy arithmetic changes sign, as x - c
     does in a spike at c. A feature narrower than sd / 100 can still hide beside other mass, if it
-    has no such step or is computed out of sight, as in scipy.stats: name its place in `kinks`.
-    A function that is zero at every node is refused, unless balls show that it is zero between.
+    has no such step or is computed out of sight, as in scipy.stats: name its place in `kinks`. A
+    function that is zero at every node is refused, unless balls show that it is zero between.
     """
     mean = require_between("mean", require_number("mean", mean), -1e300, 1e300)
     sd = require_between("sd", sd, 1e-300, 1e300)

@@ -23,7 +23,10 @@ POINTS = 60
 
 @dataclass(frozen=True)
 class Optimum(Prediction):
-    """`skipped` names each stretch of the grid that has no prediction, with the reason."""
+    """The `Prediction` at the best setting, which its kappa, ridge and lasso give.
+
+    skipped: each stretch of the search that has no prediction, with the reason.
+    """
 
     skipped: tuple[str, ...]
 
@@ -37,10 +40,15 @@ def optimum(
     kappa: float | None = None,
     **options: Unpack[Options],
 ) -> Optimum:
-    """The prediction with the least risk, as the parameter `over` runs from `low` to `high`.
+    """The `Optimum`: the prediction with the least risk, as one parameter varies.
 
-    Each local minimum on a geometric grid is refined. What has no prediction is passed over, with
-    a warning.
+    Each local minimum on a geometric grid of 60 points is refined. A stretch that has no prediction
+    is passed over, with a warning.
+
+    model, options: as in `predict`.
+    low, high: the range of the parameter.
+    over: the parameter, which is `kappa`, `ridge` or `lasso`.
+    kappa: p / n, when a penalty is searched.
     """
     if over in options:
         raise ValueError(f"{over} is searched from low to high, so it takes no value")

@@ -22,12 +22,25 @@ Row = dict[str, Any]
 
 @dataclass(frozen=True)
 class Prediction:
-    """One entry for each kappa.
+    """The limits of a fit as n grows. Each field is a numpy array in the shape of `kappa`.
 
-    In the geometry of the covariance, `mu` is the estimate's component along the signal, `alpha`
-    the norm of the rest, and `rho` the cosine between the two. `q` is the Euclidean norm. `lam` is
-    the parameter of the prox, and NaN under a constraint. `residual` is how far the equations are
-    from holding, relative to their terms.
+    kappa: p / n.
+    risk: the chance of a mistake on a new sample, a tie counting half. For a regression, the mean
+        squared error.
+    risk_plus, risk_minus: that chance given the class. NaN for a regression.
+    excess_risk: the risk less that of the best linear rule on all features, with an intercept if
+        the fit has one. NaN where a link makes the best rule of all non-linear.
+    mu, alpha: the component of the weights w along the signal, and the norm of the rest, both in
+        the geometry of the covariance.
+    cosine: between w and the whole signal, in that geometry. 0 if w = 0.
+    s, rho: the strength of the signal in the features, and the cosine between w and that part.
+    q, intercept, nonzero: the Euclidean norm of w, the intercept b, and the share of weights that
+        are not zero.
+    regime: `ml` (a minimiser with no penalty), `svm`, `interpolate`, `ridge`, `lasso` or
+        `elastic-net`.
+    lam: the parameter of the prox in the equations. NaN under a constraint.
+    residual: how far the equations are from holding, relative to their terms.
+    ridge, lasso: the penalties.
     """
 
     kappa: Floats
@@ -51,9 +64,13 @@ class Prediction:
 
 
 def predict(model: Model | Problem, kappa: ArrayLike, **options: Unpack[Options]) -> Prediction:
-    """The limits for a `Problem`, or for a model with that class's fields as `options`.
+    """The `Prediction` of a fit's limits, as n and p grow with p / n = `kappa`.
 
     Every number is good to 1e-8 relative. Where that cannot be had, `Refusal` is raised.
+
+    model: a `Problem`, or a `Model`.
+    kappa: a number or an array.
+    options: fields of `Problem` to set or replace, as in `loss="hinge", ridge=0.1`.
     """
     kappas, problem, curve = read_kappas(kappa), pose(model, **options), Curve()
     for k in kappas.flat:

@@ -21,7 +21,10 @@ _DISTANCES = (
 
 
 def prox(x: ArrayLike, lam: float, *, loss: str = "logistic") -> Floats:
-    """The v that minimises (x - v)^2 / (2 lam) + loss(v), for each x."""
+    """The v that minimises (x - v)^2 / (2 `lam`) + loss(v), for each entry of `x`.
+
+    `loss` is a name or a convex formula in t. "square" is the loss of a margin, (1 - t)^2.
+    """
     points = require_array("x", x)
     if not (np.abs(points) < 1e299).all():
         raise ValueError("x must be below 1e299 in size")

@@ -23,7 +23,10 @@ ROOT = {"xtol": 1e-300, "rtol": 1e-14}
 
 @lru_cache(maxsize=256)
 def threshold_function(law: MarginLaw, *, intercept: bool = False) -> float:
-    """g of (15): the least value of E (H + t V + Y b)_-^2, which is convex in t and b."""
+    """The least value over t of E min(H + t V, 0)^2, for the V of `law`: g of Deng et al. (15).
+
+    With an `intercept`, the label times b is added to H + t V, and the least is over b too.
+    """
     require_kind(MarginLaw, law=law)
     if law.coefficients[2] == 0 and least_risk(law.model, intercept) < 1e-14:
         return 0.0  # a linear rule gives every label
@@ -72,7 +75,11 @@ def _with_intercept(law: MarginLaw, t: float) -> tuple[float, float]:
 
 
 def threshold(model: Model | Problem, *, intercept: bool | None = None) -> float:
-    """kappa_star: data are separable, for large n, when p / n is above it, and not below it."""
+    """The kappa above which the data of a `model` or a problem are separable, for large n.
+
+    It is the root of g(kappa) = kappa, for the g of `threshold_function`. `intercept` says whether
+    the separating rule may have one: by default as in the problem, and for a model not.
+    """
     problem = pose(model) if intercept is None else pose(model, intercept=intercept)
     data = problem.model
     rank = data.coordinates.rank

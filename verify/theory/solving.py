@@ -102,7 +102,9 @@ def fixed_point_from(
 ) -> FixedPoint:
     """The root of Deng et al. (17) that Newton's method reaches from (mu, alpha, lambda) = `start`.
 
-    Far out the equations are flat. If it stalls there, it starts again nearer to (0, 0, 0).
+    Those are the equations of the unpenalised fit of `loss`, for a `law` at this `kappa`. The
+    result has `mu`, `alpha`, `lam` and `residual`, as a `Prediction` does. Far out the equations
+    are flat. If it stalls there, it starts again nearer to (0, 0, 0).
     """
     require_kind(MarginLaw, law=law)
     system = system_of(
@@ -115,4 +117,4 @@ def fixed_point_from(
         mu, alpha, lam = point / shrink ** np.array([2, 1, 1])
         if found := system.root_from(system.unknowns(*kappa / lam * np.array([mu, 1, alpha, 0]))):
             return found
-    raise Refusal(f"Newton's method reaches no root of (17) from {tuple(point.tolist())}")
+    raise Refusal(f"Newton's method reaches no fixed point from {tuple(point.tolist())}")

@@ -19,7 +19,7 @@ SCALES = (1e-75, 1e75)  # of r and the radius, so that the square of their produ
 class SparseBound:
     """With `samples` or more, the error is at most `error` with at least this `probability`.
 
-    That is a theorem only if `unmet`, the hypotheses that fail, is empty.
+    That is a theorem only if it is `admissible`. `unmet` lists the hypotheses that fail.
     """
 
     error: float
@@ -29,13 +29,17 @@ class SparseBound:
 
     @property
     def admissible(self) -> bool:
+        """Whether every hypothesis of the theorem holds."""
         return not self.unmet
 
 
 def expected_hinge(c: ArrayLike, c_perp: ArrayLike, r: float) -> Any:
-    """E f_a(w), Lemma III.11, where c = <a, w> and `c_perp` is the norm of the rest of w.
+    """The expected hinge loss of weights w in the sparse model: Kolleck and Vybíral, Lemma III.11.
 
-    A float for numbers, and an array for arrays.
+        E max(1 - r (c |G| + c_perp H), 0)
+
+    G and H are standard normals, `c` is the component of w along the signal, `c_perp` the norm of
+    the rest, and `r` the scale of the features. A float for numbers, and an array for arrays.
     """
     r = require_real("r", r)
     with np.errstate(all="ignore"):  # each formula is used only where it is defined
@@ -52,7 +56,12 @@ def expected_hinge(c: ArrayLike, c_perp: ArrayLike, r: float) -> Any:
 
 
 def deviation_bound(*, d: int, radius: float, r: float, m: int, u: float) -> SparseBound:
-    """Theorem II.1: the error is the supremum over K of |f_a(w) - E f_a(w)|."""
+    """The `SparseBound` of Kolleck and Vybíral, Theorem II.1, for `m` samples in `d` dimensions.
+
+    The error is the largest gap between the mean hinge loss and its expectation, over the l1 ball
+    of this `radius`. `r` is the scale of the features. `u` is added to the bound, and sets its
+    probability.
+    """
     radius, r, size, u = _read(d, radius, r, m=m, u=u)
     return SparseBound(
         error=_width(d, radius, r, 18) / math.sqrt(m) + u,
@@ -63,7 +72,15 @@ def deviation_bound(*, d: int, radius: float, r: float, m: int, u: float) -> Spa
 
 
 def l1_bound(*, d: int, radius: float, r: float, eps: float, t: float = 1.0) -> SparseBound:
-    """Theorem II.3, as in Remark II.4: the error is |a - u| / <a, u>, u the normalised estimate."""
+    """The `SparseBound` of Kolleck and Vybíral for the l1-SVM: Theorem II.3, as in Remark II.4.
+
+    The error is |a - u| / <a, u>, where a is the signal and u the normalised estimate.
+
+    d, radius, r: the dimension, the radius of the l1 ball, and the scale of the features.
+    eps: the accuracy. The number of samples grows like 1 / eps^2.
+    t: trades samples for probability. At the paper's t = 1 the probability is negative for every
+        practical d, and t = 8 makes it at least 0.95.
+    """
     radius, r, eps, t = _read(d, radius, r, eps=eps, t=t)
     hypotheses = {
         "eps < 0.18": eps < 0.18,
@@ -74,7 +91,12 @@ def l1_bound(*, d: int, radius: float, r: float, eps: float, t: float = 1.0) -> 
 
 
 def l1l2_bound(*, d: int, radius: float, r: float, eps: float, t: float = 1.0) -> SparseBound:
-    """Theorem IV.1, as in Remark IV.2: the error is the squared distance of the estimate from a."""
+    """The `SparseBound` of Kolleck and Vybíral for the l1,2-SVM: Theorem IV.1, as in Remark IV.2.
+
+    The error is the squared distance of the estimate from the signal. It has the printed constant,
+    which is half of what the printed proof gives. `d`, `radius`, `r`, `eps` and `t` are as in
+    `l1_bound`.
+    """
     radius, r, eps, t = _read(d, radius, r, eps=eps, t=t)
     hypotheses = {
         "eps < 1/2": eps < 0.5,

@@ -37,11 +37,7 @@ MARKS = np.array([-9.0, -3, 0, 3, 6, 9])  # the ends of panels, in standard devi
 
 @dataclass(frozen=True)
 class SparsePrediction:
-    """The expected values of the fields of `SparseSimulation` that bear these names.
-
-    `error` is the distance from a to the normalised estimate. `c` is the estimate's component
-    along a and `c_perp` the norm of the rest, (III.14).
-    """
+    """The predicted means of `error`, `c` and `c_perp`, the fields of a `SparseSimulation`."""
 
     error: float
     c: float
@@ -57,10 +53,13 @@ def predict_sparse(
     estimator: str = "l1",
     d: int | None = None,
 ) -> SparsePrediction:
-    """The mean outcome of `simulate_sparse` with these arguments.
+    """The `SparsePrediction`: a heuristic for the mean outcome of `simulate_sparse`.
 
-    `m` may be `math.inf`, for the limit. `d` pads `a` with zeros to that dimension. Raises
-    `Refusal` where the hinge loss reaches zero, for the minimiser is not unique there.
+    `Refusal` is raised where the hinge loss reaches zero, for the minimiser is not unique there.
+
+    a, r, radius, estimator: as in `simulate_sparse`. `a` has up to 1e5 nonzero entries.
+    m: the number of samples, up to 1e15, or `math.inf` for the limit.
+    d: pads `a` with zeros to this dimension, up to 1e15.
     """
     signal, radius = read_problem(a, radius, estimator)
     support = np.sort(np.abs(signal[signal != 0]))

@@ -39,8 +39,11 @@ def batched(
 ) -> Callable[[Callable[..., Any]], Batched]:
     """Mark an experiment as taking `Draws` for many trials, in place of one numpy generator.
 
-    `floats(**setting)` is how many numbers one trial holds, which sets the size of a chunk.
-    Settings named in `paired` do not affect the draws, so their values meet the same data.
+    It then returns torch tensors with a row for each trial, or a dict of them.
+
+    floats: a function of the setting that says how many numbers one trial holds. It bounds the
+        memory of the trials that run together.
+    paired: the settings that do not affect the draws, so that their values meet the same data.
     """
     require_kind(Callable, floats=floats)
     require_kind(Iterable, paired=paired)

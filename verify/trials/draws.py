@@ -47,9 +47,10 @@ def entropy(*parts: Any) -> int:
 
 
 class Draws:
-    """Random tensors for a range of trials, which form the first axis.
+    """The random numbers of a batched experiment. `normal` and `uniform` give a row a trial.
 
-    Each trial has a generator of its own, so its draws do not depend on the rest of the range.
+    The engine makes it from a seed, `entropy`, a range of `trials` and a `device`. Each trial has a
+    generator of its own, so its draws do not depend on the rest of the range.
     """
 
     def __init__(self, entropy: int, trials: range, device: str) -> None:
@@ -86,12 +87,16 @@ class Draws:
         )
 
     def normal(self, *shape: int, among: Sequence[int] | None = None) -> torch.Tensor:
-        """Standard normals. If `among` holds distinct positions in the range, only those draw."""
+        """Standard normals, as a float64 tensor that has this `shape` for each trial.
+
+        If `among` holds distinct positions in the range of trials, only those draw.
+        """
         if self.device == "cpu":
             return self._by_numpy(shape, among, np.random.Generator.standard_normal)
         return self._symmetric(shape, among).erfinv_().mul_(math.sqrt(2))
 
     def uniform(self, *shape: int, among: Sequence[int] | None = None) -> torch.Tensor:
+        """Uniform numbers between 0 and 1. `shape` and `among` are as in `normal`."""
         if self.device == "cpu":
             return self._by_numpy(shape, among, np.random.Generator.random)
         return self._symmetric(shape, among).add_(1).div_(2)

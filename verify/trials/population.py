@@ -26,9 +26,11 @@ MAX_FEATURES = 10**7
 
 
 class Population:
-    """The p features that a fit to n samples sees: independent, with these `variances`.
+    """The law of `n` samples with `p` features from a `model`, for an estimator of your own.
 
-    `signal` is the model's vector on them, which for a mixture is the mean of the class +1.
+    `draw` gives data, and `measure` the exact risk of a fit. The features are independent, with the
+    attribute `variances`. The attribute `signal` is the model's vector on them, which for a mixture
+    is the mean of the class +1.
     """
 
     def __init__(self, model: Model, *, n: int, p: int) -> None:
@@ -50,7 +52,7 @@ class Population:
         self.signal = s * entries
 
     def draw(self, draws: Draws, *, lazy: bool = False) -> tuple[Any, Tensor]:
-        """Features (trials, n, p), and labels or responses (trials, n).
+        """Features (trials, n, p), and labels or responses (trials, n), from these `draws`.
 
         With `lazy`, the features are a `LazyMatrix`, whose first product gives the labels.
         """
@@ -80,9 +82,10 @@ class Population:
         return X, y
 
     def measure(self, weights: ArrayLike, intercept: ArrayLike | None = None) -> dict[str, Floats]:
-        """The fields of `Simulation` that follow from weights (..., p) and intercepts (...).
+        """A dict of the fields of `Simulation` that follow from `weights`, of shape (..., p).
 
-        Without an `intercept`, the excess risk is over the best rule that has none.
+        They are the four risks, mu, alpha, cosine, q, intercept and nonzero. Without an
+        `intercept`, of shape (...), the excess risk is over the best rule that has none.
         """
         w = np.asarray(weights, dtype=float)
         if w.shape[-1:] != (self.p,):
@@ -106,7 +109,11 @@ class Population:
 
 
 def draw_data(draws: Draws, model: Model, *, n: int, p: int) -> tuple[Tensor, Tensor]:
-    """`Population.draw`, but with the signal along the first feature if all are alike."""
+    """Features (trials, `n`, `p`) and labels or responses (trials, n) of a `model`, from `draws`.
+
+    Unlike in `Population.draw`, the signal lies along the first feature, unless the model has
+    `Coordinates`.
+    """
     population = Population(model, n=n, p=p)
     if model.coordinates == ISOTROPIC:
         return population._draw(draws, np.eye(1, p)[0])

@@ -26,7 +26,10 @@ _DRIVERS = ("/dev/nvidiactl", "/dev/nvmap", "/dev/dxg", "/dev/kfd")  # CUDA, Jet
 
 
 class Runner:
-    """Computes chunks in this process, and remembers those that were used last."""
+    """Computes the trials of a `Run` in this process, and remembers those that were used last.
+
+    `device` is "cpu", "cuda" or "auto", as in `hv.Run(runner=hv.Runner(device="cuda"))`.
+    """
 
     def __init__(self, *, device: str = "cpu") -> None:
         require_choice("device", device, DEVICES)

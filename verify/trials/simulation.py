@@ -42,11 +42,21 @@ class _Later:
 
 @dataclass(frozen=True)
 class Simulation:
-    """`kappa`, which is p / n after rounding, `p` and `lazy` have one entry for each kappa.
+    """The fits of `simulate`. Each field is a numpy array, whose first axes are those of kappa.
 
-    The rest have one more axis, for the trials. Where `solved` is false they hold NaN.
-    `separable` says that the data are, which without a penalty makes the estimate the SVM's.
-    Where the fits do not show it, it is decided when it is first read.
+    kappa, p: p / n after rounding, and the number of features.
+    lazy: whether the matrices were left undrawn.
+
+    The other fields have one more axis, for the trials.
+
+    solved: whether the fit was certified. Where it was not, the numbers are NaN.
+    risk, risk_plus, risk_minus, excess_risk, mu, alpha, cosine, q, intercept, nonzero: as in a
+        `Prediction`, for the fitted weights.
+    training_error: the share of fitted samples without a positive margin, or their mean
+        squared residual.
+    separable: whether the data are, which without a penalty makes the estimate the SVM's. Where the
+        fit does not show it, it is decided on first reading, which takes time and can raise
+        `Refusal`.
     """
 
     kappa: Floats
@@ -82,9 +92,13 @@ def simulate(
     method: str = "auto",
     **options: Unpack[Options],
 ) -> Simulation:
-    """Fit `trials` data sets of `n` samples at each kappa, as `predict` describes them.
+    """The `Simulation` of `trials` fits to `n` samples each, at every kappa.
 
-    The method "dense" draws each matrix, and "lazy" only its products. Both have the same law.
+    model, kappa, options: as in `predict`.
+    seed: fixes the data.
+    device: "cpu", "cuda" or "auto".
+    method: "dense" draws each matrix, and "lazy" only its products. Both have the same law, and
+        "auto" chooses by the size and the problem.
     """
     sampler = Sampler(Runner(device=device), seed=seed, trials=trials)
     return sweep(sampler, pose(model, **options), kappa, n=n, method=method)

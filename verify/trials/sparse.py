@@ -21,10 +21,12 @@ if TYPE_CHECKING:
 
 @dataclass(frozen=True)
 class SparseSimulation:
-    """One entry a trial, NaN where `solved` is false.
+    """The fits of `simulate_sparse`. Each field is a numpy array with one entry a trial.
 
-    `error` is the distance from a to the normalised estimate. `c` is the estimate's component
-    along a and `c_perp` the norm of the rest, (III.14). `loss` is its mean hinge loss, (II.7).
+    error: the distance from the signal a to the normalised estimate.
+    c, c_perp: the estimate's component along a, and the norm of the rest.
+    loss: its mean hinge loss on the samples.
+    solved: whether the fit was certified. Where it was not, the numbers are NaN.
     """
 
     error: Floats
@@ -45,10 +47,15 @@ def simulate_sparse(
     seed: int = 0,
     device: str = "cpu",
 ) -> SparseSimulation:
-    """Estimate the direction of `a` from `m` samples of N(0, r^2 Id), labelled sign(<x, a>).
+    """The `SparseSimulation` of `trials` estimates of a direction from the signs of samples.
 
-    `a` is scaled to unit length, and the radius defaults to its l1 norm then. Under one seed,
-    every estimator, r and radius meets the same standard normal draws.
+    Under one `seed`, every estimator, r and radius meets the same standard normal draws.
+
+    a: the signal, which is scaled to unit length. A sample x has the label sign(<x, a>).
+    m, r: there are m samples from N(0, r^2 Id). r lies between 1e-6 and 1e6.
+    radius: that of the l1 ball, in the same range. By default the l1 norm of the scaled `a`.
+    estimator: "l1", "l1l2" or "one-bit", for `l1_svm`, `l1l2_svm` or `one_bit_cs` of the solvers.
+    device: "cpu", "cuda" or "auto".
     """
     sampler = Sampler(Runner(device=device), seed=seed, trials=trials)
     return recover(sampler, a, m=m, r=r, radius=radius, estimator=estimator)
@@ -71,7 +78,7 @@ def recover(
 
 
 def draw_sparse_data(draws: Draws, a: ArrayLike, *, m: int, r: float) -> tuple[Tensor, Tensor]:
-    """Features (trials, m, d) as in (II.3), and their labels (II.1)."""
+    """Features (trials, `m`, d) from N(0, `r`^2 Id) and labels sign(<x, `a`>), from `draws`."""
     require_kind(Draws, draws=draws)
     a, r = read_vector(a), require_real("r", r)
     X = draws.normal(_samples(m), len(a)).mul_(r)

@@ -15,10 +15,11 @@ Experiment = Callable[..., Any]
 
 
 def stored(*bare: Any, inputs: Iterable[str | os.PathLike[str]] = ()) -> Callable[[Any], Any]:
-    """Let the command line keep an experiment's trials on disk.
+    """Let the command line keep an experiment's trials on disk. Write `@hv.stored(inputs=[...])`.
 
-    `inputs` are the files and folders that it reads. The trials are computed again when one of
-    them changes, or the text of any module of yours, or a value that the experiment refers to.
+    `inputs` are the files and folders that it reads. The trials are computed again when one of them
+    changes, or the text of any module of yours, or a value that the experiment refers to. `bare` is
+    there only to refuse the decorator without its brackets.
     """
     listed = isinstance(inputs, Iterable) and not isinstance(inputs, str | bytes)
     names = list(inputs) if listed else []

@@ -53,8 +53,9 @@ def simulate_tall(
 ) -> TallSimulation:
     """`simulate_sparse` for 2 to 8 features and up to 1e10 samples, which are streamed on the CPU.
 
-    The estimator is "l1", (II.5), or "l1l2", (IV.1). Under one seed, every estimator, r and radius
-    meets the same standard normal draws, which are also those of `simulate_sparse`.
+    `a`, `m`, `r`, `radius`, `trials` and `seed` are as there, and one seed gives both the same
+    draws. The `estimator` is "l1" or "l1l2". The result has the fields of a `SparseSimulation`, and
+    also `weights`, the estimate, and `gap`, its relative duality gap over all m samples.
     """
     require_choice("estimator", estimator, ESTIMATORS)
     signal, radius = read_problem(a, radius, estimator)

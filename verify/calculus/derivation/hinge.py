@@ -1,4 +1,4 @@
-"""The expected hinge loss of Kolleck and Vybíral, Lemma III.11."""
+"""The expected hinge loss of Kolleck and Vybíral, Lemma III.11: `at_signal` and `off_signal`."""
 
 from functools import cache
 
@@ -9,11 +9,11 @@ from hdverify.models.symbols import G, H
 
 @cache
 def at_signal() -> Derivation:
-    """E f_a(a)."""
+    """The derivation of E max(1 - r |G|, 0), the loss of the signal, as `expectation` gives it."""
     return expectation(HINGE.subs({c: 1, c_perp: 0}), [G])
 
 
 @cache
 def off_signal() -> Derivation:
-    """E f_a(w), for w not parallel to a."""
+    """The derivation of the mean of `sparse.HINGE`, for weights not parallel to the signal."""
     return expectation(HINGE, [G, H])

@@ -1,4 +1,8 @@
-"""The Gaussian means of Deng et al., Propositions 3.1 and 3.3, given W."""
+"""The Gaussian means of Deng et al., Propositions 3.1 and 3.3, for `mean_given_w` to close.
+
+`SHORTFALL`, `ETA` and `MISTAKE` are the integrands, in H and V, of the threshold (15), of the
+function eta (19) and of the risk (91). `hv.MarginLaw` defines H, V, W and R.
+"""
 
 import sympy as sp
 
@@ -15,7 +19,10 @@ MISTAKE = sp.Heaviside(-rho * V - sp.sqrt(1 - rho**2) * H)  # (91)
 
 
 def mean_given_w(integrand: sp.Expr, model: type[Model]) -> Derivation:
-    """The mean over H and R of a function of H and V. If V does not involve W, that is all."""
+    """The derivation of the mean over H and R of an `integrand` in H and V, for a class of `model`.
+
+    If V does not involve W, that is the whole mean.
+    """
     fixed, random = integrand.as_independent(H, V, as_Add=True)
     derived = close(E(random.subs(V, law(model).derivation.result), H, R))
     steps = tuple(Step(step.rule, step.expression + fixed) for step in derived.steps)

@@ -1,4 +1,8 @@
-"""The equations of Deng et al. as special cases: white features, a ridge, and no intercept."""
+"""The equations of Deng et al. as special cases: white features, a ridge, and no intercept.
+
+`scalar_problem` is the objective. `general_system`, `mixture_system` and `hard_margin` derive
+equations from it in stages, each of which has a `rule` in words and its `lines` in sympy.
+"""
 
 from collections.abc import Mapping
 from functools import cache

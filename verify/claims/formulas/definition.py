@@ -42,8 +42,10 @@ def formula(
     words: str = "",
     **fields: Any,
 ) -> Claim:
-    """The claim that `statement` holds for all values of its variables.
+    """The `Claim` that a formula holds for all values of its variables.
 
+    id: the name by which commands select it.
+    statement: a relation in the language of formulas, such as "Q(x) <= phi(x)/x".
     latex: the statement in LaTeX, or the function that `statement` calls `display`.
     where: each variable's closed range, as (low, high).
     normal: independent standard normals, for E[...] and P[...].
@@ -51,11 +53,12 @@ def formula(
     assume: hypotheses. One that is undefined at a point does not hold there.
     integer: the variables that are whole numbers.
     let: names for subexpressions, and functions such as {"f(t)": "t*log(t)"}.
-    uses: formulas that a proof may use as lemmas: the claims, or their ids in the same file.
+    uses: formulas that a proof may use as lemmas: the claims, or their ids.
+    expect: the verdict that is expected, as for a `Claim`.
     control: the statement with a planted error, which the same check must refute.
     each_link: whether each link of a chain gets evidence of its own.
     words: a sentence to print before the formula, which says what it stands for.
-    fields: other fields of `Claim`, such as `source` and `note`.
+    fields: other fields of `Claim`, such as `source`, `note`, `kind`, `fault` and `affects`.
     """
     where = {} if where is None else where
     domain: dict[str, Any] = {
@@ -109,7 +112,11 @@ def decide(
     let: Mapping[str, str] | None = None,
     seed: int = 0,
 ) -> Evidence:
-    """The evidence on one formula, for a check to return. The options are those of `formula`."""
+    """The evidence on one formula, for a check to return.
+
+    `statement`, `latex`, `where`, `normal`, `random`, `assume`, `integer` and `let` are as in
+    `formula`. `seed` seeds the search, so pass `run.seed`.
+    """
     where, seed = {} if where is None else where, require_whole("seed", seed, least=0)
     domain = {"where": where, "normal": normal, "assume": assume, "integer": integer}
     *_, problem, reading = stated(statement, latex, domain | {"random": random, "let": let})

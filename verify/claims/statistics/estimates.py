@@ -26,9 +26,15 @@ _BY_ENTRY = ("value", "low", "high", "failed")
 
 @dataclass(frozen=True, kw_only=True)
 class Estimate:
-    """Of a number, or of an array, whose intervals all hold at once.
+    """A confidence interval for a number, or for an array, whose intervals all hold at once.
 
-    `spare` is the factor by which the engine could still multiply the trials.
+    `mean`, `median` and `probability` make one, and comparisons and `tends_to` take it. It has no
+    arithmetic but `times`.
+
+    value, low, high: the point estimate, and the ends of its interval.
+    trials, failed: how many trials there were, and how many of them held NaN.
+    possible: the range in which the quantity must lie.
+    spare: the factor by which the engine could still multiply the trials.
     """
 
     value: Any
@@ -49,7 +55,7 @@ class Estimate:
     __add__ = __radd__ = __sub__ = __rsub__ = __mul__ = __rmul__ = _refuse
 
     def times(self, factor: float) -> "Estimate":
-        """The estimate of a positive multiple of the same quantity."""
+        """The estimate of the same quantity times a positive `factor`."""
         factor = require_real("factor", factor)
         ends = self.value, self.low, self.high, *self.possible
         value, low, high, least, most = (factor * end for end in ends)
@@ -79,7 +85,12 @@ def entries(name: str, side: Any) -> NDArray[np.object_]:
 
 
 def median(values: ArrayLike, *, level: float = LEVEL, axis: int | None = None) -> Estimate:
-    """The median, between two order statistics. Exact for any law; infinite values are fine."""
+    """The `Estimate` of the median, between two order statistics. It is exact for any law.
+
+    values: one for each trial. NaN marks a failed trial, and infinite values are fine.
+    level: the chance that the interval misses.
+    axis: where the trials lie in an array, each of whose entries then gets an estimate.
+    """
     if axis is not None:
         return _by_entry(median, values, level, axis)
     sample, trials, failed = read_trials("values", values, level)
@@ -99,7 +110,10 @@ def median(values: ArrayLike, *, level: float = LEVEL, axis: int | None = None) 
 
 
 def probability(events: ArrayLike, *, level: float = LEVEL, axis: int | None = None) -> Estimate:
-    """The probability of an event, from its indicators, with the Clopper-Pearson interval."""
+    """The `Estimate` of a probability, with the exact interval of Clopper and Pearson.
+
+    `events` holds True or False for each trial. `level` and `axis` are as in `median`.
+    """
     if axis is not None:
         return _by_entry(probability, events, level, axis)
     sample, trials, failed = read_trials("events", events, level)
@@ -118,11 +132,12 @@ def probability(events: ArrayLike, *, level: float = LEVEL, axis: int | None = N
 
 
 def mean(values: ArrayLike, *, level: float = LEVEL, axis: int | None = None) -> Estimate:
-    """The mean, with Student's interval, lengthened on the side of the longer tail.
+    """The `Estimate` of the mean of `values`: Student's, lengthened toward the longer tail.
 
     That interval rests on the central limit theorem, so it is infinite where the sample gives
-    reason to doubt it: a failed or infinite trial, no spread, fewer trials than Cochran's rule,
-    30 + 25 skewness^2, asks for, or a tail too heavy for a variance.
+    reason to doubt it: a failed or infinite trial, no spread, fewer trials than Cochran's rule, 30
+    + 25 skewness^2, asks for, or a tail too heavy for a variance. `level` and `axis` are as in
+    `median`.
     """
     if axis is not None:
         return _by_entry(mean, values, level, axis)

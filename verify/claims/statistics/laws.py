@@ -29,10 +29,11 @@ def tends_in_law(
     allowance: float | None = None,
     rate: float | None = None,
 ) -> Evidence:
-    """The law of these independent values tends to `law`, a frozen one of scipy.stats.
+    """The evidence that the law of independent `values` tends to `law`, frozen from scipy.stats.
 
     The gap is the Kolmogorov distance, the largest difference between the two distribution
-    functions. `tolerance`, `allowance` and `rate` are about it, as in `tends_to`.
+    functions. `label`, `n`, `tolerance`, `allowance` and `rate` are as in `tends_to`, except that
+    the tolerance and the allowance are absolute.
     """
     require_kind(str, label=label)
     terms = read_terms(n, tolerance, allowance, rate)

@@ -29,11 +29,16 @@ def tends_to(
     allowance: float | None = None,
     rate: float | None = None,
 ) -> Evidence:
-    """The estimated quantity tends to `limit` as n grows. An array does so entry by entry.
+    """The evidence that the quantity behind `estimate` tends to `limit` as n grows.
 
-    The test agrees once it has ruled out that `limit` is wrong by `tolerance`, of either sign. A
-    gap within `allowance` is put down to finite n. Both are relative, or absolute if the limit is
-    0. `rate` says that the gap falls like n^-rate.
+    An array does so entry by entry.
+
+    label: what is estimated, in words for the report.
+    n: the size at which the estimate was made. Take it from `run.size`.
+    tolerance: the test agrees once it has ruled out that the limit is wrong by this much, of either
+        sign. It is relative, or absolute if the limit is 0.
+    allowance: a gap within this is put down to finite n. By default 0.3 of the tolerance.
+    rate: says that the gap falls like n^-rate, which saves many trials.
     """
     if not isinstance(estimate, Estimate) or isinstance(limit, Estimate):
         raise TypeError("tends_to takes an estimate, such as hv.median(values), and then its limit")

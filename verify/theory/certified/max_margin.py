@@ -34,11 +34,15 @@ class CertifiedSvm(NamedTuple):
 
 
 def certify_svm(model: Model, kappa: float) -> CertifiedSvm:
-    """Enclosures of q_star and rho_star of Proposition 3.3, for a kappa above the threshold.
+    """Intervals that provably hold the norm q and the cosine rho of the hard-margin SVM's limit.
+
+    The result has `q` and `rho`, each a pair (low, high). `model` is a `GaussianMixture`, and
+    `kappa` lies above its threshold. These are q_star and rho_star of Deng et al., Proposition 3.3,
+    with the function eta of `MarginLaw`.
 
     The least value of eta over rho changes sign between the ends of q. For every q between them,
-    the slope of eta changes sign between the ends of rho. That is a proof because eta is convex
-    in rho and does not increase in q. The logistic model's is not convex, and is refused.
+    the slope of eta changes sign between the ends of rho. That is a proof because eta is convex in
+    rho and does not increase in q. The logistic model's is not convex, and is refused.
     """
     signal(model, kappa)
     feature_rule(model)
@@ -60,7 +64,7 @@ def certify_svm(model: Model, kappa: float) -> CertifiedSvm:
         left, right = (evaluate(slope, {**values, q: qs, rho: x}) for x in (rho_low, rho_high))
         if qs > 0 and abs(rhos) < 1 and left < 0 < right and least(q_high) < 0 < least(q_low):
             return CertifiedSvm(outward(qs), outward(rhos))
-    raise Refusal(f"the solution of (19) at kappa = {kappa:g} could not be enclosed")
+    raise Refusal(f"the SVM's limit at kappa = {kappa:g} could not be enclosed")
 
 
 def _eta(family: type[Model]) -> tuple[sp.Expr, sp.Expr]:

@@ -32,10 +32,11 @@ _w = sp.Symbol("w", positive=True)
 
 
 def certify_threshold(model: Model | Problem) -> Enclosure:
-    """Floats (low, high), about 2e-13 apart relatively, that provably hold kappa_star.
+    """Floats (low, high), about 2e-13 apart relatively, that provably hold the `threshold`.
 
-    Ball arithmetic shows g(low) > low and g(high) < high, and g does not increase in kappa.
-    `Refusal` is raised for a link or feature rule given as a formula, and for a threshold of zero.
+    For the g of `threshold_function`, ball arithmetic shows g(low) > low and g(high) < high, and g
+    does not increase in kappa. `Refusal` is raised for a `model` whose link or feature rule is a
+    formula, and for a threshold of zero.
     """
     problem = pose(model)
     if problem.intercept:
@@ -66,10 +67,10 @@ class Shortfall:
         self.model, family = model, type(model)
         u = clipped(margins.SHORTFALL)
         if u.diff(t, 2) != 0:
-            raise Refusal("the objective of (15) could not be shown to be convex in t")
+            raise Refusal("the threshold's objective could not be shown to be convex in t")
         given_w = margins.mean_given_w(margins.SHORTFALL, family)
         if given_w.conditions:
-            raise Refusal(f"the closed form of (15) needs {given_w.conditions[0]}")
+            raise Refusal(f"the threshold's closed form needs {given_w.conditions[0]}")
         self.given_w = given_w.result
         gain = laws.law(family).gain
         # Folding at zero takes the jump of the sign link out of the integrand.
