@@ -17,6 +17,8 @@ from hdverify.errors import require_kind
 
 P = ParamSpec("P")
 SIGNS = {"<=": "≤", "<": "<", "==": "=", ">=": "≥", ">": ">"}
+_DENIALS = {"<=": "exceeds", "<": "is not below", "==": "differs from"}
+_DENIALS |= {">=": "is below", ">": "is not above"}
 
 
 class Finding(StrEnum):
@@ -159,6 +161,11 @@ def states(function: Callable[P, Evidence]) -> Callable[P, Evidence]:
 
 
 _NUMBER = re.compile(r"[-+]?\d[\d.,]*(e[-+]?\d+)?")
+
+
+def compared(left: str, relation: str, right: str, finding: Finding) -> str:
+    """The relation between two sides, or in words how it fails."""
+    return f"{left} {(_DENIALS if finding == Finding.CONTRADICTS else SIGNS)[relation]} {right}"
 
 
 def context(summary: str, /, **values: Any) -> Evidence:

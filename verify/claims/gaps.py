@@ -5,6 +5,7 @@ from collections.abc import Mapping
 from contextlib import suppress
 from dataclasses import replace
 from decimal import Decimal
+from functools import partial
 from numbers import Rational, Real
 from typing import Any
 
@@ -13,10 +14,11 @@ from flint import arb, fmpq
 
 from hdverify.arithmetic import ball_numbers as balls
 from hdverify.arithmetic import floats
-from hdverify.claims.evidence import SIGNS, WORST_FIRST, Basis, Evidence, Finding
+from hdverify.claims.evidence import WORST_FIRST, Basis, Evidence, Finding, compared
 from hdverify.claims.planting import planted_shift
 from hdverify.language.functions import Number, fraction
 
+DIGITS = (6, 8, 10)  # of the sides in a summary: the fewest that tell them apart
 APART = 50.0  # the slack of sides with opposite signs, which is above that of any ratio
 
 
@@ -111,13 +113,17 @@ def _judge(left: Any, relation: str, right: Any, error: float | None) -> Evidenc
     gap = fmpq(0) if small == large else large - small
     margin = floats.decimal(error or 0.0)
     finding, blind = _finding(x, relation, y, gap, margin, basis, stated=error is not None)
-    shown = _show(left, x), _show(None if planted else right, y)
-    summary = f"{shown[0]} {SIGNS[relation]} {shown[1]}"
-    if finding == Finding.CONTRADICTS:
-        unseen = shown[0] == shown[1] and gap != 0
-        summary += f" is false, by {_show(None, abs(gap), 3)}" if unseen else " is false"
+    show = partial(_show, left, x), partial(_show, None if planted else right, y)
+    tied = finding == Finding.AGREES and not abs(gap) > margin
+    digits = next((k for k in DIGITS if tied or show[0](k) != show[1](k)), DIGITS[0])
+    shown = show[0](digits), show[1](digits)
+    summary = compared(shown[0], relation, shown[1], finding)
+    if shown[0] == shown[1] and abs(gap) > margin:
+        summary += f", with a gap of {_show(None, abs(gap), 3)}"
     if blind:
         summary += ", but both are lost in the " + (f"error of {error:g}" if error else "rounding")
+    elif tied and error:
+        summary += f" to within {error:.2g}"
     sensitivity = None
     blind |= not (y == 0 or abs(y) > 0)  # the bound itself is lost in rounding
     if finding == Finding.AGREES and (blind or 0 < abs(y) < arb.pos_inf()):
@@ -194,7 +200,7 @@ def _slack(small: arb, relation: str, large: arb, gap: arb) -> float | None:
     return None if gap.is_nan() else -abs(slack) if relation == "==" else slack
 
 
-def _show(given: Any, number: Number, digits: int = 10) -> str:
+def _show(given: Any, number: Number, digits: int) -> str:
     if isinstance(given, Rational) and number.height_bits() <= 64:
         return str(number)
     middle = arb(number).mid()

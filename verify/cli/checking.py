@@ -92,9 +92,12 @@ def check(
 
 def report(
     selectors: options.Selectors = None,
-    out: Annotated[Path, typer.Option(metavar="DIR", help="Where to write.")] = Path(
-        "hdverify-report"
-    ),
+    out: Annotated[
+        Path, typer.Option(metavar="DIR", help="Where to write. For HTML, it may name the file.")
+    ] = Path("hdverify-report"),
+    form: Annotated[
+        str, typer.Option("--format", metavar="markdown|html", help="A folder, or one file.")
+    ] = "markdown",
     profile: options.Profile = "quick",
     seed: options.Seed = 0,
     device: options.Device = "auto",
@@ -104,7 +107,7 @@ def report(
     no_cache: options.NoCache = False,
     as_json: options.Json = False,
 ) -> None:
-    """Run claims, their planted errors and the figures, and write a Markdown report."""
+    """Run claims, their planted errors and the figures, and write a report."""
     from hdverify.cli.session import Plan, Session
 
     plan = Plan(
@@ -118,11 +121,13 @@ def report(
     )
     with contextlib.redirect_stdout(sys.stderr), Session(plan) as session:
         from hdverify.cli import tasks
-        from hdverify.reporting import folder, pages
+        from hdverify.errors import require_choice
+        from hdverify.reporting import formats, pages
         from hdverify.reporting.records import run_record
 
         selection, figures = session.selection, session.selection.figures
-        folder.require_free(out, pages.file_names(selection))
+        require_choice("format", form, formats.FORMATS)
+        destination = formats.FORMATS[form](out, selection)
         work: list[tuple[Task, Item]] = [
             (tasks.draw, figure) for figure in figures
         ]  # slowest first
@@ -130,11 +135,11 @@ def report(
         records = _perform(session, work)
     drawn = {f.id: tasks.picture(record) for f, record in zip(figures, records, strict=False)}
     results = run_record(session.run, "claims", records[len(figures) :])
-    folder.publish(out, pages.Report(selection, results, drawn).files())
+    destination.write(pages.Report(selection, results, drawn))
     broken = {name: picture.error for name, picture in drawn.items() if picture.error}
     for name, error in broken.items():
         print(f"The figure {name} could not be drawn:\n{error}", file=sys.stderr)
-    closing = f"Report: {out / 'README.md'}"
+    closing = f"Report: {destination.start}"
     _finish(results, as_json, session.reused, closing=closing, failed=bool(broken))
 
 

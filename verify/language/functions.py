@@ -17,6 +17,8 @@ from scipy import special
 from hdverify.language import values
 from hdverify.language.values import Number, exact_if_possible, maximum, minimum
 
+_TEX_KNOWS = ("exp", "log", "min", "max", "sin", "cos", "tan", "sinh", "cosh", "tanh")
+
 
 @dataclass(frozen=True, kw_only=True, eq=False)
 class Function:
@@ -80,7 +82,8 @@ class Function:
 
     def typeset(self, *arguments: str) -> str:
         name = self.name.replace("_", " ")
-        pattern = self.tex or rf"\mathrm{{{name}}}\left(%s\right)"
+        command = name if name in _TEX_KNOWS else f"mathrm{{{name}}}"
+        pattern = self.tex or rf"\{command}\left(%s\right)"
         return pattern % (arguments if pattern.count("%s") > 1 else ", ".join(arguments))
 
     def at(self, *arguments: Number) -> Number:

@@ -4,6 +4,7 @@ import re
 from collections.abc import Mapping, Sequence
 
 import sympy as sp
+from sympy.core.alphabets import greeks
 
 from hdverify.language.binders import BINDER_TABLE
 from hdverify.language.functions import FUNCTIONS
@@ -13,6 +14,7 @@ from hdverify.language.syntax import EVENTS, Node, read_statement, signature
 from hdverify.language.wholes import SHAPES, read_whole
 
 _OPEN_ENDED = ("log", "diff")
+_SHORT = {"lam": "lambda", "eps": r"\varepsilon", "perp": r"\perp", "star": r"\star"}
 _RELATIONS = {"==": "=", "!=": r"\ne", "<=": r"\le", ">=": r"\ge", "<": r"\lt", ">": r"\gt"}
 
 
@@ -25,14 +27,14 @@ def typeset(
     random: Mapping[str, str] | None = None,
 ) -> str:
     """A sentence with the statement and its domain, with LaTeX between dollar signs."""
-    domain = [f"${_name(name)} \\in {_range(span)}$" for name, span in ranges.items()]
-    meanings = [f"${_chain(f'{head} == {text}')}$" for head, text in let.items()]
-    meanings += [f"${_name(name)} \\sim N(0, 1)$" for name in normal]
-    meanings += [f"${_name(name)} \\sim {_law(text)}$" for name, text in (random or {}).items()]
-    parts = [("for", domain), ("with", [f"${_chain(h)}$" for h in assume]), ("where", meanings)]
+    domain = [f"${symbol(name)} \\in {_range(span)}$" for name, span in ranges.items()]
+    meanings = [f"${chain(f'{head} == {text}')}$" for head, text in let.items()]
+    meanings += [f"${symbol(name)} \\sim N(0, 1)$" for name in normal]
+    meanings += [f"${symbol(name)} \\sim {_law(text)}$" for name, text in (random or {}).items()]
+    parts = [("for", domain), ("with", [f"${chain(h)}$" for h in assume]), ("where", meanings)]
     clauses = [f"{word} {', '.join(items)}" for word, items in parts if items]
     whole = _whole(statement, [signature(head)[0] for head in let])
-    return " ".join([whole or f"${_chain(statement)}$", *clauses]) + "."
+    return " ".join([whole or f"${chain(statement)}$", *clauses]) + "."
 
 
 def _whole(text: str, declared: Sequence[str]) -> str:
@@ -41,7 +43,7 @@ def _whole(text: str, declared: Sequence[str]) -> str:
     return SHAPES[node.function].words % dict(zip("fxab", map(_end, node.children), strict=False))
 
 
-def _chain(text: str) -> str:
+def chain(text: str) -> str:
     tex, last = "", None
     for left, relation, right in read_statement(text):
         tex += "" if left is last else r" \quad \text{and} \quad " * bool(tex) + _node(left)
@@ -61,10 +63,21 @@ def _end(node: Node) -> str:
     return re.sub(r"^(-?)inf$", r"\1\\infty", _node(node))
 
 
-def _name(name: str) -> str:
+def symbol(name: str) -> str:
     if name.startswith("_") or name.endswith("_") or "__" in name:
         return rf"\mathit{{{name.replace('_', '')}}}"
-    return sp.latex(sp.Symbol(name))
+    return sp.latex(sp.Symbol("_".join(_SHORT.get(part, part) for part in name.split("_"))))
+
+
+def is_symbol(name: str) -> bool:
+    """Whether a name stands for one letter, perhaps with an index, and is not a word."""
+    found = re.fullmatch(r"([A-Za-z]+)\d*(_[A-Za-z0-9]+)?", name)
+    letter = _SHORT.get(found[1], found[1]).removeprefix("\\var") if found else "none"
+    return len(letter) == 1 or letter.lower() in greeks
+
+
+def expression(text: str) -> str:
+    return chain(f"0 == {text}").removeprefix("0 = ")
 
 
 def _range(span: Range) -> str:
@@ -117,7 +130,7 @@ def _node(node: Node) -> str:
         case "number":
             return _number(node.text)
         case "name":
-            return _name(node.text)
+            return symbol(node.text)
         case "minus":
             return "-" + _grouped(children[0], "sum", "minus")
         case "sum":
@@ -134,7 +147,7 @@ def _node(node: Node) -> str:
         case "power":
             base = _grouped(children[0], "sum", "product", "minus", "power")
             # A power after the bracket of log or E may be read as one of their argument.
-            loose = base.startswith((r"\mathrm", r"\mathbb{E}", r"\log", r"\frac"))
+            loose = re.match(r"\\(mathrm|mathbb\{E|log|frac|exp|min|max|sin|cos|tan)", base)
             if (children[0].kind == "number" and "^" in base) or (loose and children[0].function):
                 base = rf"\left({base}\right)"
             return f"{base}^{{{_node(children[1])}}}"
@@ -157,5 +170,5 @@ def _node(node: Node) -> str:
         power = f"^{{{order[0]}}}" if order else ""
         return rf"\frac{{\partial{power}}}{{\partial {variable}{power}}}\left({inner}\right)"
     if node.function not in FUNCTIONS:  # then `let` defines it
-        return rf"{_name(node.function)}\left({', '.join(map(_node, children))}\right)"
+        return rf"{symbol(node.function)}\left({', '.join(map(_node, children))}\right)"
     return FUNCTIONS[node.function].typeset(*map(_node, children))

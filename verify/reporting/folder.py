@@ -19,15 +19,19 @@ def require_free(folder: Path, names: Iterable[str]) -> None:
     """Refuse a folder in which these files would replace something that no report wrote."""
     ours = _ours(folder)
     for path in (folder / name for name in names):
-        if blocker := next((p for p in path.parents if p.exists() and not p.is_dir()), None):
-            raise ValueError(f"{blocker} is a file, where the report needs a folder")
         if not path.resolve().is_relative_to(folder.resolve()):
             raise ValueError(f"{path} links to a place outside the report's folder")
-        if (path.exists() or path.is_symlink()) and path not in ours:
-            raise ValueError(
-                f"{path} was not written by a report, or has been edited since: "
-                "move it away, or choose another --out"
-            )
+        require_place(path, ours=path in ours)
+
+
+def require_place(path: Path, *, ours: bool) -> None:
+    if blocker := next((p for p in path.parents if p.exists() and not p.is_dir()), None):
+        raise ValueError(f"{blocker} is a file, where the report needs a folder")
+    if (path.exists() or path.is_symlink()) and not ours:
+        raise ValueError(
+            f"{path} was not written by a report, or has been edited since: "
+            "move it away, or choose another --out"
+        )
 
 
 def publish(folder: Path, files: Mapping[str, bytes]) -> None:

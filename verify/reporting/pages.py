@@ -1,37 +1,27 @@
-"""The pages of a report: an index, the errata, a page a paper, and the formulas."""
+"""The content of a report: an index, the errata, a page a paper, and the formulas."""
 
-from collections import Counter
-from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+import re
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from importlib import resources
 
 from hdverify.claims.claim import Figure, Paper
-from hdverify.claims.discovery import Item, Selection
+from hdverify.claims.discovery import Item, Selection, built_in
 from hdverify.claims.verdicts import Verdict
+from hdverify.reporting import errata, sections
 from hdverify.reporting import markdown as md
-from hdverify.reporting import sections
+from hdverify.reporting.opening import opening
 from hdverify.reporting.pictures import Picture
 from hdverify.reporting.records import Record
-from hdverify.reporting.strict_json import dumps
 
 _OWN = Paper(key="", title="Claims", authors="")
-_FIXED = ("README.md", "errata.md", "formulas.md", "results.json")
-_FAILURES: dict[str, Callable[[Record], bool]] = {
-    "Statements that are false as printed": (
-        lambda r: r["verdict"] == "refuted" and r["kind"] in ("result", "statement")
-    ),
-    "Faulty steps of proofs": lambda r: r["verdict"] == "refuted" and r["kind"] == "step",
-    "Vacuous statements": lambda r: r["verdict"] == "vacuous" and r["kind"] != "extension",
-    "Extensions that fail, and are not errata": (
-        lambda r: r["verdict"] in ("refuted", "vacuous") and r["kind"] == "extension"
-    ),
-}
 _MEANINGS = {
-    Verdict.PROVED: "shown symbolically or by interval arithmetic, on the whole stated domain",
+    Verdict.PROVED: "shown by exact algebra or interval arithmetic, on the whole stated domain",
     Verdict.SUPPORTED: (
-        "survived a search or a test that would have caught the stated relative error in a bound "
-        "or limit. Where the statement has no magnitude, a planted error stands in"
+        "survived a search or a test. Its sensitivity is the relative error in a bound or limit "
+        "that would have been caught. Where the statement has no magnitude, a planted error "
+        "stands in"
     ),
     Verdict.REFUTED: "has a confirmed counterexample inside its hypotheses",
     Verdict.VACUOUS: "says nothing on its whole stated domain",
@@ -40,8 +30,13 @@ _MEANINGS = {
 }
 
 
-def file_names(selection: Selection) -> list[str]:
-    return [*_FIXED, *map(_page, _papers(selection)), *map(_image, selection.figures)]
+def page_names(selection: Selection) -> list[str]:
+    derived = ["formulas"] * _has_built_in(selection)
+    return ["README", "errata", *map(_page, _papers(selection)), *derived]
+
+
+def image_name(figure: Figure) -> str:
+    return f"figures/{md.slug(figure.id)}.png"
 
 
 @dataclass(frozen=True)
@@ -50,144 +45,139 @@ class Report:
     results: Record
     pictures: Mapping[str, Picture]
 
-    def files(self) -> dict[str, bytes]:
-        pages = {
-            "README.md": self._index(),
-            "errata.md": self._errata(),
-            **{_page(paper): self._paper(paper) for paper in _papers(self.selection)},
-        }
-        images = {_image(figure): self.pictures[figure.id].png for figure in self.selection.figures}
-        return {
-            **{name: png for name, png in images.items() if png},
-            **{name: ("\n\n".join(blocks) + "\n").encode() for name, blocks in pages.items()},
-            "formulas.md": (resources.files("hdverify.generated") / "formulas.md").read_bytes(),
-            "results.json": dumps(self.results).encode(),
-        }
+    def pages(self) -> list[md.Page]:
+        return [
+            md.Page("README", "Verification report", [list(part) for part in self._index()]),
+            errata.page(self._records, self._sources),
+            *map(self._paper, _papers(self.selection)),
+            *([_formulas()] if _has_built_in(self.selection) else []),
+        ]
 
-    def _index(self) -> Iterator[str]:
-        records = self.results["claims"]
-        counts = Counter(record["verdict"] for record in records)
-        tally = ", ".join(f"{counts[v]} {v}" for v in _MEANINGS if counts[v])
-        yield "# Verification report"
-        yield f"Claims checked: {len(records)}" + (f" ({tally})." if tally else ".")
-        failures = {title: [*filter(test, records)] for title, test in _FAILURES.items()}
-        yield "## Refuted or vacuous"
-        if any(failures.values()):
-            yield "The [errata](errata.md) give each counterexample and correction."
-        else:
-            yield "Nothing was refuted or found vacuous."
-        for title, found in failures.items():
-            yield from self._listing(f"### {title}", found)
-        yield from self._listing("## Not as expected", [r for r in records if not r["as_expected"]])
+    def images(self) -> dict[str, bytes]:
+        drawn = ((figure, self.pictures[figure.id].png) for figure in self.selection.figures)
+        return {image_name(figure): png for figure, png in drawn if png}
+
+    def _index(self) -> Iterator[Iterable[str]]:
+        yield opening(self._records, self._sources)
         for figure in self.selection.figures:
             if self.pictures[figure.id].error:
-                yield f"The figure {md.literal(figure.id)} **could not be drawn**: see its page."
-        yield from self._main_results()
-        yield "## Contents"
-        contents = [
-            f"[{md.text(paper.title)}]({_page(paper)})"
-            + (f", {md.text(paper.authors)}" if paper.authors else "")
-            for paper in _papers(self.selection)
+                yield [f"The figure {md.literal(figure.id)} **could not be drawn**: see its page."]
+        if surprises := [record for record in self._records if not record["as_expected"]]:
+            yield ["## Not as expected", _listing(surprises, statements=True)]
+        yield from map(self._overview, _papers(self.selection))
+        yield self._errata()
+        yield self._key()
+
+    def _overview(self, paper: Paper) -> Iterator[str]:
+        records = self._of(paper)
+        yield f"## {md.link(md.text(paper.title), md.top(_page(paper)))}"
+        yield from filter(None, [md.text(paper.authors), md.text(self._summary(paper))])
+        main = [record for record in records if record["kind"] == "result"]
+        if shown := main or (records if paper is _OWN else []):
+            yield _listing(shown, "Main result" if main else "Claim", statements=True)
+
+    def _summary(self, paper: Paper) -> str:
+        """It was written beforehand, so it needs the whole paper checked, and all as expected."""
+        claims = [claim for claim in self.selection.claims if claim.paper == paper]
+        if any(claim.id not in self.selection.origins for claim in claims):
+            ours = (x for x in built_in() if x.paper == paper and not isinstance(x, Figure))
+            if not set(ours) <= set(claims):
+                return ""
+        return paper.summary * (bool(claims) and all(r["as_expected"] for r in self._of(paper)))
+
+    def _errata(self) -> Iterator[str]:
+        rows = [
+            [
+                md.link(errata.title(record, self._sources[record["id"]]), errata.anchor(record)),
+                sections.link(record) * bool(record["source"]),
+                errata.GROUPS[name].one,
+                errata.affected(record),
+            ]
+            for name, found in errata.ranked(self._records).items()
+            for record in found
         ]
-        contents += [
-            "[Formulas](formulas.md), derived step by step",
-            "[results.json](results.json)",
-        ]
-        yield "\n".join(f"- {line}" for line in contents)
+        if rows:
+            yield f"## {md.link('Errata', md.top('errata'))}"
+            yield md.table(["Where", "Claim", "Fault", "Affects"], rows)
+
+    def _key(self) -> Iterator[str]:
         yield "## Reading this report"
-        yield md.table(["Verdict", "Meaning"], _MEANINGS.items())
-        yield (
-            "Square brackets after an estimate hold its 99.999% confidence interval. "
-            "Error bars in figures are 95% intervals."
-        )
+        earned = {record["verdict"] for record in self._records}
+        if meanings := [row for row in _MEANINGS.items() if row[0] in earned]:
+            yield md.table(["Verdict", "Meaning"], meanings)
+        bases = {item["basis"] for record in self._records for item in record["evidence"]}
+        if "statistical" in bases:
+            yield "Square brackets after an estimate hold its 99.999% confidence interval."
+        if _has_built_in(self.selection):
+            yield (
+                "Error bars in the papers' figures are 95% intervals. The "
+                f"{md.link('formulas', md.top('formulas'))} of the theory are derived step by step."
+            )
         versions = ", ".join(" ".join(pair) for pair in self.results["versions"].items())
         run = "Profile {profile}, seed {seed}, device {device}".format_map(self.results)
         yield md.literal(f"{run}; {versions}.")
 
-    def _errata(self) -> Iterator[str]:
-        yield "# Errata"
-        yield (
-            "Each entry gives the statement as it was checked; other versions of a paper may "
-            "differ. A faulty step does not make its theorem false, and a vacuous statement is "
-            "true but says nothing. Each command replays a counterexample. [Index](README.md)"
-        )
-        yield from self._main_results()
-        by_id = {record["id"]: record for record in self.results["claims"]}
-        for title, test in _FAILURES.items():
-            found = [record for record in by_id.values() if test(record)]
-            yield from [f"## {title}"] if found else []
-            for record in found:
-                paper = self._paper_of(record)
-                yield f"### {self._link(record)}"
-                yield from filter(
-                    None, [md.text(", ".join(filter(None, [paper.authors, record["source"]])))]
-                )
-                yield from sections.statement(record)
-                yield from sections.witness(record)
-                yield from (
-                    [md.text(record["note"])] if record["note"] and record["as_expected"] else []
-                )
-                if corrected := by_id.get(f"{record['id']}-corrected"):
-                    yield f"Corrected, as {self._link(corrected)} ({sections.verdict(corrected)}):"
-                    yield from sections.statement(corrected)
-
-    def _paper(self, paper: Paper) -> Iterator[str]:
-        yield f"# {md.text(paper.title)}"
-        yield " · ".join(filter(None, [md.text(paper.authors), "[Index](README.md)"]))
-        yield from filter(None, [md.text(paper.summary)])
-        records = [r for r in self.results["claims"] if self._paper_of(r) == paper]
-        if records:
-            rows = ([self._link(r), md.text(r["source"]), sections.verdict(r)] for r in records)
-            yield md.table(["Claim", "Source", "Verdict"], rows)
-        figures = [figure for figure in self.selection.figures if _source(figure) == paper]
-        yield from ["## Figures"] if figures else []
-        for figure in figures:
-            picture = self.pictures[figure.id]
-            yield f"### {md.text(figure.source) or md.literal(figure.id)}"
-            if picture.error:
-                yield md.fenced(picture.error, "text")
-            else:
-                yield f"![{md.literal(figure.id)}]({_image(figure)})"
-            yield md.text(f"{figure.caption} {picture.note}")
-        yield from ["## Claims"] if records else []
-        for record in records:
-            yield from sections.claim_section(record)
+    def _paper(self, paper: Paper) -> md.Page:
+        records = self._of(paper)
+        head = [md.text(paper.authors), md.text(self._summary(paper))]
+        parts = [[*filter(None, head), *([_listing(records)] if records else [])]]
         if paper.not_checked:
-            yield "## Not checked"
             reasons = ([md.text(what), md.text(why)] for what, why in paper.not_checked.items())
-            yield md.table(["Statement", "Reason"], reasons)
+            parts.append(["## Not checked", md.table(["Statement", "Reason"], reasons)])
+        figures = [figure for figure in self.selection.figures if _source(figure) == paper]
+        for heading, entries in {
+            "## Figures": [[*self._figure(figure)] for figure in figures],
+            "## Claims": [[*sections.claim_section(record)] for record in records],
+        }.items():
+            parts += [[heading, *entries[0]], *entries[1:]] if entries else []
+        return md.Page(_page(paper), md.text(paper.title), parts)
 
-    def _main_results(self) -> Iterator[str]:
-        results = (record for record in self.results["claims"] if record["kind"] == "result")
-        standing = [record for record in results if Verdict(record["verdict"]).meets("holds")]
-        return self._listing("## Main results that stand", standing)
+    def _figure(self, figure: Figure) -> Iterator[str]:
+        picture = self.pictures[figure.id]
+        yield f"### {md.text(figure.source) or md.literal(figure.id)}"
+        if picture.error:
+            yield md.fenced(picture.error, "text")
+        else:
+            yield f"![{md.literal(figure.id)}]({image_name(figure)})"
+        yield md.text(f"{figure.caption} {picture.note}")
 
-    def _listing(self, heading: str, records: Sequence[Record]) -> Iterator[str]:
-        if records:
-            yield heading
-            yield md.table(
-                ["Claim", "Source", "Statement", "Verdict"],
-                (
-                    [
-                        self._link(r),
-                        md.text(r["source"]),
-                        md.text(r["statement"]),
-                        sections.verdict(r),
-                    ]
-                    for r in records
-                ),
-            )
+    @property
+    def _records(self) -> list[Record]:
+        return list(self.results["claims"])
 
     @cached_property
     def _sources(self) -> dict[str, Paper]:
         return {claim.id: _source(claim) for claim in self.selection.claims}
 
-    def _paper_of(self, record: Record) -> Paper:
-        return self._sources[record["id"]]
+    def _of(self, paper: Paper) -> list[Record]:
+        return [record for record in self._records if self._sources[record["id"]] == paper]
 
-    def _link(self, record: Record) -> str:
-        target = f"{_page(self._paper_of(record))}#{md.slug(record['id'])}"
-        return f"[{md.literal(record['id'])}]({target})"
+
+def _listing(records: Sequence[Record], name: str = "Claim", *, statements: bool = False) -> str:
+    rows = (
+        [
+            sections.link(record),
+            md.text(record["source"]),
+            md.text(record["statement"] * statements),
+            sections.verdict(record),
+        ]
+        for record in records
+    )
+    return md.table([name, "Source", "What was checked", "Verdict"], rows)
+
+
+def _formulas() -> md.Page:
+    text = (resources.files("hdverify.generated") / "formulas.md").read_text(encoding="utf-8")
+    _, *blocks = re.split("\n\n", text.strip())  # the first holds the title
+    return md.Page("formulas", "Formulas", [blocks])
+
+
+def _has_built_in(selection: Selection) -> bool:
+    return any(item.id not in selection.origins for item in _items(selection))
+
+
+def _items(selection: Selection) -> list[Item]:
+    return [*selection.claims, *selection.figures]
 
 
 def _source(item: Item) -> Paper:
@@ -196,16 +186,11 @@ def _source(item: Item) -> Paper:
 
 def _papers(selection: Selection) -> Iterable[Paper]:
     papers: dict[str, Paper] = {}
-    items: list[Item] = [*selection.claims, *selection.figures]
-    for paper in map(_source, items):
+    for paper in map(_source, _items(selection)):
         if papers.setdefault(paper.key, paper) != paper:
             raise ValueError(f"two different papers have the key {paper.key!r}")
     return papers.values()
 
 
 def _page(paper: Paper) -> str:
-    return f"paper-{md.slug(paper.key)}.md" if paper.key else "claims.md"
-
-
-def _image(figure: Figure) -> str:
-    return f"figures/{md.slug(figure.id)}.png"
+    return f"paper-{md.slug(paper.key)}" if paper.key else "claims"

@@ -61,9 +61,13 @@ def margin(record: Record) -> str:
         return ""
     if (size := record["sensitivity"]) is None:
         return "no magnitude"
-    size = float(Context(2, ROUND_UP).create_decimal(repr(size)))
-    size = max(size, 1e-30)
-    return f"sensitivity {100 * size:g}%" if 1e-4 <= size < 100 else f"sensitivity {size:g}"
+    return f"sensitivity {relative(size)}"
+
+
+def relative(size: float) -> str:
+    """A relative error, rounded up."""
+    size = max(float(Context(2, ROUND_UP).create_decimal(repr(size))), 1e-30)
+    return f"{100 * size:g}%" if 1e-4 <= size < 100 else f"{size:g}"
 
 
 def strength(record: Record) -> str:

@@ -1,10 +1,14 @@
 """One claim's record, as blocks of Markdown."""
 
-from collections.abc import Iterator
+import itertools
+from collections.abc import Iterator, Sequence
 
-from hdverify.claims.claim import Point
 from hdverify.reporting import markdown as md
-from hdverify.reporting.records import Record, assignments, margin, strength
+from hdverify.reporting import notation
+from hdverify.reporting.records import Record, margin, strength
+
+SHORT = 700  # characters of evidence that are not folded away
+MAX_DERIVATION = 6000  # characters of steps on a page
 
 _KINDS = {
     "result": "a main result",
@@ -15,17 +19,16 @@ _FINDINGS = {"contradicts": "**contradicts**", "empty": "says nothing", "context
 
 
 def claim_section(record: Record) -> Iterator[str]:
-    yield f'<a id="{md.slug(record["id"])}"></a>'
+    yield md.anchor(md.slug(record["id"]))
     yield f"### {md.literal(record['id'])}"
     about = [md.text(record["source"]), _KINDS.get(record["kind"], "")]
     yield " · ".join(filter(None, [verdict(record), *about]))
     yield from statement(record)
-    if record["note"] and record["as_expected"]:
-        yield md.text(record["note"])
+    yield from note(record)
     if record["searched"]:
-        ranges = "; ".join(f"{name} in {domain}" for name, domain in record["searched"].items())
-        yield f"Searched: {md.literal(ranges)}."
-    yield from filter(None, [md.text(strength(record))])
+        ranges = (f"{name} in {domain}" for name, domain in record["searched"].items())
+        yield notation.sentence(f"Searched: {'; '.join(ranges)}.")
+    yield from filter(None, [notation.sentence(strength(record))])
     yield from _evidence(record["evidence"])
     if record["error"]:
         yield md.fenced(record["error"], "text")
@@ -33,19 +36,28 @@ def claim_section(record: Record) -> Iterator[str]:
         yield md.fenced(record["replay"], "sh")
     if record["controls"]:
         yield "Errors planted in the same check:"
-        yield "\n".join(f"- {md.text(c['description'])}: {_caught(c)}" for c in record["controls"])
+        yield "\n".join(map(_control, record["controls"]))
 
 
-def statement(record: Record) -> Iterator[str]:
-    yield f"> {md.text(record['statement'])}"
+def link(record: Record) -> str:
+    return md.link(md.literal(record["id"]), md.slug(record["id"]))
+
+
+def statement(record: Record, lead: str = "**Checked:**") -> Iterator[str]:
+    """Never as a quotation, since the words are the checker's."""
+    yield f"{lead} {md.text(record['statement'])}"
     if "reading" in record:
         yield f"Read as {md.literal(record['reading'])}"
+
+
+def note(record: Record) -> list[str]:
+    return [md.text(record["note"])] if record["note"] and record["as_expected"] else []
 
 
 def verdict(record: Record) -> str:
     missed = any(control["verdict"] != "refuted" for control in record["controls"])
     surprise = "a planted error was missed" if missed else f"expected: {record['expected']}"
-    words = ", ".join(filter(None, [f"**{record['verdict']}**", margin(record)]))
+    words = ", ".join(filter(None, [f"**{record['verdict']}**", notation.powers(margin(record))]))
     return words if record["as_expected"] else f"{words} ({surprise})"
 
 
@@ -53,37 +65,40 @@ def witness(record: Record) -> Iterator[str]:
     """What refuted the claim, or showed it to be vacuous."""
     wanted = "contradicts" if record["verdict"] == "refuted" else "empty"
     item = next(item for item in record["evidence"] if item["finding"] == wanted)
-    place = f" at {values(item['point'])}" if item["point"] else ""
+    place = f" at {notation.place(item['point'])}" if item["point"] else ""
     lead = "Fails" if wanted == "contradicts" else "Says nothing"
-    yield f"**{lead}**{place}. {md.text(item['summary'])}"
+    yield f"**{lead}**{place}. {notation.sentence(item['summary'])}"
     if record["replay"]:
         yield md.fenced(record["replay"], "sh")
 
 
-def values(point: Point) -> str:
-    return md.literal(", ".join(pair.replace("=", " = ", 1) for pair in assignments(point)))
+def _control(control: Record) -> str:
+    caught = "caught" if control["verdict"] == "refuted" else f"**missed** ({control['verdict']})"
+    return f"- {notation.sentence(control['description'])}: {caught}"
 
 
-def _caught(control: Record) -> str:
-    return "caught" if control["verdict"] == "refuted" else f"**missed** ({control['verdict']})"
-
-
-def _evidence(evidence: list[Record]) -> Iterator[str]:
-    places = [values(item["point"]) for item in evidence]
+def _evidence(evidence: Sequence[Record]) -> Iterator[str]:
+    places = [notation.place(item["point"]) for item in evidence]
     rows = [
         [
             place if place != above else "",
-            md.text(item["summary"]),
+            notation.sentence(item["summary"]) or " ",
             _FINDINGS.get(item["finding"], str(item["finding"])),
         ]
         for item, place, above in zip(evidence, places, ["", *places], strict=False)
     ]
-    first = 0 if any(places) else 1
     if rows:
-        yield md.table(["At", "Evidence", "Finding"][first:], (row[first:] for row in rows))
+        table = md.table(["At", "Evidence", "Finding"], rows)
+        yield from md.folded("Evidence", [table]) if len(table) > SHORT else [table]
     for steps in (item["steps"] for item in evidence if item["steps"]):
-        yield "<details><summary>Derivation</summary>"
-        if rules := [f"1. {md.text(rule)}: {md.math(tex)}" for rule, tex in steps if tex]:
-            yield "\n".join(rules)
-        yield from (md.text(sentence) for sentence, tex in steps if not tex)
-        yield "</details>"
+        yield from md.folded("Derivation", _derivation(steps))
+
+
+def _derivation(steps: Sequence[Sequence[str]]) -> Iterator[str]:
+    """As many of the last steps as fit."""
+    lengths = itertools.accumulate(len(words) + len(tex) for words, tex in reversed(steps))
+    hidden = sum(length > MAX_DERIVATION for length in lengths)
+    if hidden:
+        yield f"Only the results in JSON hold the first {md.count(hidden, 'step')}."
+    for words, tex in steps[hidden:]:
+        yield f"{md.text(words)}: {md.math(tex)}" if tex else notation.sentence(words)

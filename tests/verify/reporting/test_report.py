@@ -61,7 +61,7 @@ def test_text_stays_text_and_every_link_resolves(report):
             assert not anchor or f'id="{anchor}"' in (OUT / target).read_text()
             assert (OUT / target).is_file()
     index = RENDERER.render((OUT / "README.md").read_text())
-    assert index.index("false as printed") < index.index("Main results")
+    assert index.index("What stands") < index.index("1 refuted claim") < index.index("Main result")
     assert r"<td>$<code>\vert x\vert + \mathrm{erfc}(x) \lt 9</code>$</td>" in index
 
 

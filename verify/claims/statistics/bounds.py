@@ -3,7 +3,7 @@
 import math
 from typing import Any
 
-from hdverify.claims.evidence import SIGNS, Basis, Evidence, Finding
+from hdverify.claims.evidence import Basis, Evidence, Finding, compared
 from hdverify.claims.statistics.estimates import LEVEL, SURE, Estimate
 
 ROUNDING = 1e-12  # relative: a median of 0.1 + 0.2 does not exceed 0.3
@@ -18,9 +18,7 @@ def compare_estimates(
     small, large = sides[::-1] if ">" in relation else sides
     strict_tolerance = min(tolerance, _room(small, relation, large))
     finding = _test(small, relation, large, error, strict_tolerance)
-    summary = f"{show(left)} {SIGNS[relation]} {show(right)}"
-    if finding == Finding.CONTRADICTS:
-        summary += " is false"
+    summary = compared(show(left), relation, show(right), finding)
     if tolerance:
         summary += f" (tolerance {tolerance:.3g})"
     sensitivity = None
@@ -127,10 +125,12 @@ def _as_estimate(number: Any) -> Estimate:
 
 def show(number: Any) -> str:
     if not isinstance(number, Estimate):
-        return f"{float(number):.10g}"
+        return f"{float(number):.6g}"
     failed = f", {number.failed} unsolved" if number.failed else ""
-    interval = f"[{number.low:.4g}, {number.high:.4g}]"
-    return f"{number.value:.4g} {interval} in {number.trials} trials{failed}"
+    ends = number.value, number.low, number.high
+    digits = next((k for k in range(4, 11) if len({f"{x:.{k}g}" for x in ends}) > 1), 4)
+    value, low, high = (f"{x:.{digits}g}" for x in ends)
+    return f"{value} [{low}, {high}] in {number.trials} trials{failed}"
 
 
 def fields(name: str, number: Any) -> dict[str, Any]:

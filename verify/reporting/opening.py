@@ -1,0 +1,93 @@
+"""The first sentences of a report: what stands, what does not, and how strong the evidence is."""
+
+import statistics
+from collections import Counter
+from collections.abc import Iterator, Mapping, Sequence
+
+from hdverify.claims.claim import Paper
+from hdverify.claims.verdicts import Verdict
+from hdverify.reporting import errata, notation, sections
+from hdverify.reporting import markdown as md
+from hdverify.reporting.records import Record, relative
+
+LOOSE = 0.5  # a sensitivity above which a check shows little
+
+
+def opening(records: Sequence[Record], papers: Mapping[str, Paper]) -> Iterator[str]:
+    paragraphs = {
+        "What stands": _standing(records),
+        "What does not": _failing(records, papers),
+        "What is open": _open(records),
+        "How strong the evidence is": _strength(records),
+    }
+    for lead, sentences in paragraphs.items() if records else ():
+        if words := " ".join(sentences):
+            yield f"**{lead}.** {words}"
+
+
+def holds(record: Record) -> bool:
+    return Verdict(record["verdict"]).meets("holds")
+
+
+def _standing(records: Sequence[Record]) -> Iterator[str]:
+    main = [record for record in records if record["kind"] == "result"]
+    if main and all(map(holds, main)):
+        yield "Every main result that was checked holds."
+    elif main:
+        yield f"Of the main results, {_share(sum(map(holds, main)), len(main))}."
+    yield f"Of all the claims, {_share(sum(map(holds, records)), len(records))}."
+
+
+def _share(part: int, whole: int) -> str:
+    return f"{part} of {whole} hold{'s' * (part == 1)}"
+
+
+def _failing(records: Sequence[Record], papers: Mapping[str, Paper]) -> Iterator[str]:
+    groups, extensions = errata.ranked(records), errata.failed_extensions(records)
+    if groups:
+        counts = [errata.GROUPS[name].count(len(found)) for name, found in groups.items()]
+        yield f"The {md.link('errata', md.top('errata'))} list {md.series(counts)}."
+    for record in (r for r in groups.get("unjustified step", ()) if r["affects"]):
+        step = md.link(errata.title(record, papers[record["id"]]), errata.anchor(record))
+        yield f"A gap remains in the proof of {errata.affected(record)} ({step})."
+    if extensions:
+        yield f"Beyond the papers' own statements, {_named(extensions, 'fails', 'fail')}."
+    if not (groups or extensions):
+        yield "No claim was refuted or found vacuous."
+
+
+def _open(records: Sequence[Record]) -> Iterator[str]:
+    missed = [r for r in records if any(c["verdict"] != "refuted" for c in r["controls"])]
+    for words, found in {
+        "could not decide": [r for r in records if r["verdict"] == "inconclusive"],
+        "raised an error on": [r for r in records if r["verdict"] == "error"],
+        "missed a planted error in": missed,
+    }.items():
+        if found:
+            yield f"The checks {words} {md.series([*map(sections.link, found)], 5)}."
+
+
+def _named(records: Sequence[Record], one: str, many: str) -> str:
+    return f"{md.series([*map(sections.link, records)], 5)} {many if records[1:] else one}"
+
+
+def _strength(records: Sequence[Record]) -> Iterator[str]:
+    counts = Counter(record["verdict"] for record in records)
+
+    def subject(verdict: str) -> str:
+        return f"{md.count(counts[verdict], 'claim')} {'is' if counts[verdict] == 1 else 'are'}"
+
+    if counts["proved"]:
+        yield f"{subject('proved')} proved, on the whole stated domain."
+    if counts["supported"]:
+        yield (
+            f"{subject('supported')} only supported: a search or a simulation found nothing "
+            "wrong, which is not a proof."
+        )
+    sizes = [record["sensitivity"] for record in records if record["sensitivity"] is not None]
+    if sizes:
+        typical = notation.powers(relative(statistics.median_high(sizes)))
+        whose = "The median check" if sizes[1:] else "The check"
+        loose = sum(size > LOOSE for size in sizes)
+        caveat = f", but {loose} would have missed one of {LOOSE:.0%}" * bool(loose and sizes[1:])
+        yield f"{whose} of a number would have caught a relative error of {typical}{caveat}."
