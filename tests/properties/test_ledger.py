@@ -27,11 +27,13 @@ def test_the_error_that_the_engine_plants_is_caught(id):
     assert [outcome.verdict for _, outcome in hv.run_controls(claim)] == ["refuted"]
 
 
-def test_every_erratum_is_explained_and_corrected():
-    ids = {claim.id for claim in FOUND.claims}
+def test_every_erratum_is_classified_explained_and_corrected():
+    expected = {claim.id: claim.expect for claim in FOUND.claims}
     for claim in FOUND.claims:
-        if claim.expect == "refuted" and claim.kind != "extension":
-            assert claim.note and f"{claim.id}-corrected" in ids, claim.id
+        if claim.expect in ("refuted", "vacuous") and claim.kind != "extension":
+            assert claim.fault, claim.id
+            assert expected.get(f"{claim.id}-corrected") in ("holds", "proved", "supported")
+        assert claim.note or not claim.fault, claim.id
 
 
 def test_every_committed_counterexample_replays(cli):
@@ -53,5 +55,6 @@ def test_the_committed_report_agrees_with_the_code():
         record = records[claim.id]
         assert hv.Verdict(record["verdict"]).meets(claim.expect), claim.id
         assert record["as_expected"] and record["statement"] == claim.statement, claim.id
+        assert (record["fault"], record["note"]) == (claim.fault, claim.note), claim.id
     assert len(list(REPORTS.glob("figures/*.png"))) == len(FOUND.figures)
     assert sum(path.stat().st_size for path in REPORTS.rglob("*")) < 5e6

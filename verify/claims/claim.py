@@ -179,10 +179,11 @@ class Claim:
                 raise ValueError("`affects` says what rests on a fault, so give `fault` too")
             return
         require_choice("fault", self.fault, FAULTS)
-        if self.fault in FAULTS[2:] and self.expect not in ("refuted", "vacuous"):
+        failing = self.expect in ("refuted", "vacuous")
+        if self.fault in FAULTS[2:] and not failing:
             raise ValueError(f"the fault {self.fault!r} needs `expect` to be refuted or vacuous")
-        if self.fault == "unjustified step" and self.expect == "refuted":
-            raise ValueError("a step that is refuted has the fault 'faulty step'")
+        if self.fault == "unjustified step" and failing:
+            raise ValueError("a step that fails has the fault 'faulty step'")
 
     def admits(self, point: Point) -> bool:
         """Whether the hypotheses hold at `point`."""

@@ -15,6 +15,8 @@ from hdverify.reporting.opening import opening
 from hdverify.reporting.pictures import Picture
 from hdverify.reporting.records import Record
 
+MAX_STATED = 30  # rows of a table that has room for statements
+
 _OWN = Paper(key="", title="Claims", authors="")
 _MEANINGS = {
     Verdict.PROVED: "shown by exact algebra or interval arithmetic, on the whole stated domain",
@@ -158,7 +160,7 @@ def _listing(records: Sequence[Record], name: str = "Claim", *, statements: bool
         [
             sections.link(record),
             md.text(record["source"]),
-            md.text(record["statement"] * statements),
+            md.text(record["statement"]) if statements and len(records) <= MAX_STATED else "",
             sections.verdict(record),
         ]
         for record in records
