@@ -10,6 +10,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from hdverify.claims.statistics.estimates import Estimate, mean
+from hdverify.display import LEVEL, bars
 from hdverify.errors import Refusal, require_between, require_real, require_whole
 from hdverify.models.data import Model
 from hdverify.models.problem import Options, Problem, pose
@@ -21,7 +22,22 @@ from hdverify.theory.separation import threshold
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
 
-LEVEL = 0.05  # bars are 95% intervals
+_DASHES = ("-", (0, (5, 1.5)), (0, (6, 1.5, 1, 1.5)), (0, (1, 1)), (0, (4, 1, 1, 1, 1, 1)))
+_SHAPES = "os^Dv"
+
+
+def line(number: int, *, marked: bool = False) -> dict[str, Any]:
+    """The colour and dashes of a figure's line with this number, which tell it apart in grey too.
+
+    With `marked`, its legend shows the shape of `marks(number)` on it.
+    """
+    style = {"color": f"C{number}", "linestyle": _DASHES[number % len(_DASHES)]}
+    return style | ({"marker": marks(number)["fmt"], "ms": 4, "markevery": []} if marked else {})
+
+
+def marks(number: int) -> dict[str, Any]:
+    """The colour and shape, for `error_bars`, that go with `line(number)`."""
+    return {"color": f"C{number}", "fmt": _SHAPES[number % len(_SHAPES)]}
 
 
 def error_bars(
@@ -40,15 +56,12 @@ def error_bars(
     rows = [np.asarray(sample, dtype=float) for sample in samples]
     if estimate is None:
         centres = np.array([mean(row).value for row in rows])
-        below = above = [
-            1.96 * np.nanstd(row, ddof=1) / np.isfinite(row).sum() ** 0.5 for row in rows
-        ]
+        errors = np.array([np.nanstd(row, ddof=1) / np.isfinite(row).sum() ** 0.5 for row in rows])
+        intervals = np.array([centres, centres - 1.96 * errors, centres + 1.96 * errors])
     else:
         estimates = [estimate(row, level=LEVEL) for row in rows]
-        centres = np.array([e.value for e in estimates])
-        below, above = [e.value - e.low for e in estimates], [e.high - e.value for e in estimates]
-    style = {"fmt": "o", "markersize": 3.5, "elinewidth": 1, "capsize": 2, **style}
-    axes.errorbar(x, centres, yerr=np.array([below, above]), **style)
+        intervals = np.transpose([(e.value, e.low, e.high) for e in estimates])
+    bars(axes, x, intervals, **style)
     return sum(int(np.isnan(row).sum()) for row in rows)
 
 

@@ -6,7 +6,7 @@ import sys
 import pytest
 
 SYMBOLIC = {"sympy", "flint", "hypothesis"}
-LARGE = {"torch", "matplotlib", "scipy.stats", "scipy.optimize"}
+LARGE = {"torch", "matplotlib", "pandas", "scipy.stats", "scipy.optimize"}
 
 
 def loaded_by(code):
@@ -42,7 +42,7 @@ def test_a_command_imports_only_what_it_needs(command, needed, absent):
 def test_named_definitions_need_no_sympy():
     modules = loaded_by(
         "import hdverify as hv\n"
-        "hv.predict(hv.LinearRegression(2), 0.5, loss='huber', lasso=0.1)\n"
+        "str(hv.predict(hv.LinearRegression(2), 0.5, loss='huber', lasso=0.1))\n"
         "hv.threshold(hv.Logistic(2, features=hv.Polynomial(2)))\n"
         "hv.prox(1, 1), hv.predict_sparse([1, 2]), hv.median([1, 2]), hv.Population"
     )

@@ -4,10 +4,16 @@ import math
 from collections.abc import Sequence
 from dataclasses import dataclass
 from enum import StrEnum
+from typing import TYPE_CHECKING, Any
 
+from hdverify import display
+from hdverify.claims import showing
 from hdverify.claims.claim import Claim, Control, Point
 from hdverify.claims.evidence import Basis, Evidence, Finding
 from hdverify.claims.strength import sensitivity
+
+if TYPE_CHECKING:
+    from matplotlib.axes import Axes
 
 
 class Verdict(StrEnum):
@@ -54,8 +60,8 @@ def refutes(item: Evidence) -> bool:
     return item.finding == Finding.CONTRADICTS and item.basis != Basis.FLOAT
 
 
-@dataclass(frozen=True, kw_only=True)
-class Outcome:
+@dataclass(frozen=True, kw_only=True, repr=False)
+class Outcome(display.Tabular):
     """What one execution of a check earned.
 
     verdict: a `Verdict`, whose strength is `sensitivity`.
@@ -71,10 +77,32 @@ class Outcome:
     error: str | None = None
     seconds: float = 0.0
 
+    _PROSE = True
+
     @property
     def sensitivity(self) -> float | None:
         """Of a supported claim: the relative error in a bound or limit that would have shown."""
         return sensitivity(self.evidence) if self.verdict == Verdict.SUPPORTED else None
+
+    def plot(self, ax: "Axes | None" = None, **style: Any) -> "Axes":
+        """Each gap from a limit, or else each slack, or else the count of each finding."""
+        ax = showing.draw(ax, self.evidence, **style)
+        ax.set_title(self.verdict)
+        return ax
+
+    def _columns(self) -> display.Columns:
+        return showing.columns(self.evidence)
+
+    def _summary(self) -> display.Summary:
+        notes = {
+            "counterexample": showing.assigned(self.counterexample or {}),  # with every digit
+            "sensitivity": self.sensitivity and f"{100 * self.sensitivity:.3g}%",
+            "error": self.error,
+        }
+        lines = [f"{name}: {text}" for name, text in notes.items() if text]
+        return display.Summary(
+            f"Outcome: {self.verdict}", showing.worst_first(self.evidence), lines
+        )
 
 
 @dataclass(frozen=True)

@@ -85,10 +85,10 @@ def predict(
     output.print(about, columns)
     with output.axes(problem) as axes:
         if axes and tuned:
-            axes.plot(prediction.kappa, prediction.risk, ".-", label=f"theory, optimal {over}")
+            prediction.plot(axes, marker=".", label=f"theory, optimal {over}")
         elif axes:
             _draw_theory(axes, problem, *span)
-            axes.plot(prediction.kappa, prediction.risk, ".", color="C0")
+            prediction.plot(axes, marker=".", linestyle="", color="C0", label="")
     for note in notes:
         print(f"hdverify: {note}", file=sys.stderr)
     if kappa and refused:
@@ -147,9 +147,7 @@ def simulate(
     with output.axes(problem) as axes:
         if axes:
             _draw_theory(axes, problem, fits.kappa.min(), fits.kappa.max())
-            hv.plots.error_bars(
-                axes, fits.kappa, fits.risk, estimate=hv.median, color="C1", label="simulation"
-            )
+            fits.plot(axes, color="C1")
 
 
 def _share_separable(fits: "hv.Simulation") -> float:
@@ -179,7 +177,7 @@ def _draw_theory(axes: "Axes", problem: "hv.Problem", low: float, high: float) -
     from hdverify.theory.prediction import survey
 
     curve, _ = survey(problem, [low, *hv.plots.grid(problem, low, high), high])
-    axes.plot(curve.kappa, curve.risk, color="C0", label="theory")
+    curve.plot(axes, color="C0")
 
 
 def _extras(asked: ProblemOptions, everything: bool, *, sparse: bool = False) -> list[str]:

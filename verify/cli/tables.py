@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import contextlib
 import csv
-import math
 import sys
 import textwrap
 from collections.abc import Iterator, Mapping
@@ -34,25 +33,18 @@ class Output:
 
     def print(self, about: Mapping[str, Any], columns: Mapping[str, Any]) -> None:
         """A NaN, which stands for no value, is null in JSON and an empty cell elsewhere."""
-        import numpy as np
-
+        from hdverify import display
         from hdverify.reporting.strict_json import dumps
 
-        rows = [
-            [None if isinstance(cell, float) and math.isnan(cell) else cell for cell in row]
-            for row in zip(*(np.asarray(c).tolist() for c in columns.values()), strict=True)
-        ]
+        rows = display.rows(columns)
         if self.as_json:
             points = [dict(zip(columns, row, strict=True)) for row in rows]
             print(dumps({**about, "points": points}), end="")
         elif self.as_csv:
             csv.writer(sys.stdout, lineterminator="\n").writerows([list(columns), *rows])
         else:
-            cells = [list(columns), *([_cell(value) for value in row] for row in rows)]
-            widths = [max(map(len, column)) for column in zip(*cells, strict=True)]
             print(*(f"{name}: {value}" for name, value in about.items()), "", sep="\n")
-            for line in cells:
-                print("  ".join(map(str.rjust, line, widths)))
+            print(*display.aligned(display.written(columns, digits=6)), sep="\n")
 
     @contextlib.contextmanager
     def axes(self, problem: Problem) -> Iterator[Axes | None]:
@@ -76,12 +68,8 @@ class Output:
                     mark_threshold(axes, kappa, label=f"{name} threshold", linestyle=line)
             least, most = axes.dataLim.intervaly
             scale = "log" if problem.model.regression and 0 < 20 * least < most else "linear"
-            axes.set(xlabel=r"$\kappa = p/n$", ylabel="risk", yscale=scale)
+            axes.set_yscale(scale)
             title = textwrap.fill(f"{problem.model}, loss {problem.loss}", 100)
             axes.set_title(title, parse_math=False, size=9)
             axes.legend()
             figure.savefig(self.plot)
-
-
-def _cell(value: Any) -> str:
-    return "" if value is None else f"{value:.6g}" if isinstance(value, float) else str(value)

@@ -14,7 +14,7 @@ from hdverify.errors import explain
 
 STYLE: Any = {
     "axes.prop_cycle": rcsetup.cycler(  # Okabe-Ito colours, for colour-blind readers too
-        color=["#0072B2", "#D55E00", "#009E73", "#CC79A7", "#E69F00", "#56B4E9", "#000000"]
+        color=["#0072B2", "#D55E00", "#009E73", "#CC79A7", "#000000", "#56B4E9", "#E69F00"]
     ),
     "axes.grid": True,
     "axes.spines.right": False,

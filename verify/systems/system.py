@@ -22,6 +22,7 @@ from hdverify.prover.posing import about, read_laws, require_bound, require_name
 from hdverify.systems.equations import Terms
 from hdverify.systems.proxes import differentiated, turned
 from hdverify.systems.roots import Grid
+from hdverify.systems.solution import Solution
 from hdverify.theory.quadrature import Floats
 
 MAX_UNKNOWNS, MAX_POINTS = 12, 10_000
@@ -83,7 +84,7 @@ class System:
             )
             self._ends[name] = float(low), float(high)
 
-    def solve(self, /, start: Mapping[str, float], **parameters: ArrayLike) -> dict[str, Any]:
+    def solve(self, /, start: Mapping[str, float], **parameters: ArrayLike) -> Solution:
         """A dict from each unknown to its values, in the shape to which the parameters broadcast.
 
         `start` gives each unknown a value of about the right size. `parameters` are numbers or
@@ -95,7 +96,7 @@ class System:
         grid, points, index = self._solve(start, parameters)
         found = self._values(grid, start)
         if not (odd := [i for i, roots in enumerate(found) if len(roots) != 1]):
-            return self._named(np.concatenate(found)[index])
+            return Solution(self._named(np.concatenate(found)[index]), parameters)
         signs = np.sign([float(start[name]) for name in self.unknowns])
         chosen = [_among_mirror_images(roots, signs) for roots in found]
         i = next((i for i in odd if chosen[i] is None), odd[0])
@@ -109,7 +110,7 @@ class System:
         if any(root is None for root in chosen):
             raise Refusal(f"{message}, or take all from System.roots")
         warnings.warn(f"{message}. The one with the signs of `start` is taken", stacklevel=2)
-        return self._named(np.array(chosen)[index])
+        return Solution(self._named(np.array(chosen)[index]), parameters)
 
     def roots(self, /, start: Mapping[str, float], **parameters: ArrayLike) -> dict[str, Any]:
         """As `solve`, with all the roots found at a point in order along a last axis, then NaN."""

@@ -11,6 +11,7 @@ import numpy as np
 import scipy
 
 from hdverify.calculus.numeric import signal
+from hdverify.display import Summary
 from hdverify.errors import Refusal, require_choice, require_real
 from hdverify.models.data import Model
 from hdverify.models.problem import Options, Problem, pose
@@ -21,7 +22,7 @@ PARAMETERS = ("kappa", "ridge", "lasso")
 POINTS = 60
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, repr=False)
 class Optimum(Prediction):
     """The `Prediction` at the best setting, which its kappa, ridge and lasso give.
 
@@ -29,6 +30,9 @@ class Optimum(Prediction):
     """
 
     skipped: tuple[str, ...]
+
+    def _summary(self) -> Summary:
+        return super()._summary()._replace(notes=[f"left out: {x}" for x in self.skipped])
 
 
 def optimum(

@@ -2,13 +2,14 @@
 
 import math
 from dataclasses import dataclass, fields
-from typing import Any, Unpack
+from typing import TYPE_CHECKING, Any, Unpack
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
+from hdverify import display
 from hdverify.calculus.numeric import signal
-from hdverify.errors import Refusal
+from hdverify.errors import Refusal, require_choice
 from hdverify.models.data import Model
 from hdverify.models.problem import Options, Problem, pose
 from hdverify.theory.margins import MarginLaw
@@ -17,11 +18,14 @@ from hdverify.theory.quality import quality
 from hdverify.theory.regimes import read_kappas, regime
 from hdverify.theory.solving import Curve, system_of
 
+if TYPE_CHECKING:
+    from matplotlib.axes import Axes
+
 Row = dict[str, Any]
 
 
-@dataclass(frozen=True)
-class Prediction:
+@dataclass(frozen=True, repr=False)
+class Prediction(display.Tabular):
     """The limits of a fit as n grows. Each field is a numpy array in the shape of `kappa`.
 
     kappa: p / n.
@@ -61,6 +65,29 @@ class Prediction:
     risk_minus: Floats
     ridge: Floats
     lasso: Floats
+
+    def plot(self, ax: "Axes | None" = None, *, field: str = "risk", **style: Any) -> "Axes":
+        """One field against kappa, as a line. `style` goes to `Axes.plot`."""
+        require_choice("field", field, [name for name in self._columns() if name != "regime"])
+        ax = display.labelled(ax, "kappa", field)
+        display.line(ax, self.kappa, getattr(self, field), **{"label": "theory", **style})
+        return display.with_legend(ax)
+
+    def _columns(self) -> display.Columns:
+        return {field.name: getattr(self, field.name) for field in fields(Prediction)}
+
+    def _summary(self) -> display.Summary:
+        names = ["kappa", *(x for x in ("ridge", "lasso") if np.any(getattr(self, x) > 0))]
+        columns = {name: getattr(self, name) for name in (*names, "regime")}
+        return display.Summary(type(self).__name__, columns | main_fields(self))
+
+
+def main_fields(result: Any) -> dict[str, Floats]:
+    """The fields of a prediction or a simulation that its table shows."""
+    names = ["mu", "alpha", "risk", "excess_risk", "cosine"]
+    names += ["intercept"] if np.any(abs(result.intercept) > 0) else []
+    names += ["nonzero"] if np.any(result.nonzero < 1) else []
+    return {name: getattr(result, name) for name in names}
 
 
 def predict(model: Model | Problem, kappa: ArrayLike, **options: Unpack[Options]) -> Prediction:

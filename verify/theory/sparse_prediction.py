@@ -14,18 +14,22 @@ import math
 from collections.abc import Callable
 from dataclasses import dataclass
 from functools import cache, lru_cache
-from typing import NamedTuple
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
 from numpy.typing import ArrayLike
 from scipy import special
 
-from hdverify.errors import Refusal, require_number, require_whole
+from hdverify import display
+from hdverify.errors import Refusal, require_choice, require_number, require_whole
 from hdverify.roots import root_between
 from hdverify.special import phi
 from hdverify.theory.quadrature import Floats, panel_rule
 from hdverify.theory.sparse_signal import read_problem, require_scales
 from hdverify.theory.sparse_weights import Estimates, NoisySignal
+
+if TYPE_CHECKING:
+    from matplotlib.axes import Axes
 
 MAX_NONZEROS = 10**5
 MAX_SIZE = 10**15  # of d and m
@@ -35,13 +39,20 @@ REACH = 200  # the longest step in a logarithm
 MARKS = np.array([-9.0, -3, 0, 3, 6, 9])  # the ends of panels, in standard deviations
 
 
-@dataclass(frozen=True)
-class SparsePrediction:
+@dataclass(frozen=True, repr=False)
+class SparsePrediction(display.Tabular):
     """The predicted means of `error`, `c` and `c_perp`, the fields of a `SparseSimulation`."""
 
     error: float
     c: float
     c_perp: float
+
+    def plot(self, ax: "Axes | None" = None, *, field: str = "error", **style: Any) -> "Axes":
+        """One field as a vertical line, to go on a simulation's histogram."""
+        require_choice("field", field, list(vars(self)))
+        ax = display.labelled(ax, field, "trials")
+        ax.axvline(getattr(self, field), **{"color": "k", "label": "predicted mean", **style})
+        return display.with_legend(ax)
 
 
 def predict_sparse(

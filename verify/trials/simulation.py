@@ -3,17 +3,19 @@
 from __future__ import annotations
 
 from collections.abc import Callable
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, replace
 from functools import cache, partial
-from typing import Any, Unpack
+from typing import TYPE_CHECKING, Any, Unpack
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
+from hdverify import display
 from hdverify.calculus.numeric import signal
-from hdverify.errors import Refusal, require_whole
+from hdverify.errors import Refusal, require_choice, require_whole
 from hdverify.models.data import Model
 from hdverify.models.problem import Options, Problem, pose
+from hdverify.theory.prediction import main_fields
 from hdverify.theory.quadrature import Floats
 from hdverify.theory.regimes import read_kappas
 from hdverify.trials import fits
@@ -21,7 +23,11 @@ from hdverify.trials.chunks import Chunk, joined
 from hdverify.trials.methods import MOST_ENTRIES, is_lazy, require_decidable
 from hdverify.trials.runner import Runner, Sampler
 
+if TYPE_CHECKING:
+    from matplotlib.axes import Axes
+
 Flags = NDArray[np.bool_]
+_BY_KAPPA = ("kappa", "p", "lazy")
 
 
 class _Later:
@@ -40,8 +46,8 @@ class _Later:
         return np.array, (self.compute(),)
 
 
-@dataclass(frozen=True)
-class Simulation:
+@dataclass(frozen=True, repr=False)
+class Simulation(display.Tabular):
     """The fits of `simulate`. Each field is a numpy array, whose first axes are those of kappa.
 
     kappa, p: p / n after rounding, and the number of features.
@@ -67,7 +73,7 @@ class Simulation:
     excess_risk: Floats
     cosine: Floats
     training_error: Floats
-    separable: Flags = field(repr=False)
+    separable: Flags
     solved: Flags
     q: Floats
     intercept: Floats
@@ -79,6 +85,27 @@ class Simulation:
     def __getattribute__(self, name: str) -> Any:
         value = super().__getattribute__(name)
         return value.compute() if isinstance(value, _Later) else value
+
+    def plot(self, ax: Axes | None = None, *, field: str = "risk", **style: Any) -> Axes:
+        """One field's medians against kappa, with 95% intervals. `style` goes to `errorbar`."""
+        require_choice("field", field, [x for x in self._trials() if x != "solved"])
+        ax, medians = display.labelled(ax, "kappa", field), display.medians(getattr(self, field))
+        display.bars(ax, np.ravel(self.kappa), medians, **{"label": "simulation", **style})
+        return display.with_legend(ax)
+
+    def _trials(self) -> dict[str, Any]:
+        """Not `separable`, to read which may take more fits."""
+        return {name: x for name, x in vars(self).items() if name not in (*_BY_KAPPA, "separable")}
+
+    def _columns(self) -> display.Columns:
+        columns = {name: np.expand_dims(getattr(self, name), -1) for name in _BY_KAPPA}
+        return columns | {"trial": np.arange(self.solved.shape[-1])} | self._trials()
+
+    def _summary(self) -> display.Summary:
+        columns = {"kappa": self.kappa, "p": self.p, "unsolved": (~self.solved).sum(axis=-1)}
+        columns |= {name: display.medians(x)[0] for name, x in main_fields(self).items()}
+        heading = f"Simulation (medians, trials: {self.solved.shape[-1]:,})"
+        return display.Summary(heading, columns)
 
 
 def simulate(

@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
+from hdverify.display import Recoveries
 from hdverify.errors import require_between, require_kind, require_real, require_whole
 from hdverify.theory.quadrature import Floats
 from hdverify.theory.sparse_signal import SOLVERS, read_problem, read_vector, require_scales
@@ -19,8 +20,8 @@ if TYPE_CHECKING:
     from torch import Tensor
 
 
-@dataclass(frozen=True)
-class SparseSimulation:
+@dataclass(frozen=True, repr=False)
+class SparseSimulation(Recoveries):
     """The fits of `simulate_sparse`. Each field is a numpy array with one entry a trial.
 
     error: the distance from the signal a to the normalised estimate.

@@ -12,6 +12,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
+from hdverify.display import Columns, Recoveries
 from hdverify.errors import require_choice, require_whole
 from hdverify.theory.quadrature import Floats
 from hdverify.theory.sparse_signal import read_problem, require_scales
@@ -24,8 +25,8 @@ MAX_DIMENSION, MAX_SAMPLES = 8, 10**10
 HELD_FLOATS = 2**24  # by one trial, at most
 
 
-@dataclass(frozen=True)
-class TallSimulation:
+@dataclass(frozen=True, repr=False)
+class TallSimulation(Recoveries):
     """One entry a trial, NaN where `solved` is false.
 
     The first four are those of `SparseSimulation`. `weights` is the estimate, and `gap` the
@@ -39,6 +40,10 @@ class TallSimulation:
     weights: Floats
     gap: Floats
     solved: NDArray[np.bool_]
+
+    def _columns(self) -> Columns:
+        columns = {name: x for name, x in vars(self).items() if name != "weights"}
+        return columns | {f"weight_{k}": x for k, x in enumerate(self.weights.T)}
 
 
 def simulate_tall(

@@ -4,7 +4,6 @@ A NaN is a trial that a solver failed. It is counted, and takes whichever value 
 Where a check has dropped or overwritten such trials, as many of its values are taken to be unknown.
 """
 
-import bisect
 import math
 from collections.abc import Callable
 from dataclasses import dataclass, field, replace
@@ -14,7 +13,9 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 from scipy import special
 
+from hdverify import display
 from hdverify.errors import require_between, require_number, require_real, require_whole, shown
+from hdverify.medians import bounded_median, middle
 from hdverify.trials import ledger
 
 LEVEL = 1e-5  # the chance that an interval misses its target
@@ -24,8 +25,8 @@ MAX_ENTRIES = 10_000  # of an array of estimates
 _BY_ENTRY = ("value", "low", "high", "failed")
 
 
-@dataclass(frozen=True, kw_only=True)
-class Estimate:
+@dataclass(frozen=True, kw_only=True, repr=False)
+class Estimate(display.Tabular):
     """A confidence interval for a number, or for an array, whose intervals all hold at once.
 
     `mean`, `median` and `probability` make one, and comparisons and `tends_to` take it. It has no
@@ -53,6 +54,10 @@ class Estimate:
 
     __bool__ = __float__ = __lt__ = __le__ = __gt__ = __ge__ = __truediv__ = __pow__ = _refuse
     __add__ = __radd__ = __sub__ = __rsub__ = __mul__ = __rmul__ = _refuse
+
+    def _columns(self) -> display.Columns:
+        place = {f"index_{k}": i for k, i in enumerate(np.indices(np.shape(self.value)))}
+        return place | {name: getattr(self, name) for name in (*_BY_ENTRY, "trials")}
 
     def times(self, factor: float) -> "Estimate":
         """The estimate of the same quantity times a positive `factor`."""
@@ -94,19 +99,9 @@ def median(values: ArrayLike, *, level: float = LEVEL, axis: int | None = None) 
     if axis is not None:
         return _by_entry(median, values, level, axis)
     sample, trials, failed = read_trials("values", values, level)
-    rank = bisect.bisect_left(  # P(fewer than `rank` below) < level / 2
-        range(trials), level / 2, key=lambda k: special.betainc(trials - k, k + 1, 0.5)
-    )
-    rank -= failed
-    ordered = np.sort(sample)
-    return Estimate(
-        value=_middle(ordered) if len(sample) else math.nan,
-        low=float(ordered[rank - 1]) if rank > 0 else -math.inf,
-        high=float(ordered[-rank]) if rank > 0 else math.inf,
-        trials=trials,
-        failed=failed,
-        spare=spare_trials(),
-    )
+    value, low, high = bounded_median(sample, trials, failed, level)
+    spare = spare_trials()
+    return Estimate(value=value, low=low, high=high, trials=trials, failed=failed, spare=spare)
 
 
 def probability(events: ArrayLike, *, level: float = LEVEL, axis: int | None = None) -> Estimate:
@@ -180,13 +175,9 @@ def _by_entry(
     return replace(found[0], **arrays)
 
 
-def _middle(ordered: NDArray[np.float64]) -> float:
-    return float(ordered[(len(ordered) - 1) // 2 : len(ordered) // 2 + 1].mean())
-
-
 def _heavy_tailed(sample: NDArray[np.float64]) -> bool:
     """Whether Hill's estimate of the tail's index, from the outermost values, is below 2."""
-    outer = np.sort(np.abs(sample - _middle(np.sort(sample))))[-math.isqrt(len(sample)) - 1 :]
+    outer = np.sort(np.abs(sample - middle(np.sort(sample))))[-math.isqrt(len(sample)) - 1 :]
     return bool(outer[0] == 0 or np.mean(np.log(outer[1:] / outer[0])) > 1 / 2)
 
 
