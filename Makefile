@@ -2,7 +2,7 @@ PYTHON ?= python3
 VENV ?= .venv
 BIN := $(VENV)/bin
 
-.PHONY: report test lint derive bench reports install clean
+.PHONY: report test lint derive docs bench reports install clean
 
 report: install
 	$(BIN)/hdverify report
@@ -19,6 +19,9 @@ lint: install
 
 derive: install
 	$(BIN)/hdverify derive
+
+docs: install
+	$(BIN)/python docs/make_reference.py
 
 bench: install
 	$(BIN)/pip install --quiet -c constraints.txt --editable ".[bench]" --config-settings editable_mode=strict

@@ -1,4 +1,7 @@
-"""Marks that figures share, as `hv.plots`."""
+"""Curves, marks and styles for figures, which draw on matplotlib `axes`.
+
+The keywords in `style` go to matplotlib.
+"""
 
 from __future__ import annotations
 
@@ -48,10 +51,10 @@ def error_bars(
     estimate: Callable[..., Estimate] | None = None,
     **style: Any,
 ) -> int:
-    """Draw one row of trials at each x, and return how many trials were unsolved.
+    """Draw one row of `samples` at each `x`, and return how many trials were unsolved.
 
-    By default a mark is the mean of the solved trials, and its bar 1.96 standard errors.
-    With `estimate=hv.median` or `hv.probability`, the bar is that estimate's 95% interval.
+    By default a mark is the mean of the solved trials, and its bar 1.96 standard errors. With
+    `estimate=hv.median` or `hv.probability`, the bar is that estimate's 95% interval.
     """
     rows = [np.asarray(sample, dtype=float) for sample in samples]
     if estimate is None:
@@ -68,7 +71,10 @@ def error_bars(
 def curve(
     model: Model | Problem, low: float, high: float, *, points: int = 80, **options: Unpack[Options]
 ) -> Prediction:
-    """The prediction from kappa = `low` to `high` on `grid`, wherever there is one."""
+    """The `Prediction` from kappa = `low` to `high`, on the `grid` of `points`, where there is one.
+
+    `model` and `options` are as in `hv.predict`.
+    """
     problem = pose(model, **options)
     found, reasons = survey(problem, grid(problem, low, high, points=points))
     if len(reasons) == len(found.kappa):
@@ -77,7 +83,7 @@ def curve(
 
 
 def grid(problem: Problem, low: float, high: float, *, points: int = 80) -> Floats:
-    """Kappas from `low` to `high` that close in on each of the problem's `thresholds`."""
+    """About `points` kappas from `low` to `high`, and more near the `thresholds` of a `problem`."""
     start, end = require_real("low", low) ** 0.5, require_real("high", high) ** 0.5
     if start > end:
         raise ValueError(f"the range of kappa must be in order, not {low:g} to {high:g}")
@@ -100,5 +106,6 @@ def thresholds(problem: Problem) -> dict[str, float]:
 
 
 def mark_threshold(axes: Axes, kappa: float, **style: Any) -> None:
+    """Draw a dashed vertical line at `kappa`."""
     style = {"linestyle": "--", "linewidth": 0.8, "color": "0.4", **style}
     axes.axvline(kappa, **style)

@@ -36,7 +36,7 @@ sigmoid = _either(special.expit, "sigmoid")
 
 
 def phi(x: Array) -> Array:
-    """The standard normal density."""
+    """The standard normal density at x."""
     return exp(-0.5 * x * x) / math.sqrt(2 * pi)
 
 

@@ -78,7 +78,7 @@ def eliminated() -> dict[sp.Expr, sp.Expr]:
 
 @cache
 def scalar_problem() -> sp.Expr:
-    """(133) with a ridge, under the mean. Its lambda is alpha / lam."""
+    """The objective (133) with a ridge, under the mean. The paper's lambda is alpha / lam."""
     weights = _over_coordinates(least(saddle.FIELD, A)) + saddle.COUPLING
     return envelope(ARGUMENT.subs(_PLAIN), lam) + sp.expand(weights.subs(eliminated()))
 
@@ -95,7 +95,7 @@ def _integrands() -> list[sp.Expr]:
 
 @cache
 def general_system() -> tuple[Stage, ...]:
-    """Each of the last two stages, at delta = 0, is (17)."""
+    """The stages from that objective to the equations. Without a ridge, the last two are (17)."""
     objective = scalar_problem()
     stationary = _cleared({x: objective.diff(x) for x in (mu, lam, alpha)})
     solutions = tuple(sp.Eq(*item) for item in eliminated().items())
@@ -109,7 +109,7 @@ def general_system() -> tuple[Stage, ...]:
 
 @cache
 def mixture_system() -> tuple[Stage, ...]:
-    """From (17) to (18), whose means are over one Gaussian."""
+    """The stages from (17) to the mixture's equations (18), whose means are over one Gaussian."""
     margin = law(GaussianMixture).derivation.result
     integrands = [f.subs(V, margin) for f in _integrands()]
     first, second, third = by_parts(integrands[0], R), *integrands[1:]
@@ -130,7 +130,7 @@ def mixture_system() -> tuple[Stage, ...]:
 
 @cache
 def hard_margin() -> tuple[Stage, ...]:
-    """The last two stages hold the integrands of (19), and of (15) less kappa."""
+    """The stages to the SVM. The last two hold the integrands of (19), and of (15) less kappa."""
     objective = scalar_problem().replace(envelope, lambda x, step: neg(x - 1) ** 2 / (2 * step))
     constraint = sp.expand_mul(2 * lam * objective.subs(ridge, 0), deep=False)
     eta = _in_units(constraint, q, {mu: q * rho, alpha: q * sp.sqrt(1 - rho**2)})
