@@ -1,6 +1,15 @@
 """Deng, Kammoun and Thrampoulidis. `ORDER` lists the modules as the paper makes their claims."""
 
-SECTIONS = ["classification", "descent", "closed_forms", "limits", "regime", "risk_curves"]
+SECTIONS = [
+    "classification",
+    "descent",
+    "transition",
+    "ml_limits",
+    "svm_limits",
+    "risk_curves",
+    "optima",
+    "more_data",
+]
 
 APPENDICES = ["comparison", "separability", "max_margin", "likelihood", "technical_lemmas"]
 

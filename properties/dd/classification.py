@@ -1,140 +1,176 @@
-"""Section 2: the training error, coercivity, the risk and gradient descent."""
+"""Sections 2.1 to 2.3: the two data models, and the measures of a classifier."""
 
 from __future__ import annotations
 
 import itertools
-from fractions import Fraction
+from collections.abc import Iterator
 from typing import Any
 
 import numpy as np
-from hypothesis import strategies as st
+import scipy
 
 import hdverify as hv
-from hdverify.properties.dd.paper import PAPER, build
+from hdverify.properties.dd.paper import ABOVE, BELOW, ERROR, PAPER, Findings, build
+from hdverify.properties.dd.printed import Q, Setting, psi
 
-Rows = list[list[int]]
+N, P = 2000, 3
+CORNERS = list(itertools.product((1, -1), (0.5, 9), (1, 9)))  # (label, a, b)
+FEW_FEATURES = (
+    r"Here $p = 3$ and $n = 2000$. A large $\gamma$ puts about half of $r^2$ in those features."
+)
+DRAWN = (
+    r"With $u$ and $v$ the components of $w$ along $\beta_0$ and across it, checked on "
+    r"$P(y = \pm 1, u \le a, v \le b)$ for $a$ = 0.5 and 9, and $b$ = 1 and 9."
+)
 
-SAMPLES = st.lists(st.tuples(st.integers(-3, 3), st.sampled_from([1, -1])).map(list), min_size=1)
-PLANE = st.lists(st.integers(-2, 2), min_size=2, max_size=2).filter(any)
-SIGNED_ROWS = st.lists(PLANE, min_size=3, max_size=5)
+
+@hv.batched(floats=lambda **_: N * (P + len(CORNERS)))
+def frequencies(draws: hv.Draws, model: hv.Model) -> Any:
+    """Of each of the events y = label, u <= a, v <= b, in the data that a simulation draws."""
+    population = hv.Population(model, n=N, p=P)
+    X, y = population.draw(draws)
+    along = population.signal / np.linalg.norm(population.signal)
+    u, v = (X @ X.new_tensor(axis) for axis in (along, scipy.linalg.null_space([along])[:, 0]))
+    label, a, b = X.new_tensor(CORNERS).T[..., None]
+    return ((y[:, None] == label) & (u[:, None] <= a) & (v[:, None] <= b)).double().mean(dim=2)
 
 
-def training_error(samples: Rows) -> Fraction:
-    """The share of pairs (score, label) in which the label is not the sign (4) of the score."""
-    return Fraction(sum(int(np.sign(score)) != label for score, label in samples), len(samples))
+def has_law(run: hv.Run, model: hv.Model, chances: list[float]) -> hv.Evidence:
+    seen = hv.mean(run.sample(frequencies, trials=1000, model=model), axis=0)
+    return hv.equal(seen, chances, "The frequencies, and the probabilities", tolerance=0.0025)
 
 
 @hv.claim(
-    "dd/training-error",
-    r"The training error $\frac1n \sum 1(\hat y_i \ne y_i)$ equals "
-    r"$\frac1n \sum 1((w_i^T \beta) y_i \gt 0)$.",
+    "dd/eq-1",
+    r"The library draws the logistic model: $w \sim N(0, I)$, and $y = 1$ with probability "
+    rf"$f(su + \sigma Z)$, where $\sigma^2 = r^2 - s^2$ and $Z$ is unseen. {DRAWN}",
     paper=PAPER,
-    source="Section 2.3",
-    expect="refuted",
-    over={"samples": SAMPLES},
-    assume=lambda samples: all(score for score, _ in samples),
-    note=r"Each sample is a pair $(w_i^T \beta, y_i)$. The printed sum counts the correct ones.",
+    source="(1), (3) and (13)",
+    cases=[{"r": 2, "gamma": 500}],
+    note=FEW_FEATURES,
 )
-def printed_training_error(run: hv.Run, samples: Rows) -> hv.Evidence:
-    printed = Fraction(sum(score * label > 0 for score, label in samples), len(samples))
-    return hv.equal(training_error(samples), printed, "The training error, and the printed sum")
+def eq_1(run: hv.Run, r: float, gamma: float) -> hv.Evidence:
+    plus = Setting("logistic", r, P / N, gamma=gamma).chance_of_plus
+
+    def chance(label: int, a: float, b: float) -> float:
+        given_u = plus if label == 1 else lambda u: 1 - plus(u)
+        return float(scipy.integrate.quad(lambda u: given_u(u) * psi(u), -9, a)[0] * Q(-b))
+
+    return has_law(run, build("logistic", r, gamma=gamma), [chance(*c) for c in CORNERS])
 
 
 @hv.claim(
-    "dd/training-error-corrected",
-    r"The training error equals $\frac1n \sum 1((w_i^T \beta) y_i \le 0)$.",
+    "dd/eq-2",
+    r"The library draws the Gaussian mixture: $y = 1$ with the prior probability, and "
+    rf"$w \sim N(y\beta_0, I)$ with $\Vert\beta_0\Vert = s$. {DRAWN}",
     paper=PAPER,
-    source="Section 2.3",
-    over={"samples": SAMPLES},
-    controls=[hv.Control("a score of zero counted as correct", most=-1)],
+    source="(2) and (3)",
+    cases=[{"r": 0.8, "gamma": 500, "prior": 0.6}],
+    note=FEW_FEATURES,
 )
-def corrected_training_error(run: hv.Run, samples: Rows, most: int = 0) -> hv.Evidence:
-    corrected = Fraction(sum(score * label <= most for score, label in samples), len(samples))
-    return hv.equal(training_error(samples), corrected, "The training error, and the sum")
+def eq_2(run: hv.Run, r: float, gamma: float, prior: float) -> hv.Evidence:
+    s = Setting("gm", r, P / N, gamma=gamma).s
+    chances = [{1: prior, -1: 1 - prior}[y] * Q(y * s - a) * Q(-b) for y, a, b in CORNERS]
+    return has_law(run, hv.GaussianMixture(r, features=hv.Polynomial(gamma), prior=prior), chances)
 
 
-def edges(rows: Rows) -> list[Any]:
-    """The directions in the plane with no negative margin, among those that can bound that cone."""
-    Z = np.array(rows)
-    turned = Z[:, ::-1] * [1, -1]
-    return [d for d in (*turned, *-turned, *Z) if (Z @ d >= 0).all()]
-
-
-def separable(rows: Rows) -> bool:
-    return bool((np.array(rows) @ sum(edges(rows), np.zeros(2, int)) > 0).all())
-
-
-def parallel_pairs(rows: Rows) -> int:
-    return sum(a * d == b * c for (a, b), (c, d) in itertools.combinations(rows, 2))
-
-
-def coercive(rows: Rows) -> hv.Evidence:
-    """The logistic risk stays bounded along a direction exactly if no margin there is negative."""
-    flat = edges(rows)
-    if flat:
-        return hv.exactly(
-            False, f"No margin is negative along {flat[0].tolist()}: the risk never exceeds log 2"
-        )
-    return hv.exactly(True, "Every direction makes some margin negative")
-
-
-@hv.claim(
-    "dd/coercive",
-    "Whenever the data are not separable, the empirical logistic risk is coercive.",
-    paper=PAPER,
-    source="Section 2.4.2",
-    expect="refuted",
-    over={"rows": SIGNED_ROWS},
-    known=[{"rows": [[1, 0], [0, 1], [0, -1]]}],
-    assume=lambda rows: not separable(rows),
-    note="The rows are the $y_i w_i$. Data that are separable only with some margins at zero have "
-    "no ML estimate. Gaussian features give such data with probability zero, so the propositions "
-    "are not affected.",
-)
-def printed_coercive(run: hv.Run, rows: Rows) -> hv.Evidence:
-    return coercive(rows)
-
-
-@hv.claim(
-    "dd/coercive-corrected",
-    "Whenever the data are not separable and any p of them are linearly independent, the "
-    "empirical logistic risk is coercive. Checked for p = 2.",
-    paper=PAPER,
-    source="Section 2.4.2",
-    over={"rows": SIGNED_ROWS},
-    known=[{"rows": [[1, 0], [0, 1], [0, -1]]}, {"rows": [[1, 0], [0, 1], [-1, -1]]}],
-    assume=lambda rows: not separable(rows),
-    controls=[hv.Control("one pair of rows may be parallel", allowed=1)],
-)
-def corrected_coercive(run: hv.Run, rows: Rows, allowed: int = 0) -> hv.Evidence:
-    if parallel_pairs(rows) > allowed:
-        return hv.says_nothing("Two rows are parallel")
-    return coercive(rows)
-
-
-@hv.batched(floats=lambda n, beta, **_: n * len(beta))
-def fresh_error(draws: hv.Draws, model: hv.Model, n: int, beta: list[float]) -> Any:
-    X, y = hv.draw_data(draws, model, n=n, p=len(beta))
-    return (y * (X @ X.new_tensor(beta)) < 0).double().mean(dim=1)
+@hv.batched(floats=lambda **_: N * P)
+def fresh_error(draws: hv.Draws, model: hv.Model, beta: list[float]) -> Any:
+    X, y = hv.draw_data(draws, model, n=N, p=P)
+    return ((X @ X.new_tensor(beta)).sign() != y).double().mean(dim=1)
 
 
 @hv.claim(
     "dd/eq-90",
-    r"The risk of a fixed classifier is $P(\mu V + \alpha H \lt 0)$, where $\mu$ is its component "
-    r"along the signal and $\alpha$ the norm of the rest.",
+    r"The risk (6) of a fixed classifier $\beta$ is $P(\mu V + \alpha H \lt 0)$, where $\mu$ is "
+    r"its component along $\beta_0$, the first feature, and $\alpha$ the norm of the rest.",
     paper=PAPER,
-    source="(90)",
+    source="(6) and (90)",
     cases=[
-        {"model": "logistic", "r": 2, "gamma": 150, "beta": [2, 1, -1]},
+        {"model": "logistic", "r": 2, "gamma": 300, "beta": [2, 1, -1]},
         {"model": "logistic", "r": 10, "gamma": 1000, "beta": [-1, 0, 3]},
-        {"model": "gm", "r": 1, "gamma": 300, "beta": [1, 1, 1]},
+        {"model": "gm", "r": 1, "gamma": 600, "beta": [1, 1, 1]},
     ],
-    note="Each trial classifies 1000 fresh samples. The large values of gamma put a good share of "
-    "the signal in three features.",
+    note=FEW_FEATURES,
 )
 def eq_90(run: hv.Run, beta: list[float], **setting: Any) -> hv.Evidence:
-    model, n = build(**setting), 1000
-    errors = run.sample(fresh_error, trials=500, model=model, n=n, beta=beta)
-    V = hv.MarginLaw(model, hv.signal(model, len(beta) / n))
-    risk = float(V.risk(beta[0] / np.linalg.norm(beta)))
-    return hv.equal(hv.mean(errors), risk, "Test error, and formula", tolerance=0.005)
+    errors = run.sample(fresh_error, trials=500, model=build(**setting), beta=beta)
+    risk = Setting(kappa=P / N, **setting).risk(beta[0], np.linalg.norm(beta[1:]))
+    label = "The error on fresh samples, and the formula"
+    return hv.equal(hv.mean(errors), risk, label, tolerance=0.003)
+
+
+def estimates(run: hv.Run, kappa: float, **setting: Any) -> Iterator[tuple[str, Any]]:
+    """The two places in which the library measures an estimate."""
+    yield "predicted", hv.predict(build(**setting), kappa)
+    yield "simulated", run.simulate(build(**setting), kappa, n=60, trials=4)
+
+
+@hv.claim(
+    "dd/eq-6",
+    r"The risk that the library predicts, and that of each simulated fit, is "
+    r"$P(\mu V + \alpha H \lt 0)$ at that estimate's $\mu$ and $\alpha$.",
+    paper=PAPER,
+    source="(6)",
+    cases=BELOW + ABOVE,
+)
+def eq_6(run: hv.Run, **setting: Any) -> Findings:
+    for name, fit in estimates(run, **setting):
+        risk = Setting(**setting).risk(fit.mu, fit.alpha)
+        yield hv.equal(fit.risk, risk, f"The {name} risk, and the formula", error=ERROR)
+
+
+@hv.claim(
+    "dd/eq-7",
+    "The library's excess risk, predicted or simulated, is the risk less the best risk, "
+    r"$P(y \ne \mathrm{sign}(x^T\eta_0))$.",
+    paper=PAPER,
+    source="(7)",
+    cases=BELOW + ABOVE,
+)
+def eq_7(run: hv.Run, **setting: Any) -> Findings:
+    for name, fit in estimates(run, **setting):
+        excess = fit.risk - Setting(**setting).best_risk()
+        yield hv.equal(fit.excess_risk, excess, f"The {name} excess risk, and (7)", error=ERROR)
+
+
+@hv.claim(
+    "dd/eq-8",
+    r"The library's cosine, predicted or simulated, is $\langle\beta, \beta_0\rangle / "
+    r"(\Vert\beta\Vert \Vert\eta_0\Vert) = s\mu/(r\sqrt{\mu^2 + \alpha^2})$.",
+    paper=PAPER,
+    source="(8)",
+    cases=BELOW + ABOVE,
+)
+def eq_8(run: hv.Run, **setting: Any) -> Findings:
+    s, r = Setting(**setting).s, setting["r"]
+    for name, fit in estimates(run, **setting):
+        cosine = s * fit.mu / (r * np.hypot(fit.mu, fit.alpha))
+        yield hv.equal(fit.cosine, cosine, f"The {name} cosine, and (8)", error=ERROR)
+
+
+ONE_SAMPLE: dict[str, Any] = {
+    "where": {"x": ["-inf", "inf"], "y": [-1, 1]},
+    "integer": ["y"],
+    "assume": ["x != 0", "y != 0"],
+    "words": r"Each sample adds as much to either form of the training error. For the score "
+    r"$x = w_i^T\beta$ and the label $y$:",
+    "paper": PAPER,
+    "source": "Section 2.3",
+}
+
+training_error = hv.formula(
+    "dd/training-error",
+    "cases(sign(x) != y, 1, 0) == cases(x*y > 0, 1, 0)",
+    **ONE_SAMPLE,
+    expect="refuted",
+    fault="misprint",
+    note="The second form of the training error counts the samples that are classified correctly: "
+    r"$\gt$ stands for $\lt$. The paper uses only the first form, so no result is affected.",
+)
+
+corrected_training_error = hv.formula(
+    "dd/training-error-corrected",
+    "cases(sign(x) != y, 1, 0) == cases(x*y < 0, 1, 0)",
+    **ONE_SAMPLE,
+)

@@ -24,6 +24,7 @@ PAPER = hv.Paper(
 
 Findings = Iterator[hv.Evidence]
 MODELS = hv.choices("logistic", "gm")
+NAMES = {"logistic": "logistic model", "gm": "Gaussian mixture"}
 ERROR = 1e-8  # bounds the relative error of a prediction
 QUADRATURE = 1e-11  # bounds that of a mean over V
 
@@ -49,3 +50,8 @@ CAPTIONS: dict[int, list[dict[str, Any]]] = {
     4: [{"model": "gm", "r": r, "zeta": 3} for r in (1, 2, 10**0.5)],
     5: [{"model": "gm", "r": 1, "gamma": gamma} for gamma in (1, 2, 5)],
 }
+
+# Four settings of those figures, all with s < r, at which the library is held to the paper's text.
+SAMPLED = [CAPTIONS[2][0], CAPTIONS[3][1], CAPTIONS[4][1], CAPTIONS[5][2]]
+BELOW = [{**setting, "kappa": 0.15} for setting in SAMPLED]
+ABOVE = [{**setting, "kappa": 1.5} for setting in SAMPLED]

@@ -1,4 +1,4 @@
-"""Section 4: what the paper reads from its risk curves, with each caption's parameters."""
+"""Section 4: the feature rules, and the shape of the risk curves at each caption's parameters."""
 
 from functools import cache
 from typing import Any
@@ -6,10 +6,12 @@ from typing import Any
 import numpy as np
 
 import hdverify as hv
-from hdverify.properties.dd.paper import CAPTIONS, ERROR, MODELS, PAPER, Findings, build
+from hdverify.properties.dd.paper import CAPTIONS, ERROR, MODELS, PAPER, SAMPLED, Findings, build
 
 END = 3  # of the figures' kappa axis
 ZETAS = (3, 1.5, 1)  # Figure 6: n = d/3, 2d/3 and d
+GRID = r"Checked on the predicted curves, at about 70 values of $\kappa$ in $(0, 3]$."
+SIZES = np.array([5, 20, 100, 150])  # p, at n = 100
 
 
 @cache
@@ -17,186 +19,158 @@ def curve(model: hv.Model) -> hv.Prediction:
     return hv.plots.curve(model, 0.002, END, points=50)
 
 
-def least_risks(model: hv.Model) -> tuple[Any, Any]:
-    """(risk, kappa) at the best kappa of the grid, below the threshold and above it."""
-    p = curve(model)
-    below, above = (
-        min(zip(p.risk[p.regime == regime], p.kappa[p.regime == regime], strict=True))
-        for regime in ("ml", "svm")
-    )
-    return below, above
+def branch(model: hv.Model, regime: str, name: str = "risk") -> Any:
+    """A quantity along the curve: below the threshold for "ml", and above it for "svm"."""
+    return getattr(curve(model), name)[curve(model).regime == regime]
+
+
+def has_strength(model: hv.Model, squares: Any) -> Findings:
+    """Each place in which the library has s, at these `SIZES`."""
+    strengths = {
+        "of the rule": [hv.signal(model, p / 100) for p in SIZES],
+        "in the theory": hv.predict(model, SIZES / 100).s,
+        "in simulations": [np.linalg.norm(hv.Population(model, n=100, p=p).signal) for p in SIZES],
+    }
+    for name, s in strengths.items():
+        yield hv.equal(np.square(s), squares, f"$s^2$ {name}, and as printed", error=1e-11)
+
+
+@hv.claim(
+    "dd/eq-21",
+    r"Under the library's linear rule, $\Vert\beta_0\Vert^2 = s^2 = r^2\kappa/\zeta$.",
+    paper=PAPER,
+    source="(12) and (21)",
+    cases=[{"model": "logistic", "r": 2, "zeta": 3}, {"model": "gm", "r": 0.7, "zeta": 1.6}],
+)
+def eq_21(run: hv.Run, model: str, r: float, zeta: float) -> Findings:
+    return has_strength(build(model, r, zeta=zeta), r**2 * (SIZES / 100) / zeta)
+
+
+@hv.claim(
+    "dd/eq-22",
+    r"Under the library's polynomial rule, $\Vert\beta_0\Vert^2 = s^2 = "
+    r"r^2(1 - (1 + \kappa)^{-\gamma})$.",
+    paper=PAPER,
+    source="(12) and (22)",
+    cases=[{"model": "logistic", "r": 2, "gamma": 5}, {"model": "gm", "r": 0.7, "gamma": 1.5}],
+)
+def eq_22(run: hv.Run, model: str, r: float, gamma: float) -> Findings:
+    return has_strength(build(model, r, gamma=gamma), r**2 * (1 - (1 + SIZES / 100) ** -gamma))
+
+
+@hv.claim(
+    "dd/simulations-agree",
+    "In the settings of Figures 1 and 4, the risk of fits to whole data sets, of 50 and 200 "
+    "samples, approaches the predicted curve on both sides of the threshold.",
+    paper=PAPER,
+    source="Section 4.2",
+    cases=[{**setting, "kappa": kappa} for setting in SAMPLED[1:3] for kappa in (0.2, 1)],
+    note="Unlike the tests of Propositions 3.2 and 3.3, these trials draw the matrix of features.",
+)
+def simulations_agree(run: hv.Run, kappa: float, **setting: Any) -> hv.Evidence:
+    model, n = build(**setting), run.size(200)
+    risk = hv.mean(run.simulate(model, kappa, n=n, trials=128, method="dense").risk)
+    limit = hv.predict(model, kappa).risk
+    return hv.tends_to(risk, limit, "The risk", n=n, tolerance=0.05, rate=1)
+
+
+@hv.claim(
+    "dd/remark-1",
+    r"At $r = 2$ the cosine is larger for the Gaussian mixture than for the logistic model. "
+    r"Checked under the linear rule with $\zeta = 3$, at 30 values of $\kappa$ in $(0, 3]$.",
+    paper=PAPER,
+    source="Remark 1",
+    note="The remark names Figures 3 and 5, but by the captions the curves for $r = 2$ are in "
+    "Figures 2 and 4.",
+)
+def remark_1(run: hv.Run) -> hv.Evidence:
+    kappas = np.geomspace(0.01, END, 30)
+    logistic, gm = (hv.predict(build(name, 2, zeta=3), kappas).cosine for name in MODELS.options)
+    return hv.greater(gm, logistic, "The mixture's cosine, and the logistic model's", error=ERROR)
 
 
 @hv.claim(
     "dd/double-descent",
-    r"In the settings of Figures 2 to 5 the risk has a local minimum on each side of the "
-    r"threshold, for $\kappa$ in (0, 3], the end included.",
+    "In the settings of Figures 2 to 5 the risk falls and rises below the threshold, and falls "
+    f"again above it. So it has a local minimum on each side, if the end counts as one. {GRID}",
     paper=PAPER,
     source="Section 4.3",
     kind="result",
     cases=[setting for settings in CAPTIONS.values() for setting in settings],
 )
 def double_descent(run: hv.Run, **setting: Any) -> Findings:
-    model = build(**setting)
-    (below, first), (above, second) = least_risks(model)
-    ml, svm = (curve(model).risk[curve(model).regime == regime] for regime in ("ml", "svm"))
-    label = "The risk at kappa = {:.3f}, and at {}"
-    yield hv.less(below, min(ml[0], ml[-1]), label.format(first, "the ends"), error=ERROR)
-    yield hv.less(above, svm[0], label.format(second, "the threshold"), error=ERROR)
-
-
-def best_side(side: str, **setting: Any) -> hv.Evidence:
-    """The grid's minima lie within 1e-4 of the true ones, as the curves are smooth there."""
-    below, above = least_risks(build(**setting))
-    (best, at), (other, rival) = (below, above) if side == "below" else (above, below)
-    label = (
-        f"The least risk {side} the threshold, at kappa = {at:.3f}, and the other, at {rival:.3f}"
-    )
-    return hv.less(best, other, label, error=1e-4)
-
-
-@hv.claim(
-    "dd/optimum-linear",
-    "In Figures 2 and 4, the best kappa lies above the threshold.",
-    paper=PAPER,
-    source="Section 4.3",
-    cases=CAPTIONS[2] + CAPTIONS[4],
-)
-def optimum_linear(run: hv.Run, **setting: Any) -> hv.Evidence:
-    return best_side("above", **setting)
-
-
-@hv.claim(
-    "dd/optimum-fig-3",
-    r"In Figure 3, for $\gamma = 5$, the best kappa lies below the threshold.",
-    paper=PAPER,
-    source="Section 4.3",
-    cases=CAPTIONS[3][-1:],
-    expect="refuted",
-    note="With the caption's r = 10, Propositions 3.2 and 3.3 put the lower minimum above the "
-    "threshold. The point that the text makes, that it can lie below, stands by Figure 5.",
-)
-def optimum_fig_3(run: hv.Run, **setting: Any) -> hv.Evidence:
-    return best_side("below", **setting)
-
-
-@hv.claim(
-    "dd/optimum-fig-3-corrected",
-    r"In Figure 3, for $\gamma = 5$, the best kappa lies above the threshold.",
-    paper=PAPER,
-    source="Section 4.3",
-    cases=CAPTIONS[3][-1:],
-)
-def corrected_fig_3(run: hv.Run, **setting: Any) -> Findings:
-    yield best_side("above", **setting)
-    fits = run.simulate(build(**setting), [0.245, 0.54], n=400, trials=128)
-    below, above = map(hv.median, fits.risk)
-    yield hv.less(above, below, "Simulated at n = 400: the risk at kappa = 0.54, and at 0.245")
-
-
-@hv.claim(
-    "dd/optimum-fig-5",
-    r"In Figure 5, for $\gamma = 5$, the best kappa lies below the threshold.",
-    paper=PAPER,
-    source="Section 4.3",
-    cases=CAPTIONS[5][-1:],
-)
-def optimum_fig_5(run: hv.Run, **setting: Any) -> hv.Evidence:
-    return best_side("below", **setting)
+    ml, svm = (branch(build(**setting), regime) for regime in ("ml", "svm"))
+    label = "Below the threshold: the least risk, and that at the lower of the two ends"
+    yield hv.less(ml.min(), min(ml[0], ml[-1]), label, error=ERROR)
+    label = "Above the threshold: the least risk, and that at the threshold"
+    yield hv.less(svm.min(), svm[0], label, error=ERROR)
 
 
 @hv.claim(
     "dd/second-descent",
-    "Above the threshold the risk falls throughout in Figure 2, and has the shape of a U in "
-    "Figure 3.",
+    "Above the threshold the risk falls throughout in the settings of Figure 2, and falls and "
+    f"then rises in those of Figure 3. {GRID}",
     paper=PAPER,
     source="Section 4.3",
     cases=CAPTIONS[2] + CAPTIONS[3],
 )
 def second_descent(run: hv.Run, **setting: Any) -> hv.Evidence:
-    p = curve(build(**setting))
-    risk = p.risk[p.regime == "svm"]
+    risk = branch(build(**setting), "svm")
     if "zeta" in setting:
         return hv.less(np.diff(risk).max(), 0, "The largest step of the risk", error=ERROR)
-    return hv.less(
-        risk.min(), min(risk[0], risk[-1]), "The least risk, and the lower end", error=ERROR
-    )
+    label = "The least risk, and that at the lower of the two ends"
+    return hv.less(risk.min(), min(risk[0], risk[-1]), label, error=ERROR)
+
+
+def norm_tends(run: hv.Run, power: int, kappa: float, **setting: Any) -> hv.Evidence:
+    """sqrt(kappa) times this power of the SVM's norm tends to sqrt(kappa) q_star."""
+    model, n = build(**setting), run.size(100)
+    norms = run.simulate(model, kappa, n=n, trials=128).q
+    margin, limit = hv.median(kappa**0.5 * norms**power), kappa**0.5 * hv.predict(model, kappa).q
+    return hv.tends_to(margin, limit, "The normalised margin", n=n, tolerance=0.08, rate=1)
+
+
+@hv.claim(
+    "dd/normalised-margin",
+    r"The normalised margin $\sqrt\kappa/\Vert\hat\beta\Vert$ tends to $\sqrt\kappa q^\star$.",
+    paper=PAPER,
+    source="Section 4.3",
+    expect="refuted",
+    fault="misprint",
+    cases=[{**CAPTIONS[3][1], "kappa": 1}],
+    note=r"The text divides by the norm, where the caption of Figure 3 multiplies by it. The norm "
+    r"tends to $q^\star$, so the limit is that of the caption's product. The point, that the "
+    r"margin is monotone in $\kappa$ while the risk is not, stands on either definition.",
+)
+def printed_margin(run: hv.Run, **setting: Any) -> hv.Evidence:
+    return norm_tends(run, -1, **setting)
+
+
+@hv.claim(
+    "dd/normalised-margin-corrected",
+    r"$\sqrt\kappa\Vert\hat\beta\Vert$ tends to $\sqrt\kappa q^\star$.",
+    paper=PAPER,
+    source="Figure 3",
+    cases=[{**CAPTIONS[3][1], "kappa": 1}],
+)
+def corrected_margin(run: hv.Run, **setting: Any) -> hv.Evidence:
+    return norm_tends(run, 1, **setting)
 
 
 @hv.claim(
     "dd/margin-monotone",
-    r"In Figure 3, $\sqrt\kappa q^\star$ decreases in $\kappa$.",
+    r"In the settings of Figure 3, above the threshold, $\sqrt\kappa q^\star$ decreases in "
+    rf"$\kappa$, and $\sqrt\kappa/q^\star$ increases. {GRID}",
     paper=PAPER,
-    source="Figure 3",
+    source="Section 4.3 and Figure 3",
     cases=CAPTIONS[3],
-    controls=[hv.Control("the power 0.7 of kappa in place of its root", power=0.7)],
+    controls=[hv.Control(r"$\kappa^{0.7}$ in place of $\sqrt\kappa$", power=0.7)],
 )
-def margin_monotone(run: hv.Run, power: float = 0.5, **setting: Any) -> hv.Evidence:
-    p = curve(build(**setting))
-    scaled = (p.kappa**power * p.q)[p.regime == "svm"]
-    return hv.less(
-        np.diff(np.log(scaled)).max(), 0, "The largest step of its logarithm", error=2 * ERROR
-    )
-
-
-@hv.claim(
-    "dd/remark-1",
-    "At r = 2 the cosine is larger for the Gaussian mixture than for the logistic model.",
-    paper=PAPER,
-    source="Remark 1",
-    over={"kappa": hv.reals(0.01, END)},
-    examples=12,
-    assume=lambda kappa: clear_of_cusps(kappa, [build(name, 2, zeta=3) for name in MODELS.options]),
-    note="The remark names Figures 3 and 5, but the curves for r = 2 are in Figures 2 and 4.",
-)
-def remark_1(run: hv.Run, kappa: float) -> hv.Evidence:
-    logistic, gm = (hv.predict(build(name, 2, zeta=3), kappa).cosine for name in ("logistic", "gm"))
-    return hv.greater(gm, logistic, "The two cosines", error=ERROR)
-
-
-threshold = cache(hv.threshold)
-
-
-def clear_of_cusps(kappa: float, models: list[hv.Model]) -> bool:
-    """There is no prediction at a threshold itself."""
-    return all(abs(kappa / threshold(model) - 1) > 1e-3 for model in models)
-
-
-def linear(zeta: float) -> hv.Model:
-    return build("logistic", 5, zeta=zeta)
-
-
-def predictable(size: float) -> bool:
-    return all(clear_of_cusps(size * zeta, [linear(zeta)]) for zeta in ZETAS)
-
-
-@hv.claim(
-    "dd/more-data-linear",
-    "In Figure 6, under the linear rule, a larger n lowers the risk at every size p/d.",
-    paper=PAPER,
-    source="Section 4.3 and Figure 6",
-    over={"size": hv.reals(0.01, 1)},
-    known=[{"size": size} for size in (0.15, 0.28, 0.3, 0.4, 0.42)],
-    assume=predictable,
-    examples=15,
-)
-def more_data_linear(run: hv.Run, size: float) -> Findings:
-    few, more, most = (hv.predict(linear(zeta), size * zeta).risk for zeta in ZETAS)
-    yield hv.less(more, few, "The risk at n = 2d/3, and at d/3", error=ERROR)
-    yield hv.less(most, more, "The risk at n = d, and at 2d/3", error=ERROR)
-
-
-@hv.claim(
-    "dd/more-data-polynomial",
-    "In Figure 6, under the polynomial rule at p = 0.4 d, the risk is lowest for n = d/3 and "
-    "highest for n = d.",
-    paper=PAPER,
-    source="Section 4.3 and Figure 6",
-)
-def more_data_polynomial(run: hv.Run) -> Findings:
-    few, more, most = hv.predict(build("logistic", 5, gamma=2), 0.4 * np.array(ZETAS)).risk
-    yield hv.less(few, more, "The risk at n = d/3, and at 2d/3", error=ERROR)
-    yield hv.less(more, most, "The risk at n = 2d/3, and at d", error=ERROR)
+def margin_monotone(run: hv.Run, power: float = 0.5, **setting: Any) -> Findings:
+    kappa, q = (branch(build(**setting), "svm", name) for name in ("kappa", "q"))
+    product, ratio = np.diff(np.log([kappa**power * q, kappa**power / q]))
+    yield hv.less(product.max(), 0, "The product's largest relative step", error=2 * ERROR)
+    yield hv.greater(ratio.min(), 0, "The ratio's smallest relative step", error=2 * ERROR)
 
 
 @hv.claim(
@@ -218,4 +192,5 @@ def cusp_height(run: hv.Run, model: str, r: float, gamma: float, factor: float =
     for name, side in (("ML", -1), ("SVM", 1)):
         risks = hv.predict(data, star * (1 + side * np.array([1e-4, 1e-3]))).risk
         near, far = np.abs(risks / (factor * star) - 1)
-        yield hv.at_most(near, far / 3, f"The {name} branch's relative distance", error=2 * ERROR)
+        label = f"The {name} branch's distance at 0.01%, and a third of that at 0.1%"
+        yield hv.at_most(near, far / 3, label, error=2 * ERROR)
