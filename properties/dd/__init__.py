@@ -11,6 +11,15 @@ SECTIONS = [
     "more_data",
 ]
 
-APPENDICES = ["comparison", "separability", "max_margin", "likelihood", "technical_lemmas"]
+APPENDICES = [
+    "comparison",
+    "auxiliary",
+    "separability",
+    "signal_share",
+    "max_margin",
+    "likelihood",
+    "envelopes",
+    "technical_lemmas",
+]
 
 ORDER = [*SECTIONS, *APPENDICES]

@@ -1,4 +1,4 @@
-"""The primary and auxiliary problems of the SVM: the CGMT, and Appendix C.1."""
+"""Appendices A and B: the Gaussian min-max comparisons, and their extension to unbounded sets."""
 
 from __future__ import annotations
 
@@ -9,29 +9,17 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 import hdverify as hv
-from hdverify.properties.dd.max_margin import l_bar
-from hdverify.properties.dd.paper import PAPER, Findings, build
+from hdverify.properties.dd.auxiliary import MODEL, auxiliary_data, l_n
+from hdverify.properties.dd.paper import PAPER
 
 if TYPE_CHECKING:
     from torch import Tensor
 
-MODEL = hv.Logistic(2)
 SMALL = {"n": 12, "p": 12, "gamma": 4}
 BOUNDED = (
     r"for the SVM's problems (61) and (64) with $n = p = 12$, $\Gamma = 4$ and $R = 2$, under the "
     "logistic model with $s = r = 2$."
 )
-
-
-def l_n(alpha: Any, mu: Any, g: Tensor, v: Tensor, h_norm: Tensor) -> Tensor:
-    """L_n of Appendix C.1, one value a trial. v holds the y_i w_i."""
-    shortfall = (alpha * g + mu * v - 1).clamp(max=0).norm(dim=-1, keepdim=True)
-    return (shortfall - alpha * h_norm) / math.sqrt(g.shape[-1])
-
-
-def auxiliary_data(draws: hv.Draws, n: int, p: int) -> tuple[Tensor, Tensor, Tensor]:
-    X, y = hv.draw_data(draws, MODEL, n=n, p=1)
-    return draws.normal(n), y * X[..., 0], draws.normal(p - 1).norm(dim=1, keepdim=True)
 
 
 def golden_minimum(function: Callable[[Tensor], Tensor], low: Tensor, high: Tensor) -> Tensor:
@@ -81,10 +69,12 @@ def costs(draws: hv.Draws, n: int, p: int, gamma: float) -> dict[str, Tensor]:
 
 def compare(run: hv.Run, event: Callable[[Any], Any]) -> hv.Evidence:
     found = run.sample(costs, trials=1024, **SMALL)
-    low, high = event(found["lower"]), event(found["upper"])
+    low, high, auxiliary = (event(found[name]) for name in ("lower", "upper", "auxiliary"))
+    if auxiliary.mean() >= 1 / 2:
+        return hv.says_nothing("The bound is at least 1")
     primary = hv.probability(np.where(low == high, low, np.nan))  # unsolved where they disagree
-    auxiliary = hv.probability(event(found["auxiliary"]))
-    return hv.at_most(primary, auxiliary.times(2), "The two sides", tolerance=0.02)
+    label = "The primary probability, and twice the auxiliary one"
+    return hv.at_most(primary, hv.probability(auxiliary).times(2), label, tolerance=0.02)
 
 
 @hv.claim(
@@ -92,7 +82,8 @@ def compare(run: hv.Run, event: Callable[[Any], Any]) -> hv.Evidence:
     r"$P(\Phi \lt c) \le 2 P(\phi \lt c)$, " + BOUNDED,
     paper=PAPER,
     source="(25)",
-    cases=[{"c": c} for c in (1.0, 1.5, 2.0)],
+    cases=[{"c": c} for c in (1.0, 1.5, 1.8)],
+    note="The paper recalls (25) and (26) from earlier work. Each bound here is below 1.",
 )
 def eq_25(run: hv.Run, c: float) -> hv.Evidence:
     return compare(run, lambda cost: cost < c)
@@ -103,40 +94,56 @@ def eq_25(run: hv.Run, c: float) -> hv.Evidence:
     r"$P(\lvert \Phi - \nu \rvert \gt t) \le 2 P(\lvert \phi - \nu \rvert \gt t)$, " + BOUNDED,
     paper=PAPER,
     source="(26)",
-    cases=[{"nu": 1.5, "t": 0.5}, {"nu": 1.5, "t": 1.0}, {"nu": 1.0, "t": 1.0}],
+    cases=[{"nu": 2.0, "t": 0.9}, {"nu": 2.0, "t": 1.2}, {"nu": 1.0, "t": 1.5}],
+    note="Each bound here is below 1.",
 )
 def eq_26(run: hv.Run, nu: float, t: float) -> hv.Evidence:
     return compare(run, lambda cost: abs(cost - nu) > t)
 
 
-GRID = [(alpha, mu) for alpha in (0.1, 0.5, 1, 2) for mu in (-2, -1, 0, 1, 2)]
+COST = r"For the cost $\phi_0 + G/\sqrt{n}$, which meets (41a) and (41b) with $\bar\phi = \phi_0$,"
 
-
-@hv.batched(floats=lambda n, p: 5 * n + p)
-def on_grid(draws: hv.Draws, n: int, p: int) -> Tensor:
-    import torch
-
-    data = auxiliary_data(draws, n, p)
-    return torch.cat([l_n(alpha, mu, *data) for alpha, mu in GRID], dim=1)
-
-
-@hv.claim(
-    "dd/eq-66",
-    r"$L_n$ tends to $\bar L$, uniformly on compact sets: on a grid of 20 points in "
-    r"$[0.1, 2] \times [-2, 2]$, the largest distance falls as n grows, and is below 0.05 at n = "
-    r"16000.",
+eq_45a = hv.formula(
+    "dd/eq-45a",
+    "limit(P[phi_0 + G/sqrt(n) <= phi_0 + eps], n, inf) == 0",
+    words=COST + " the event of (45a) occurs only finitely often, which requires:",
+    where={"phi_0": [0, 1], "eps": [0, 1]},
+    assume=["eps > 0"],
+    normal=["G"],
     paper=PAPER,
-    source="(66)",
-    controls=[hv.Control("kappa 10% too large", factor=1.1)],
+    source="(45a)",
+    expect="refuted",
+    fault="misprint",
+    note=r"(45a) restates (41a), but has $\bar\phi + \varepsilon$ for $\bar\phi - \varepsilon$. "
+    r"No cost that converges to $\bar\phi$ can meet it. Appendix F applies it with the right sign, "
+    "in (134a).",
 )
-def eq_66(run: hv.Run, factor: float = 1) -> Findings:
-    V, kappa = hv.MarginLaw(build("logistic", 2), 2), 0.5
-    limits = np.array([l_bar(V, factor * kappa, alpha, mu) for alpha, mu in GRID])
-    small, large = (
-        hv.median(
-            np.abs(run.sample(on_grid, trials=64, n=n, p=round(kappa * n)) - limits).max(axis=1)
-        )
-        for n in (run.size(1000), run.size(16000))
-    )
-    yield hv.less(large, small, "The largest distance at n = 16000, and at n = 1000")
-    yield hv.less(large, 0.05, "At n = 16000")
+
+corrected_45a = hv.formula(
+    "dd/eq-45a-corrected",
+    "P[phi_0 + G/sqrt(n) <= phi_0 - eps] <= exp(-n*eps^2/2)/2",
+    words=COST + r" the event with $-\varepsilon$ has a probability that is summable in $n$:",
+    where={"phi_0": [0, 1], "eps": [0, 1], "n": [1, "inf"]},
+    assume=["eps > 0"],
+    normal=["G"],
+    paper=PAPER,
+    source="(45a)",
+)
+
+borel_cantelli = hv.formula(
+    "dd/borel-cantelli-independence",
+    "limit(P[U <= 1/k], k, inf) == 0; sum(P[U <= 1/k], k, 1, n) >= log(n + 1)",
+    words=r"The converse of the Borel-Cantelli lemma needs independence. The nested events "
+    r"$U \le 1/k$ have probabilities that tend to 0, so only finitely many occur, yet the sum "
+    "diverges:",
+    where={"n": [1, "inf"]},
+    integer=["n"],
+    random={"U": "uniform(0, 1)"},
+    control="sum(P[U <= 1/k^2], k, 1, n) >= log(n + 1)",
+    paper=PAPER,
+    source="Appendices B.2 and B.3",
+    kind="extension",
+    note=r"This is no erratum. The proofs of Theorems A.1 and A.2 say that the auxiliary problems "
+    r"are drawn independently for each $n$, so the hypotheses (35), (36) and (38) must be read "
+    "under that law, although the theorems do not repeat it.",
+)

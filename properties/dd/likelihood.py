@@ -1,5 +1,6 @@
-"""Proposition 3.2's equations: Appendix F."""
+"""Appendix F.1: the equations of Proposition 3.2 have one solution."""
 
+import itertools
 import math
 from typing import Any
 
@@ -7,42 +8,126 @@ import numpy as np
 import scipy
 
 import hdverify as hv
-from hdverify.properties.dd.paper import MODELS, PAPER, Findings, build
+from hdverify.properties.dd.paper import ERROR, NONNEGATIVE, PAPER, REAL, Findings, build
 from hdverify.special import sigmoid, softplus
 
 BELOW = {"r": hv.reals(0.2, 5), "ratio": hv.reals(0.05, 0.95)}  # ratio is kappa over its threshold
-NEAR = hv.reals(0.1, 10)
+KNOTS = np.linspace(-36, 36, 25)  # values of the prox at which a quadrature rule is split
+
+step_radius = hv.formula(
+    "dd/step-133-radius",
+    "alpha^2 + mu^2 < B^2",
+    words=r"The radius $B$ that the paper chooses after (133) holds the minimiser $(\alpha, \mu)$ "
+    "strictly inside, as Lemma G.3 needs:",
+    where={"alpha": NONNEGATIVE, "mu": REAL, "B": NONNEGATIVE},
+    assume=["B > 2*(alpha^2 + mu^2)", "B >= sqrt(2)"],
+    paper=PAPER,
+    source="After (133)",
+    kind="step",
+    note=r"The first condition probably lacks a square root, which Remark 4 has. The second is "
+    "assumed for (131), and makes up for it.",
+)
+
+
+@hv.claim(
+    "dd/step-133-radius-alone",
+    r"Any $B \gt 2(\alpha^2 + \mu^2)$ exceeds the norm of the solution of (17), even without "
+    r"$B \ge \sqrt{2}$. Checked for the logistic model with $r = 2$, under (21) with $\zeta = 3$.",
+    paper=PAPER,
+    source="After (133)",
+    kind="extension",
+    expect="refuted",
+    cases=[{"kappa": 0.02, "B": 0.2}],
+    note=r"It fails where the norm is below 1/2. The proof has assumed $B \ge \sqrt{2}$ by then.",
+)
+def radius_alone(run: hv.Run, kappa: float, B: float) -> hv.Evidence:
+    star = hv.predict(build("logistic", 2, zeta=3), kappa)
+    norm = math.hypot(star.alpha, star.mu)
+    if 2 * norm**2 >= B:
+        return hv.says_nothing("The radius does not meet the condition")
+    return hv.less(norm, B, "The norm, and the radius", error=ERROR)
+
+
+def residuals(V: hv.MarginLaw, kappa: float, mu: float, alpha: float, lam: float) -> list[float]:
+    """(17), with each equation divided by a term that keeps it from vanishing at infinity."""
+    x, weights, v_given_x, _ = V.projected(mu, alpha, breaks=KNOTS - lam * sigmoid(-KNOTS))
+    prox = hv.prox(x, lam)
+    first, second = -sigmoid(-prox), sigmoid(prox) * sigmoid(-prox)
+    return [
+        weights @ (v_given_x * first) / (weights @ first),
+        math.log(lam**2 * weights @ first**2 / (alpha**2 * kappa)),
+        math.log(lam * weights @ (second / (1 + lam * second)) / kappa),
+    ]
 
 
 @hv.claim(
     "dd/ml-unique",
-    "Below the threshold, (17) has one solution: Newton's method reaches the same from any start.",
+    r"Below the threshold, (17) has one solution with $\alpha, \lambda \gt 0$. A general root "
+    r"finder is started at the eight corners of $[-1, 4] \times [0.3, 4] \times [0.2, 10]$ in "
+    r"$(\mu, \alpha, \lambda)$. At least six lead to a root, and each root is the predicted one.",
     paper=PAPER,
-    source="Proposition 3.2",
-    over={"model": MODELS, **BELOW, "mu": hv.reals(-5, 10), "alpha": NEAR, "lam": NEAR},
-    examples=25,
-    note=r"Here $s = r$ and ratio is $\kappa/\kappa_\star$. The start is mu, alpha and lam times "
-    r"the known solution.",
+    source="Proposition 3.2 and Appendix F.1",
+    cases=[
+        {"model": model, "r": r, "ratio": ratio}
+        for model, r, ratio in [
+            ("logistic", 1, 0.2),
+            ("logistic", 5, 0.8),
+            ("gm", 1, 0.8),
+            ("gm", 2, 0.3),
+        ]
+    ],
+    note=r"Here $s = r$, and ratio is $\kappa/\kappa_\star$. A solution that attracts none of the "
+    "starts would be missed.",
+    controls=[hv.Control("alpha may be negative, where (17) has a second solution", signs=(1, -1))],
 )
-def ml_unique(run: hv.Run, model: str, r: float, ratio: float, **start: float) -> Findings:
+def ml_unique(
+    run: hv.Run, model: str, r: float, ratio: float, signs: tuple[int, ...] = (1,)
+) -> Findings:
     data = build(model, r)
-    kappa = ratio * hv.threshold(data)
-    known = vars(hv.predict(data, kappa))
-    mu, alpha, lam = (start[name] * known[name] for name in ("mu", "alpha", "lam"))
-    found = hv.fixed_point_from(hv.MarginLaw(data, r), kappa, (mu, alpha, lam))
-    for name in start:
-        yield hv.equal(getattr(found, name), known[name], name, error=2e-8 * known[name])
+    V, kappa = hv.MarginLaw(data, r), ratio * hv.threshold(data)
+    found = []
+    for sign, mu, alpha, lam in itertools.product(signs, (-1, 4), (0.3, 4), (0.2, 10)):
+        search = scipy.optimize.least_squares(
+            lambda u, sign=sign: residuals(V, kappa, u[0], sign * math.exp(u[1]), math.exp(u[2])),
+            [mu, math.log(alpha), math.log(lam)],
+            gtol=1e-13,
+            max_nfev=40,
+        )
+        if np.abs(search.fun).max() < 1e-9:
+            found.append([search.x[0], sign * math.exp(search.x[1]), math.exp(search.x[2])])
+    if len(found) < 6:
+        yield hv.undecided(f"Only {len(found)} starts led to a root")
+        return
+    star = hv.predict(data, kappa)
+    predicted = {r"\mu": star.mu, r"\alpha": star.alpha, r"\lambda": star.lam}
+    for roots, (name, value) in zip(np.transpose(found), predicted.items(), strict=True):
+        furthest = roots[np.abs(roots - value).argmax()]
+        label = f"The furthest ${name}$ that was found, and the predicted one"
+        yield hv.equal(furthest, value, label, error=1e-7 * float(value))
+
+
+step_139 = hv.formula(
+    "dd/step-139",
+    "prox(softplus(-alpha*u)/alpha, u, x, 1/lam) >= 0",
+    words=r"At each value $x$ of $H + \Upsilon YG$ that the event of (139) allows:",
+    where={"alpha": NONNEGATIVE, "lam": NONNEGATIVE, "x": REAL},
+    assume=["alpha > 0", "lam > 0", "abs(x) <= 1/(2*lam)"],
+    control="prox(softplus(-alpha*u)/alpha, u, 1.001*x, 1/lam) >= 0",
+    paper=PAPER,
+    source="(139)",
+    kind="step",
+)
 
 
 def profile(r: float, ratio: float, alpha: float) -> float:
     """H(alpha) of (143): the objective of (133), least in mu and greatest in lambda."""
     model = build("logistic", r)
     V, kappa = hv.MarginLaw(model, r), ratio * hv.threshold(model)
-    known, knots = hv.predict(model, kappa), np.linspace(-36, 36, 25)
+    known = hv.predict(model, kappa)
 
     def terms(u: Any) -> tuple[float, list[Any]]:
         mu, lam = alpha * u[0], math.exp(u[1])
-        x, weights, v_given_x, _ = V.projected(mu, alpha, breaks=knots - lam * sigmoid(-knots))
+        x, weights, v_given_x, _ = V.projected(mu, alpha, breaks=KNOTS - lam * sigmoid(-KNOTS))
         v = hv.prox(x, lam)
         pull = (v - x) / alpha
         value = weights @ ((x - v) ** 2 / (2 * lam) + softplus(-v)) - alpha**2 * kappa / (2 * lam)
@@ -61,132 +146,56 @@ def profile(r: float, ratio: float, alpha: float) -> float:
 
 @hv.claim(
     "dd/ml-convex",
-    r"Below the threshold, $\mathcal{H}(\alpha)$ is strictly convex and tends to infinity.",
+    r"Below the threshold, $\mathcal{H}$ is strictly convex, and rises in the end: at "
+    r"$1.5\alpha$ it is under its chord from $\alpha$ to $2\alpha$, and at 100 it is above one of "
+    r"the chord's ends. Checked for the logistic model with $s = r$.",
     paper=PAPER,
     source="(143) and (144)",
     over={**BELOW, "alpha": hv.reals(0.2, 10)},
     examples=5,
-    note=r"A convex function that rises anywhere tends to infinity. Here $s = r$, ratio is "
-    r"$\kappa/\kappa_\star$, and (143) is read without the last $\alpha$ of its display, which "
-    "belongs to the words after it.",
+    note=r"A convex function that rises anywhere tends to infinity, which is (144). Here ratio is "
+    r"$\kappa/\kappa_\star$.",
 )
 def ml_convex(run: hv.Run, r: float, ratio: float, alpha: float) -> Findings:
     first, middle, last, far = (profile(r, ratio, a) for a in (alpha, 1.5 * alpha, 2 * alpha, 100))
-    yield hv.less(middle, (first + last) / 2, "The midpoint, and the chord", error=1e-9)
-    yield hv.greater(far, min(first, last), "At alpha = 100, and earlier", error=1e-9)
+    yield hv.less(middle, (first + last) / 2, "The value midway, and the chord", error=1e-9)
+    yield hv.greater(far, min(first, last), "The value at 100, and the lower end", error=1e-9)
 
 
-@hv.claim(
-    "dd/step-139",
-    r"If $\lvert x \rvert \le 1/(2\lambda)$, the prox of $u \mapsto \ell(\alpha u)/\alpha$ at $x$, "
-    r"with the parameter $1/\lambda$, is not negative.",
-    paper=PAPER,
-    source="(139)",
-    kind="step",
-    over={"alpha": hv.reals(0.01, 100), "lam": hv.reals(0.01, 100), "part": hv.reals(-1, 1)},
-    note=r"Here $x$ is part times $1/(2\lambda)$.",
-    controls=[hv.Control("0.501 in place of 1/2", half=0.501)],
-)
-def step_139(run: hv.Run, alpha: float, lam: float, part: float, half: float = 0.5) -> hv.Evidence:
-    value = hv.prox(alpha * part * half / lam, alpha / lam) / alpha
-    return hv.at_least(value, 0, "The prox", error=1e-12 / lam)
-
-
-@hv.claim(
+step_151 = hv.formula(
     "dd/step-151",
-    r"Below the threshold, $\sqrt\alpha (-\kappa + \min_\Upsilon \mathbb{E}[(H + \Upsilon YG)_-^2 "
-    r"1(\lvert H \rvert + \lvert \Upsilon G \rvert \le \sqrt\alpha/2)])/2$ tends to infinity with "
-    r"$\alpha$, and so is positive for large $\alpha$.",
+    "limit(sqrt(alpha)*(alpha/4*P[abs(alpha^2*G) <= sqrt(alpha)/2] - kappa)/2, alpha, inf) == inf",
+    words=r"The right side of (151) tends to infinity. So then does this upper bound on it, which "
+    r"takes $\Upsilon = \alpha^2$, bounds the square by $\alpha/4$, and drops $H$ from the event:",
+    where={"kappa": [0.1, 0.3]},
+    normal=["G"],
     paper=PAPER,
     source="(151)",
     kind="step",
     expect="refuted",
-    over={"kappa": hv.reals(0.01, 0.3), "alpha": hv.reals(100, 1e12)},
-    known=[{"kappa": 0.1, "alpha": 1e6}],
-    note=r"For every $\alpha$, a large $\Upsilon$ makes the event rare, so the minimum is 0. At "
-    r"$\Upsilon = \alpha^2$ the square is at most $\alpha/4$, and the probability at most "
-    r"$\alpha^{-3/2}/\sqrt{2\pi}$. The paper puts the minimum inside the mean, which is smaller "
-    r"still. The proof needs a bound on $\Upsilon$ first. Its conclusion (144) stands.",
+    fault="faulty step",
+    affects=["Proposition 3.2"],
+    note=r"A large $\Upsilon$ makes the event in (151) rare, so the minimum over $\Upsilon$ is 0, "
+    r"inside the mean or outside it, and the right side is $-\kappa\sqrt\alpha/2$. The proof needs "
+    r"a bound on $\Upsilon$ first. Its conclusion (144), which gives Proposition 3.2 its "
+    "minimiser, holds wherever it was checked.",
 )
-def step_151(run: hv.Run, kappa: float, alpha: float) -> hv.Evidence:
-    above = np.sqrt(alpha) * (-kappa + alpha / 4 * alpha**-1.5 / np.sqrt(2 * np.pi)) / 2
-    return hv.greater(above, 0, "An upper bound on that expression")
 
 
 @hv.claim(
     "dd/step-151-corrected",
     r"Below the threshold, $\mathcal{H}(\alpha) \ge \sqrt\alpha (g - \kappa)/2$ for large "
-    r"$\alpha$.",
+    r"$\alpha$. Checked for the logistic model with $s = r$ and $100 \le \alpha \le 1000$.",
     paper=PAPER,
     source="(151)",
     kind="step",
     over={**BELOW, "alpha": hv.reals(100, 1000)},
     examples=5,
-    note=r"$\mathcal{H}$ in fact grows linearly. Here $s = r$, and ratio is $\kappa/\kappa_\star$.",
+    note=r"$\mathcal{H}$ in fact grows linearly. Here ratio is $\kappa/\kappa_\star$.",
     controls=[hv.Control("the power 1.15 of alpha in place of its root", power=1.15)],
 )
 def corrected_151(
     run: hv.Run, r: float, ratio: float, alpha: float, power: float = 0.5
 ) -> hv.Evidence:
     bound = alpha**power * (1 - ratio) * hv.threshold(build("logistic", r)) / 2
-    return hv.at_least(profile(r, ratio, alpha), bound, "H, and the bound", error=1e-6)
-
-
-PAIRS = {
-    "alpha": hv.reals(0.2, 5),
-    "upsilon": hv.reals(-3, 3),
-    "stretch": hv.reals(1, 3),
-    "offset": hv.reals(-2, 2),
-    "lam": hv.reals(0.1, 10),
-}
-SECOND_PAIR = r"The second pair is stretch times $\alpha$, and $\Upsilon$ plus offset."
-
-
-def distinct(stretch: float, offset: float) -> bool:
-    return stretch >= 1.01 or abs(offset) >= 0.01
-
-
-def scaled_proxes(
-    h: Any, x: Any, alpha: float, upsilon: float, stretch: float, offset: float, lam: float
-) -> list[Any]:
-    """p_i / alpha_i of (153), which is the prox of the loss itself at a scaled point."""
-    pairs = (alpha, upsilon), (stretch * alpha, upsilon + offset)
-    return [hv.prox((h + u * x) / a, lam / a) for a, u in pairs]
-
-
-@hv.claim(
-    "dd/lemma-f1",
-    r"For two different pairs $(\alpha, \Upsilon)$, Jensen's inequality (154) is strict.",
-    paper=PAPER,
-    source="Lemma F.1",
-    over={**PAIRS, "theta": hv.reals(0.05, 0.95), "r": hv.reals(0.5, 5)},
-    assume=distinct,
-    examples=30,
-    note=SECOND_PAIR + " Half of the signal lies in the features.",
-)
-def lemma_f1(run: hv.Run, theta: float, r: float, **pairs: float) -> hv.Evidence:
-    # The difference is nowhere negative, so a rule with positive weights gets its sign right.
-    x, x_weights, _, _ = hv.MarginLaw(build("logistic", r), r / 2**0.5, order=3).projected(1, 0)
-    h, h_weights = np.polynomial.hermite_e.hermegauss(12)
-    weights = np.outer(h_weights / h_weights.sum(), x_weights)
-    first, second = scaled_proxes(h[:, None], x, **pairs)
-    left = softplus(-theta * first - (1 - theta) * second)
-    right = theta * softplus(-first) + (1 - theta) * softplus(-second)
-    return hv.less(np.sum(weights * left), np.sum(weights * right), "(154)", error=1e-12)
-
-
-@hv.claim(
-    "dd/lemma-f2",
-    r"For two different pairs $(\alpha, \Upsilon)$, the scaled proximal operators "
-    r"$p_i(h, x)/\alpha_i$ differ somewhere.",
-    paper=PAPER,
-    source="Lemma F.2",
-    over=PAIRS,
-    assume=distinct,
-    examples=60,
-    note=SECOND_PAIR + " The points tried are those with h and x in {-1, 0, 1}.",
-    controls=[hv.Control("they always differ by more than 0.05", least=0.05)],
-)
-def lemma_f2(run: hv.Run, least: float = 0, **pairs: float) -> hv.Evidence:
-    first, second = scaled_proxes(*np.mgrid[-1:2, -1:2], **pairs)
-    return hv.greater(np.abs(first - second).max(), least, "The largest difference", error=1e-12)
+    return hv.at_least(profile(r, ratio, alpha), bound, r"$\mathcal{H}$, and its bound", error=1e-6)

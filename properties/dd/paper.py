@@ -23,6 +23,7 @@ PAPER = hv.Paper(
 )
 
 Findings = Iterator[hv.Evidence]
+REAL, NONNEGATIVE = ["-inf", "inf"], [0, "inf"]  # ranges in a formula
 MODELS = hv.choices("logistic", "gm")
 NAMES = {"logistic": "logistic model", "gm": "Gaussian mixture"}
 ERROR = 1e-8  # bounds the relative error of a prediction

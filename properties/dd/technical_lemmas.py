@@ -1,6 +1,6 @@
-"""Appendix G, with only the printed hypotheses, on instances small enough to solve exactly."""
+"""Appendix G, whose lemmas the paper quotes, on instances small enough to solve exactly."""
 
-import math
+import itertools
 from fractions import Fraction
 
 import numpy as np
@@ -20,94 +20,130 @@ def tables(low: int, high: int, columns: int) -> st.SearchStrategy[Rows]:
 @hv.claim(
     "dd/lemma-g1",
     r"If each $x \in X$ has an $\tilde x \in \tilde X \subset X$ with $F(x, y) \ge F(\tilde x, y)$ "
-    r"for all $y$, then $\min_x \max_y F$ is the same over $X$ as over $\tilde X$.",
+    r"for all $y$, then $\min_x \max_y F$ is the same over $X$ as over $\tilde X$. Checked on "
+    "tables of whole numbers with up to 20 rows and 3 columns.",
     paper=PAPER,
     source="Lemma G.1",
     over={"kept": tables(-3, 3, 3), "excess": tables(0, 2, 3)},
-    note=r"F is a table. The rows of $\tilde X$ are kept, and every other row is one of them plus "
-    "an excess. On infinite sets the extrema must be read as inf and sup.",
+    note=r"The paper quotes it from its reference [KA20]. The rows of $\tilde X$ are kept, and "
+    "every other row is one of them plus an excess.",
     controls=[hv.Control("a row may fall short of its partner by 1", shortfall=1)],
 )
 def lemma_g1(run: hv.Run, kept: Rows, excess: Rows, shortfall: int = 0) -> hv.Evidence:
     others = [(np.add(row, more) - shortfall).tolist() for row in kept for more in excess]
-    return hv.equal(min(map(max, kept + others)), min(map(max, kept)), "The two min-max values")
+    label = r"The min-max over $X$, and over $\tilde X$"
+    return hv.equal(min(map(max, kept + others)), min(map(max, kept)), label)
 
 
-def least(points: Rows, level: Fraction) -> int:
-    """The least f among the points (f, c) with c <= level."""
-    return min(f for f, c in points if c <= level)
+def least(points: Rows, level: Fraction) -> Fraction:
+    """The least f with c <= level, on the broken line through the points (f, c)."""
+    crossings = [
+        f + (g - f) * (level - c) / (d - c)
+        for (f, c), (g, d) in itertools.pairwise(points)
+        if min(c, d) < level < max(c, d)
+    ]
+    return min([Fraction(f) for f, c in points if c <= level] + crossings)
+
+
+def both_limits(points: Rows) -> Findings:
+    """The minimum is linear in delta on either side of 0, so two small values give its limit."""
+    value, delta = least(points, Fraction(0)), Fraction(1, 10**6)
+    above, below = (2 * least(points, d) - least(points, 2 * d) for d in (delta, -delta))
+    yield hv.equal(value, above, r"The minimum under $c \le 0$, and its limit from above")
+    yield hv.equal(value, below, r"The minimum under $c \le 0$, and its limit from below")
+
+
+BROKEN_LINES = (
+    r" Checked where $f$ and $c$ are linear between up to four evenly spaced points, each given as "
+    r"$(f, c)$."
+)
 
 
 @hv.claim(
     "dd/lemma-g2",
     r"For continuous $f$ and $c$ on a compact set where $c \le 0$ somewhere, $\min_{c \le 0} f = "
-    r"\sup_{\delta \ge 0} \min_{c \le \delta} f = \inf_{\delta \gt 0} \min_{c \le -\delta} f$.",
+    r"\sup_{\delta \ge 0} \min_{c \le \delta} f = \inf_{\delta \gt 0} \min_{c \le -\delta} f$."
+    + BROKEN_LINES,
     paper=PAPER,
     source="Lemma G.2",
     expect="refuted",
+    fault="missing hypothesis",
     over={"points": tables(-2, 2, 2)},
+    known=[{"points": [[0, 0], [1, 1], [1, -1]]}],
     assume=lambda points: any(c < 0 for _, c in points),
-    note="The set is finite, and each point is given as (f, c). The second equality fails when a "
-    r"point with $c = 0$ is not a limit of points with $c \lt 0$. The paper applies it to a convex "
-    r"$\bar L$ that is negative somewhere, where it holds.",
+    note="The paper quotes this lemma from its reference [KA20], which was not examined. The "
+    r"second equality can fail if a point with $c = 0$ is not a limit of points with $c \lt 0$. "
+    r"No result is affected: the paper applies it to a convex $\bar L$ that is negative somewhere.",
 )
 def lemma_g2(run: hv.Run, points: Rows) -> Findings:
-    value = least(points, Fraction(0))
-    levels = [Fraction(k, 2) for k in range(5)]  # c is whole, so these meet every case
-    yield hv.equal(value, max(least(points, level) for level in levels), "The supremum")
-    yield hv.equal(value, least(points, Fraction(-1, 2)), "The infimum")
+    return both_limits(points)
 
 
 @hv.claim(
     "dd/lemma-g2-corrected",
-    r"Lemma G.2 holds if the set and $c$ are convex, and $c \lt 0$ somewhere. Checked on [-1, 1] "
-    r"for $f = (x - z)^2$ and $c = (x - a)^2 - b$, at $\delta = 10^{-12}$.",
+    r"Lemma G.2 holds if the set and $c$ are convex, and $c \lt 0$ somewhere." + BROKEN_LINES,
     paper=PAPER,
     source="Lemma G.2",
-    over={"z": hv.reals(-2, 2), "a": hv.reals(-1, 1), "b": hv.reals(0.01, 4)},
-    controls=[hv.Control("the limit in delta stops at 1e-8", delta=1e-8)],
+    over={"points": tables(-2, 2, 2)},
+    assume=lambda points: (
+        len(points) > 1
+        and any(c < 0 for _, c in points)
+        and all(np.diff([c for _, c in points], 2) >= 0)
+    ),
 )
-def corrected_g2(run: hv.Run, z: float, a: float, b: float, delta: float = 1e-12) -> Findings:
-    def minimum(level: float) -> float:
-        reach = math.sqrt(b + level)
-        return (min(max(z, -1, a - reach), 1, a + reach) - z) ** 2
-
-    yield hv.equal(minimum(0), minimum(delta), "From above", error=1e-10)
-    yield hv.equal(minimum(0), minimum(-delta), "From below", error=1e-10)
+def corrected_g2(run: hv.Run, points: Rows) -> Findings:
+    return both_limits(points)
 
 
-BOUNDED = {"z": hv.integers(1, 9), "bound": hv.integers(1, 9)}
-
-
-def same_norm(z: int, bound: int) -> hv.Evidence:
-    """For X = (w - z)^2 + 0 u, whose minimiser in a ball is the point of the ball nearest z."""
-    return hv.equal(z, min(z, bound), "The norms of the free and of the bounded minimiser")
+def norms(objective: dict[int, int], radius: float = np.inf) -> set[int]:
+    """The norms of the points in the ball at which the objective is least."""
+    inside = {w: value for w, value in objective.items() if abs(w) <= radius}
+    return {abs(w) for w, value in inside.items() if value == min(inside.values())}
 
 
 @hv.claim(
     "dd/lemma-g3",
     r"If the norm of the minimiser within the ball of radius $\mathcal{B}$ tends to "
-    r"$\theta^\star \gt 0$, so does that of the unconstrained minimiser.",
+    r"$\theta^\star \gt 0$, so does that of the unconstrained minimiser. Checked on the objective "
+    r"$(w - z)^2$, with $u$ confined to 0 and bound for $\mathcal{B}$.",
     paper=PAPER,
     source="Lemma G.3",
     expect="refuted",
-    over=BOUNDED,
-    note=r"Take the objective $(w - z)^2$, with $u$ confined to 0. The lemma omits the hypothesis "
-    r"$\theta^\star \lt \mathcal{B}$, which Remark 4 states and Appendix F meets.",
+    fault="missing hypothesis",
+    over={"z": hv.integers(1, 9), "bound": hv.integers(1, 9)},
+    note="The paper quotes this lemma from its reference [TAH18], which was not examined. As "
+    r"restated, it omits the hypothesis $\theta^\star \lt \mathcal{B}$. No result is affected: "
+    r"Remark 4 states that hypothesis, and Appendix F takes $\mathcal{B}$ large enough.",
 )
 def lemma_g3(run: hv.Run, z: int, bound: int) -> hv.Evidence:
-    return same_norm(z, bound)
+    objective = {w: (w - z) ** 2 for w in range(-9, 10)}
+    (free,), (bounded,) = norms(objective), norms(objective, bound)
+    return hv.equal(free, bounded, "The norms of the free and of the bounded minimiser")
 
 
 @hv.claim(
     "dd/lemma-g3-corrected",
-    r"Lemma G.3 holds if $\theta^\star \lt \mathcal{B}$. Checked on the same objectives.",
+    r"The deterministic core of Lemma G.3 with $\theta^\star \lt \mathcal{B}$: if all minimisers "
+    r"in the ball have the norm $\theta^\star$, so do all free minimisers. Checked on convex "
+    r"broken lines over $[-5, 5]$, whose slopes between whole numbers are those given, sorted.",
     paper=PAPER,
     source="Lemma G.3",
-    over=BOUNDED,
-    controls=[hv.Control("the norm may equal the radius", room=0)],
+    over={
+        "slopes": st.lists(st.integers(-9, 6), min_size=10, max_size=10),
+        "bound": hv.integers(3, 4),
+    },
+    controls=[
+        hv.Control("the norm may equal the radius", room=0),
+        hv.Control("the objective need not be convex", convex=False),
+    ],
 )
-def corrected_g3(run: hv.Run, z: int, bound: int, room: int = 1) -> hv.Evidence:
-    if min(z, bound) + room > bound:
-        return hv.says_nothing("The bounded minimiser lies on the sphere")
-    return same_norm(z, bound)
+def corrected_g3(
+    run: hv.Run, slopes: list[int], bound: int, room: int = 1, convex: bool = True
+) -> hv.Evidence:
+    values = itertools.accumulate(sorted(slopes) if convex else slopes, initial=0)
+    objective = dict(zip(range(-5, 6), values, strict=True))
+    theta, *others = norms(objective, bound)
+    if others or theta + room > bound:
+        return hv.says_nothing("The bounded minimisers have no one norm below the radius")
+    furthest = max(norms(objective), key=lambda norm: abs(norm - theta))
+    return hv.equal(furthest, theta, "The norms of a free and of the bounded minimiser")
