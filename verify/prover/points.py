@@ -232,10 +232,10 @@ class Judge:
         left, right = reading.clause.sides
         with ctx.workprec(PRECISIONS[2]):
             a, b = compiled(left, right).run(Values(), reading.point)
-            if abs(a - b) > 0 or reading.clause.has_binder:
+            if abs(a - b) > 0 or (gap := _cancelled(left - right, reading.point)).has(*BINDERS):
                 return [a, b, a - b]
         with ctx.workprec(LAST_BITS):
-            return [a, b, *compiled(_cancelled(left - right, reading.point)).run(Values(), {})]
+            return [a, b, *compiled(gap).run(Values(), {})]
 
 
 def _cancelled(gap: Term, point: Point) -> Term:

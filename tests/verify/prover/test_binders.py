@@ -161,3 +161,9 @@ def test_typesetting():
     assert r"\int_{-\infty}^{x} \left(t + 1\right) \, dt" in typeset(
         "integral(t + 1, t, -inf, x) > 0", {}, [], [], {}
     )
+
+
+def test_equal_means_that_refute_a_strict_inequality_are_not_said_to_differ():
+    statement = "E[sigmoid(G + 1)*(1 + t)] > E[sigmoid(G + 1)]"
+    found = hv.decide(statement, where={"t": [0, 1]}, normal=["G"])
+    assert "both sides are 0.69" in found.summary
