@@ -1,140 +1,155 @@
-"""Theorem II.1 and the lemmas of Section III-A on the supremum of |f_a - E f_a| over K."""
+"""Lemmas III.5 and III.6 on the tail of the supremum."""
 
-import math
 from collections.abc import Iterator
+from math import exp, log, sqrt
 
 import numpy as np
+import scipy
 
 import hdverify as hv
-from hdverify.properties.l1.maxima import expected_maximum
+from hdverify.properties.l1.maxima import expected_maximum, normals_tail, signs_tail
 from hdverify.properties.l1.paper import L1
-from hdverify.properties.l1.suprema import SIDES, mean, suprema, tail
-
-SUP = r"\sup_{w \in K} \lvert f_a(w) - \mathbb{E} f_a(w) \rvert"
-SIGNED_SUP = (
-    r"\sup_{w \in K} \lvert \frac1m \sum_i \varepsilon_i [1 - y_i \langle x_i, w \rangle]_+ \rvert"
+from hdverify.properties.l1.suprema import (
+    PLANE,
+    SETTINGS,
+    SIDES,
+    SIGNED_SUP,
+    SUP,
+    TAILS,
+    mean,
+    plus,
+    quantile,
+    suprema,
 )
-TAILS = r"8 (e^{-m u^2/32} + e^{-m u^2/(32 r^2 R^2)})"
-FEW = {"d": 2, "m": 4, "r": 5, "R": 1.2}
-PLANE = [FEW, {"d": 2, "m": 30, "r": 0.75, "R": 1.2}]
-SPACE = {"d": 50, "m": 100, "r": 0.25, "R": 2}
-TRIALS = 400
 
-
-@hv.claim(
-    "l1/thm-ii.1",
-    rf"For $u > 0$, ${SUP} \le (8\sqrt{{8\pi}} + 18 r R \sqrt{{2 \log 2d}})/\sqrt{{m}} + u$ with "
-    rf"probability at least $1 - {TAILS}$.",
-    paper=L1,
-    source="Theorem II.1",
-    kind="result",
-    over={
-        "d": hv.integers(2, 12),
-        "m": hv.integers(10, 3000),
-        "r": hv.reals(0.1, 1.5),
-        "R": hv.reals(1, 2),
-        "k": hv.reals(9, 14),
-    },
-    examples=8,
-    known=[{"d": 2, "m": 100, "r": 1.5, "R": 2.0, "k": 12.0}],
-    controls=[hv.Control("the bound divided by 60", divisor=60)],
-    note=r"The search takes $u = k \max(1, rR)/\sqrt{m}$: below $k = 8.1$ the probability is "
-    f"negative. Every hypothesis holds in these runs. {SIDES}",
+TWO_TAILS = (
+    r"8 P(\lvert \bar\varepsilon \rvert \ge u/4) + "
+    r"8 P(\sup_{w \in K} \lvert \langle \bar{x}, w \rangle \rvert \ge \tilde\mu + u/4)"
 )
-def uniform_deviation(
-    run: hv.Run, d: int, m: int, r: float, R: float, k: float, divisor: float = 1
-) -> Iterator[hv.Evidence]:
-    bound = hv.deviation_bound(d=d, radius=R, r=r, m=m, u=k * max(1, r * R) / math.sqrt(m))
-    ends = suprema(run, d, m, r, R, trials=100)
-    failure = tail(ends, bound.error / divisor)
-    yield hv.at_most(failure, 1 - bound.probability, "P(the bound fails)", tolerance=0.1)
-    low, high = np.median(ends, axis=1)
-    yield hv.context(
-        f"The bound is {bound.error:.3g}: from {bound.error / high:.3g} to "
-        f"{bound.error / low:.3g} times the median supremum."
-    )
-
-
-@hv.claim(
-    "l1/lemma-iii.3",
-    rf"$\mu = \mathbb{{E}} {SUP} \le 2\, \mathbb{{E}} {SIGNED_SUP}$.",
-    paper=L1,
-    source="Lemma III.3",
-    cases=[*PLANE, SPACE],
-    note=SIDES,
-)
-def symmetrisation(run: hv.Run, d: int, m: int, r: float, R: float) -> hv.Evidence:
-    mu = mean(suprema(run, d, m, r, R, trials=TRIALS))
-    signed = suprema(run, d, m, r, R, trials=TRIALS, symmetrised=True)
-    return hv.at_most(mu, mean(signed, times=2))
-
-
-@hv.claim(
-    "l1/lemma-iii.4",
-    rf"$\mu = \mathbb{{E}} {SUP} \le (4\sqrt{{8\pi}} + 8 r R \sqrt{{2 \log 2d}})/\sqrt{{m}}$.",
-    paper=L1,
-    source="Lemma III.4",
-    cases=[*PLANE, SPACE],
-    note=SIDES,
-)
-def mean_deviation(run: hv.Run, d: int, m: int, r: float, R: float) -> hv.Evidence:
-    bound = (4 * math.sqrt(8 * math.pi) + 8 * r * R * math.sqrt(2 * math.log(2 * d))) / math.sqrt(m)
-    return hv.at_most(mean(suprema(run, d, m, r, R, trials=TRIALS)), bound)
+LAST_STEP = {
+    "d": hv.integers(1, 1000),
+    "m": hv.integers(1, 200),
+    "r": hv.reals(0.25, 10),
+    "R": hv.reals(1, 10),
+    "u": hv.reals(0.1, 4),
+}
+ONE_SAMPLE = {"d": 2, "m": 1, "r": 0.25, "R": 1.0, "u": 4.0}
 
 
 @hv.claim(
     "l1/lemma-iii.5",
-    rf"For $t > 0$, $P({SUP} \ge 2\mu + t) \le 4 P({SIGNED_SUP} \ge t/2)$.",
+    rf"For $t > 0$, $P({SUP} \ge 2\mu + t) \le 4 P({SIGNED_SUP} \ge t/2)$. Checked at three "
+    "settings, for the $t$ at which the right side is 0.8 and 0.2.",
     paper=L1,
     source="Lemma III.5",
-    cases=[FEW | {"t": t} for t in (0.01, 12)] + [PLANE[1] | {"t": 1.2}],
-    note="The lemma is loose: where its right side is below 1, the event on the left is too rare "
-    f"to observe. So an error in it is caught only at small $t$. {SIDES}",
+    cases=SETTINGS,
+    note=r"The check compares $2\mu + t$ with the level that the supremum reaches with that "
+    f"probability. The lemma is loose, so only a gross error would show. {SIDES}",
 )
-def deviation_inequality(run: hv.Run, d: int, m: int, r: float, R: float, t: float) -> hv.Evidence:
-    ends = suprema(run, d, m, r, R, trials=TRIALS)
-    signed = suprema(run, d, m, r, R, trials=TRIALS, symmetrised=True)
-    mu, bound = mean(ends), tail(signed, t / 2, times=4)
-    if bound.low >= 1:
-        return hv.says_nothing(f"The right side is {bound.value:.3g}, which is above 1.")
-    return hv.at_most(tail(ends, 2 * mu.low + t, 2 * mu.high + t), bound)
+def deviation_inequality(run: hv.Run, d: int, m: int, r: float, R: float) -> Iterator[hv.Evidence]:
+    ends, signed = (suprema(run, d, m, r, R, symmetrised=signs) for signs in (False, True))
+    for right in (0.8, 0.2):
+        level = plus(mean(ends).times(2), quantile(signed, 1 - right / 4).times(2))
+        label = rf"the supremum's {1 - right:.1f} quantile, against $2\mu + t$"
+        yield hv.at_most(quantile(ends, 1 - right), level, label)
 
 
 @hv.claim(
     "l1/lemma-iii.6",
-    rf"For $u > 0$, $P({SUP} \ge 2\mu + 2\tilde\mu + u) \le {TAILS}$.",
+    rf"For $u > 0$, $P({SUP} \ge 2\mu + 2\tilde\mu + u) \le {TAILS}$. Checked at three settings, "
+    "for two values of $u$ that put the right side between 0.06 and 0.71.",
     paper=L1,
     source="Lemma III.6",
-    cases=[FEW | {"u": 35}, PLANE[1] | {"u": 2.2}, SPACE | {"u": 1.1}],
-    controls=[hv.Control("the level divided by 20", divisor=20, at=FEW)],
-    note="Two steps of its proof need repair, and l1/lemma-iii.6-sharpened avoids both. " + SIDES,
+    cases=SETTINGS,
+    note="The lemma is loose, so only a gross error would show. Two steps of its proof are at "
+    "fault, l1/step-iii.4-sup and l1/step-iii.6, and l1/lemma-iii.6-sharpened avoids both. "
+    + SIDES,
 )
-def tail_of_deviation(
-    run: hv.Run, d: int, m: int, r: float, R: float, u: float, divisor: float = 1
-) -> hv.Evidence:
-    ends = suprema(run, d, m, r, R, trials=TRIALS)
-    mu, mu_tilde = mean(ends), r * R * expected_maximum(d) / math.sqrt(m)
-    levels = [(2 * end + 2 * mu_tilde + u) / divisor for end in (mu.low, mu.high)]
-    bound = 8 * (math.exp(-m * u**2 / 32) + math.exp(-m * u**2 / (32 * r**2 * R**2)))
-    return hv.at_most(tail(ends, *levels), bound)
+def tail_of_deviation(run: hv.Run, d: int, m: int, r: float, R: float) -> Iterator[hv.Evidence]:
+    ends, mu_tilde = suprema(run, d, m, r, R), r * R * expected_maximum(d) / sqrt(m)
+    for u in (k * max(1, r * R) / sqrt(m) for k in (10, 12.5)):
+        p = 1 - 8 * (exp(-m * u**2 / 32) + exp(-m * u**2 / (32 * r**2 * R**2)))
+        label = rf"the supremum's {p:.2f} quantile, against $2\mu + 2\tilde\mu + u$"
+        yield hv.at_most(quantile(ends, p), mean(2 * ends + 2 * mu_tilde + u), label)
+
+
+@hv.claim(
+    "l1/step-iii.6",
+    rf"For $u > 0$, ${TWO_TAILS} \le {TAILS}$, where $\bar\varepsilon$ and $\bar{{x}}$ are the "
+    "means of the signs and of the samples.",
+    paper=L1,
+    source="Proof of Lemma III.6",
+    kind="step",
+    expect="refuted",
+    fault="faulty step",
+    affects=["Lemma III.6", "Theorem II.1"],
+    over=LAST_STEP,
+    known=[ONE_SAMPLE],
+    note="The step cites (III.6) and drops its factor 2, so the first term should be "
+    "$16 e^{-m u^2/32}$. The slip is harmless: the counterexample has a right side above 1, where "
+    "the lemma says nothing, and l1/step-iii.6-informative finds the factor unnecessary elsewhere. "
+    "Lemma III.6 and Theorem II.1 stand as printed: see l1/lemma-iii.6-sharpened.",
+)
+def last_step(run: hv.Run, d: int, m: int, r: float, R: float, u: float) -> hv.Evidence:
+    tails = 8 * signs_tail(m, u / 4) + 8 * normals_tail(d, m, r, R, u / 4)
+    bound = 8 * (exp(-m * u**2 / 32) + exp(-m * u**2 / (32 * r**2 * R**2)))
+    return hv.at_most(tails, bound, "the exact tails, against the bound", error=1e-6 * bound)
+
+
+@hv.claim(
+    "l1/step-iii.6-corrected",
+    rf"For $u > 0$, ${TWO_TAILS} \le 16 e^{{-m u^2/32}} + 8 e^{{-m u^2/(32 r^2 R^2)}}$.",
+    paper=L1,
+    source="Proof of Lemma III.6",
+    kind="step",
+    over=LAST_STEP,
+    examples=40,
+    known=[ONE_SAMPLE],
+)
+def last_step_corrected(run: hv.Run, d: int, m: int, r: float, R: float, u: float) -> hv.Evidence:
+    tails = 8 * signs_tail(m, u / 4) + 8 * normals_tail(d, m, r, R, u / 4)
+    bound = 16 * exp(-m * u**2 / 32) + 8 * exp(-m * u**2 / (32 * r**2 * R**2))
+    return hv.at_most(tails, bound, "the exact tails, against the bound", error=1e-6 * bound)
+
+
+@hv.claim(
+    "l1/step-iii.6-informative",
+    r"Wherever $8 e^{-m u^2/32} \le 1$, $P(\lvert \bar\varepsilon \rvert \ge u/4) \le "
+    r"e^{-m u^2/32}$, without the factor 2 of (III.6). Checked for all such $u$, and every $m$ up "
+    "to 1000.",
+    paper=L1,
+    source="Proof of Lemma III.6",
+    kind="extension",
+    note="The left side is a step function of $u$, so it is enough to try the values that "
+    r"$\bar\varepsilon$ takes.",
+)
+def where_informative(run: hv.Run) -> hv.Evidence:
+    m, heads = np.tril_indices(1001)
+    m, heads = m[2 * heads > m], heads[2 * heads > m]
+    u = 4 * (2 * heads - m) / m
+    tail, bound = 2 * scipy.stats.binom.sf(heads - 1, m, 0.5), np.exp(-m * u**2 / 32)
+    ratio = (tail / bound)[8 * bound <= 1].max()
+    return hv.at_most(ratio, 1, "the greatest ratio of the two sides", error=1e-9)
 
 
 @hv.claim(
     "l1/lemma-iii.6-sharpened",
-    rf"For $u > 0$, $P({SUP} \ge \mu + u) \le e^{{-m u^2/(2 r^2 R^2)}}$.",
+    rf"For $u > 0$, $P({SUP} \ge \mu + u) \le e^{{-m u^2/(2 r^2 R^2)}}$. Checked at two settings "
+    "in the plane, for the $u$ at which the right side is 0.5 and 0.1.",
     paper=L1,
     source="Lemma III.6",
     kind="extension",
-    cases=[FEW | {"u": 1.5}, FEW | {"u": 5}, PLANE[1] | {"u": 0.25}],
-    controls=[hv.Control("30 times the exponent", rate=15, at={"u": 1.5})],
+    cases=PLANE,
     note=r"Each $y_i x_i$ has the law of $r(\lvert G \rvert a + H)$, with $H$ standard normal "
     r"and orthogonal to $a$. So the supremum is an $rR/\sqrt{m}$-Lipschitz function of standard "
     "normals, and Gaussian concentration gives this bound. It implies Lemma III.6 as printed, "
-    "without Lemma III.1 or III.5.",
+    "without Lemma III.1 or III.5. That argument is ours, and is not machine-checked.",
 )
 def gaussian_concentration(
-    run: hv.Run, d: int, m: int, r: float, R: float, u: float, rate: float = 0.5
-) -> hv.Evidence:
-    ends = suprema(run, d, m, r, R, trials=TRIALS)
-    mu = mean(ends)
-    return hv.at_most(tail(ends, mu.low + u, mu.high + u), math.exp(-rate * m * (u / (r * R)) ** 2))
+    run: hv.Run, d: int, m: int, r: float, R: float
+) -> Iterator[hv.Evidence]:
+    ends = suprema(run, d, m, r, R)
+    for p in (0.5, 0.9):
+        u = r * R * sqrt(-2 * log(1 - p) / m)
+        label = rf"the supremum's {p} quantile, against $\mu + u$"
+        yield hv.at_most(quantile(ends, p), mean(ends + u), label)

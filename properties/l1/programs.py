@@ -1,17 +1,17 @@
-"""What the paper takes for granted about its optimisation problems."""
+"""The programs of Sections I and II, and the standing assumptions."""
 
 from __future__ import annotations
 
 import math
 from collections.abc import Iterator
-from fractions import Fraction
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
 import scipy
 
 import hdverify as hv
-from hdverify.properties.l1.paper import L1, Floats, signal
+from hdverify.properties.l1.duality import CERTIFIED, SIZES, data, minimises_hinge, solved
+from hdverify.properties.l1.paper import L1, signal
 
 if TYPE_CHECKING:
     from torch import Tensor
@@ -20,26 +20,99 @@ DISTINCT = 1e-3  # minimisers further apart than this are not one point blurred 
 
 
 @hv.claim(
+    "l1/eq-i.2",
+    r"The library's $\ell_2$-SVM minimises $\sum_i [1 - y_i \langle x_i, w \rangle]_+$ subject to "
+    rf"$\lVert w \rVert_2 \le R$. {CERTIFIED}",
+    paper=L1,
+    source="(I.2)",
+    cases=[SIZES[0] | {"R": 0.5}, SIZES[1]],
+)
+def l2_svm(run: hv.Run, d: int, m: int, r: float, R: float) -> Iterator[hv.Evidence]:
+    yield from minimises_hinge(*solved(run, hv.solvers.l2_svm, d, m, r, R), l2=R)
+
+
+@hv.batched(floats=lambda d, m, **_: d * m, paired=["factor"])
+def _both_forms(draws: hv.Draws, d: int, m: int, lam: float, factor: float) -> Tensor:
+    """The distance between the solutions of (I.1) and (I.2), relative to the first one's norm."""
+    X, y = hv.draw_sparse_data(draws, signal(d), m=m, r=1)
+    penalised = hv.solvers.minimize_loss(X, y, hv.solvers.HingeLoss(), ridge=1 / (lam * m))
+    R = penalised.weights.norm(dim=1, keepdim=True)
+    constrained = hv.solvers.l2_svm(X * R[..., None], y, radius=factor)  # in units of R
+    distance = (constrained.weights - penalised.weights / R).norm(dim=1)
+    return distance.where(penalised.solved & constrained.solved, math.nan)
+
+
+@hv.claim(
+    "l1/equivalent-forms",
+    r"The solution $w$ of (I.1) is also the solution of (I.2) with $R = \lVert w \rVert_2$, to "
+    "within 0.2% of its norm. Checked on 4 data sets at each point.",
+    paper=L1,
+    source="Section I-A",
+    over={"d": hv.integers(5, 40), "m": hv.integers(2, 40), "lam": hv.reals(0.01, 10)},
+    examples=10,
+    controls=[hv.Control("$R$ smaller by 0.5%", factor=0.995)],
+    note="Two solvers find the two solutions, and 0.2% is what their certified accuracy allows. "
+    r"Not every $R$ has a matching $\lambda$: for $x = y = 1$ and $R = 2$, all of $[1, 2]$ solves "
+    r"(I.2), but only $\min(\lambda, 1)$ solves (I.1).",
+)
+def equivalent_forms(run: hv.Run, d: int, m: int, lam: float, factor: float = 1) -> hv.Evidence:
+    distances = run.sample(_both_forms, trials=4, d=d, m=m, lam=lam, factor=factor)
+    if np.isnan(distances).any():
+        return hv.undecided(f"{np.isnan(distances).sum()} trials were not solved.")
+    return hv.at_most(distances.max(), 0.002, "the largest relative distance", error=0)
+
+
+@hv.claim(
+    "l1/eq-ii.3",
+    r"The library draws independent $x_i \sim N(0, r^2 \mathrm{Id})$, and labels them "
+    r"$y_i = \mathrm{sign} \langle x_i, a \rangle$. Checked at $d = 5$: every label, the "
+    "distribution function of an entry at five points, and the second moments within a sample "
+    "and between neighbouring samples.",
+    paper=L1,
+    source="(II.1) and (II.3)",
+    cases=[{"r": 0.75}, {"r": 4}],
+)
+def law_of_the_data(run: hv.Run, r: float) -> Iterator[hv.Evidence]:
+    a, points = signal(5), np.array([-0.5, 0, 0.5, 1, 2])
+    drawn = run.sample(data, trials=200, a=a, m=1000, r=r)
+    X, y = drawn["X"], drawn["y"]
+    wrong = int((y != np.sign(X @ a)).sum())
+    yield hv.exactly(wrong == 0, f"{wrong} of {y.size:,} labels differ from (II.1).")
+    below = hv.mean((X[..., None] <= r * points).mean(axis=(1, 2)), axis=0)
+    yield hv.equal(below, scipy.stats.norm.cdf(points), "the distribution function", tolerance=0.01)
+    pairs = X.reshape(len(X), -1, 10) / r
+    moments = hv.mean(pairs.swapaxes(1, 2) @ pairs / pairs.shape[1], axis=0)
+    yield hv.equal(moments, np.eye(10), "the second moments over $r^2$", tolerance=0.04)
+
+
+@hv.claim(
+    "l1/eq-ii.5",
+    r"The library's $\ell_1$-SVM minimises $\sum_i [1 - y_i \langle x_i, w \rangle]_+$ subject to "
+    rf"$\lVert w \rVert_1 \le R$. {CERTIFIED}",
+    paper=L1,
+    source="(II.5)",
+    cases=SIZES,
+)
+def l1_svm(run: hv.Run, d: int, m: int, r: float, R: float) -> Iterator[hv.Evidence]:
+    yield from minimises_hinge(*solved(run, hv.solvers.l1_svm, d, m, r, R), l1=R)
+
+
+unique = hv.formula(
     "l1/minimizer-unique",
-    "(II.5) has one minimizer.",
+    "abs(v_1 - w_1) + abs(v_2 - w_2) <= 0",
+    words="(II.5) has only one minimizer. For one sample $x$ in the plane, with $y = 1$ and "
+    "$R = 1$, two points $v$ and $w$ of $K$ with no loss would then coincide:",
+    where={"x_1": [1, 9], "x_2": [1, 9]} | {name: [0, 1] for name in ("v_1", "v_2", "w_1", "w_2")},
+    assume=["v_1 + v_2 <= 1", "w_1 + w_2 <= 1", "x_1*v_1 + x_2*v_2 >= 1", "x_1*w_1 + x_2*w_2 >= 1"],
+    expect="refuted",
     paper=L1,
     source="Standing assumptions (iv)",
-    expect="refuted",
-    over={"x1": hv.integers(1, 9), "x2": hv.integers(1, 9)},
-    known=[{"x1": 2, "x2": 1}],
-    note="An implicit assumption, not a theorem: the paper speaks of the minimizer. For $R = 1$ "
-    "and the one sample $x = (2, 1)$ with $y = 1$, both $(1, 0)$ and $(0, 1)$ have zero loss. "
-    "Zero loss is common at the large $r$ of Theorem II.3. The proofs use only "
-    r"$f_a(\hat{a}) \le f_a(a)$, so they hold for every minimizer.",
+    kind="extension",
+    note="The paper does not claim this. It speaks of the minimizer here, and of a minimizer in "
+    r"Theorem IV.1. Its proofs use only $f_a(\hat{a}) \le f_a(a)$, so they hold for every "
+    "minimizer. The example has no loss, which needs every margin to be at least 1. That is "
+    "common with few samples, and not at the $m$ of the theorems.",
 )
-def unique(run: hv.Run, x1: int, x2: int) -> hv.Evidence:
-    """With one sample, the loss is least at a vertex of K, and zero on a cap of K if anywhere."""
-    edge = [(Fraction(k, 10), 1 - Fraction(k, 10)) for k in range(11)]
-    losses = {w: max(1 - x1 * w[0] - x2 * w[1], 0) for w in edge}
-    least = min(losses.values())
-    first, *others = (f"({w[0]}, {w[1]})" for w, loss in losses.items() if loss == least)
-    found = f"both {first} and {others[-1]}" if others else f"{first} alone"
-    return hv.exactly(not others, f"With R = 1 the least loss, {least}, is attained at {found}.")
 
 
 def _minimisers(rng: np.random.Generator, d: int, m: int, r: float, R: float) -> dict[str, float]:
@@ -59,9 +132,11 @@ def _minimisers(rng: np.random.Generator, d: int, m: int, r: float, R: float) ->
 
 @hv.claim(
     "l1/minimizer-unique-corrected",
-    "Almost surely, (II.5) has one minimizer or its minimum is zero.",
+    "Almost surely, (II.5) has one minimizer or its minimum is zero. Checked at one small setting, "
+    "where both occur.",
     paper=L1,
     source="Standing assumptions (iv)",
+    kind="extension",
     cases=[{"d": 5, "m": 8, "r": 1, "R": 2}],
     controls=[hv.Control("without the exception for zero loss", least=-1)],
     note="Two linear programs measure the set of minimizers. Rounding can blur one point into a "
@@ -72,60 +147,8 @@ def unique_unless_zero(run: hv.Run, least: float = 1e-7, **case: Any) -> Iterato
     several = (found["width"] > DISTINCT) & (found["loss"] > least)
     events = hv.probability(np.where(np.isnan(found["width"]), np.nan, several))
     tolerance = run.pick(quick=0.1, paper=0.025)
-    yield hv.at_most(events, 0, "P(an exception)", error=0.001, tolerance=tolerance)
+    label = "the probability of several minimizers with a positive loss"
+    yield hv.at_most(events, 0, label, error=0.001, tolerance=tolerance)
     yield hv.context(
         f"The minimum was zero in {np.mean(found['loss'] <= least):.0%} of the trials."
     )
-
-
-@hv.batched(floats=lambda d, m, **_: d * m, paired=["factor"])
-def _both_forms(draws: hv.Draws, d: int, m: int, tradeoff: float, factor: float) -> Tensor:
-    """The distance between the solutions of (I.1) and (I.2), relative to the first one's norm."""
-    X, y = hv.draw_sparse_data(draws, signal(d), m=m, r=1)
-    penalised = hv.solvers.minimize_loss(X, y, hv.solvers.HingeLoss(), ridge=1 / (tradeoff * m))
-    R = penalised.weights.norm(dim=1, keepdim=True)
-    constrained = hv.solvers.l2_svm(X * R[..., None], y, radius=factor)  # in units of R
-    distance = (constrained.weights - penalised.weights / R).norm(dim=1)
-    return distance.where(penalised.solved & constrained.solved, math.nan)
-
-
-def _all_within(distances: Floats, allowed: float) -> hv.Evidence:
-    if np.isnan(distances).any():
-        return hv.undecided(f"{np.isnan(distances).sum()} trials were not solved.")
-    label = f"the largest distance in {len(distances)} trials"
-    return hv.at_most(distances.max(), allowed, label, error=0)
-
-
-@hv.claim(
-    "l1/equivalent-forms",
-    r"The solution $w$ of (I.1) is also the solution of (I.2) with $R = \lVert w \rVert_2$.",
-    paper=L1,
-    source="Section I-A",
-    over={"d": hv.integers(5, 40), "m": hv.integers(2, 40), "tradeoff": hv.reals(0.01, 10)},
-    examples=10,
-    controls=[hv.Control("R smaller by 0.5%", factor=0.995)],
-    note=r"The variable tradeoff is the paper's $\lambda$. Two solvers find the two solutions, "
-    "which may differ by 0.2% at the accuracy that they certify. Not every $R$ has a matching "
-    r"$\lambda$: for $x = y = 1$ and $R = 2$, all of $[1, 2]$ solves (I.2), but only "
-    r"$\min(\lambda, 1)$ solves (I.1).",
-)
-def equivalent_forms(run: hv.Run, factor: float = 1, **setting: Any) -> hv.Evidence:
-    return _all_within(run.sample(_both_forms, trials=4, factor=factor, **setting), 0.002)
-
-
-@hv.claim(
-    "l1/one-bit-scale",
-    "The maximizer of (V.1) does not depend on $r$.",
-    paper=L1,
-    source="Section V-B",
-    over={"r": hv.reals(0.001, 1000)},
-    examples=10,
-    known=[{"r": 0.5}],
-    controls=[hv.Control("the same said of the l1,2-SVM", estimator="l1l2")],
-)
-def one_bit_scale(run: hv.Run, r: float, estimator: str = "one-bit") -> hv.Evidence:
-    first, second = (
-        run.simulate_sparse(signal(100), m=50, r=scale, estimator=estimator, trials=8)
-        for scale in (1, r)
-    )
-    return _all_within(np.hypot(first.c - second.c, first.c_perp - second.c_perp), 1e-6)

@@ -9,15 +9,23 @@ from functools import lru_cache
 from typing import Any
 
 import numpy as np
+import scipy
 
 import hdverify as hv
 from hdverify.properties.l1.paper import Floats
 
 HALF_NORMAL_MEAN = math.sqrt(2 / math.pi)
+SUP = r"\sup_{w \in K} \lvert f_a(w) - \mathbb{E} f_a(w) \rvert"
+SIGNED_SUP = (
+    r"\sup_{w \in K} \lvert \frac1m \sum_i \varepsilon_i [1 - y_i \langle x_i, w \rangle]_+ \rvert"
+)
+TAILS = r"8 (e^{-m u^2/32} + e^{-m u^2/(32 r^2 R^2)})"
 SIDES = (
     "The supremum is bracketed in each trial. Agreement rests on the end that is unfavourable to "
     "the statement, and a refutation would rest on the other."
 )
+PLANE = [{"d": 2, "m": 4, "r": 5, "R": 1.2}, {"d": 2, "m": 30, "r": 0.75, "R": 1.2}]
+SETTINGS = [*PLANE, {"d": 50, "m": 100, "r": 0.25, "R": 2}]
 
 
 def tilted(d: int, radius: float) -> Floats:
@@ -76,23 +84,29 @@ def _trial(
 
 
 def suprema(
-    run: hv.Run, d: int, m: int, r: float, R: float, *, trials: int, symmetrised: bool = False
+    run: hv.Run, d: int, m: int, r: float, R: float, *, trials: int = 300, symmetrised: bool = False
 ) -> Floats:
     """The lower and the upper end of the bracket in each trial, as two rows."""
     setting: dict[str, Any] = {"a": tilted(d, R), "m": m, "r": r, "radius": R}
     return run.sample(_trial, trials=trials, symmetrised=symmetrised, **setting).T
 
 
-def between(lower: hv.Estimate, upper: hv.Estimate, *, times: float = 1) -> hv.Estimate:
-    """An estimate of a multiple of what lies between two others. Its value is the lower one's."""
-    return replace(lower, high=upper.high).times(times)
+def between(lower: hv.Estimate, upper: hv.Estimate) -> hv.Estimate:
+    """An estimate of what lies between two others. Its value is the lower one's."""
+    return replace(lower, high=upper.high)
 
 
-def mean(ends: Floats, *, times: float = 1) -> hv.Estimate:
-    return between(hv.mean(ends[0]), hv.mean(ends[1]), times=times)
+def mean(ends: Floats) -> hv.Estimate:
+    return between(hv.mean(ends[0]), hv.mean(ends[1]))
 
 
-def tail(ends: Floats, least: float, most: float | None = None, *, times: float = 1) -> hv.Estimate:
-    """The probability of reaching a level, known perhaps only to lie from `least` to `most`."""
-    surely, possibly = ends[0] >= (least if most is None else most), ends[1] >= least
-    return between(hv.probability(surely), hv.probability(possibly), times=times)
+def quantile(ends: Floats, p: float) -> hv.Estimate:
+    """The level below which the supremum stays with probability p, between order statistics."""
+    lower, upper = (scipy.stats.quantile_test(x, p=p).confidence_interval(1 - 1e-5) for x in ends)
+    low, high = np.nan_to_num(lower.low, nan=0), np.nan_to_num(upper.high, nan=math.inf)
+    value = np.quantile(ends[0], p)
+    return replace(hv.median(ends[0]), value=float(value), low=float(low), high=float(high))
+
+
+def plus(a: hv.Estimate, b: hv.Estimate) -> hv.Estimate:
+    return replace(a, value=a.value + b.value, low=a.low + b.low, high=a.high + b.high)
