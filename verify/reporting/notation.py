@@ -31,9 +31,11 @@ def place(point: Point) -> str:
     pairs = []
     for name, value in point.items():
         short = _rounded(value)
-        shown = short if isinstance(short, str) else json.dumps(short, ensure_ascii=False)
-        shown = powers(re.sub(r"(?<=\d)\.0\b", "", shown)) if short is not value else shown
-        pairs.append(f"{variable(name)} {'=' if short == value else '≈'} {md.literal(shown)}")
+        if isinstance(value, str):
+            shown = " ".join(value.split())
+        else:
+            shown = powers(re.sub(r"(?<=\d)\.0\b", "", json.dumps(short, ensure_ascii=False)))
+        pairs.append(f"{variable(name)} {'=' if short == value else '≈'} {md.escaped(shown)}")
     return ", ".join(pairs)
 
 

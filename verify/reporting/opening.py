@@ -47,11 +47,13 @@ def _failing(records: Sequence[Record], papers: Mapping[str, Paper]) -> Iterator
     if groups:
         counts = [errata.GROUPS[name].count(len(found)) for name, found in groups.items()]
         yield f"The {md.link('errata', md.top('errata'))} list {md.series(counts)}."
+    if refuted := groups.get("refuted"):
+        yield f"A counterexample refutes {_named(refuted)}."
     for record in (r for r in groups.get("unjustified step", ()) if r["affects"]):
         step = md.link(errata.title(record, papers[record["id"]]), errata.anchor(record))
         yield f"A gap remains in the proof of {errata.affected(record)} ({step})."
     if extensions:
-        yield f"Beyond the papers' own statements, {_named(extensions, 'fails', 'fail')}."
+        yield f"Among extensions, which are not errata, the check rejects {_named(extensions)}."
     if not (groups or extensions):
         yield "No claim was refuted or found vacuous."
 
@@ -64,11 +66,11 @@ def _open(records: Sequence[Record]) -> Iterator[str]:
         "missed a planted error in": missed,
     }.items():
         if found:
-            yield f"The checks {words} {md.series([*map(sections.link, found)], 5)}."
+            yield f"The checks {words} {_named(found)}."
 
 
-def _named(records: Sequence[Record], one: str, many: str) -> str:
-    return f"{md.series([*map(sections.link, records)], 5)} {many if records[1:] else one}"
+def _named(records: Sequence[Record]) -> str:
+    return md.series([*map(sections.link, records)], 5)
 
 
 def _strength(records: Sequence[Record]) -> Iterator[str]:

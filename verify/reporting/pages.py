@@ -129,7 +129,7 @@ class Report:
         figures = [figure for figure in self.selection.figures if _source(figure) == paper]
         for heading, entries in {
             "## Figures": [[*self._figure(figure)] for figure in figures],
-            "## Claims": [[*sections.claim_section(record)] for record in records],
+            "## Evidence": [[*sections.claim_section(record)] for record in records],
         }.items():
             parts += [[heading, *entries[0]], *entries[1:]] if entries else []
         return md.Page(_page(paper), md.text(paper.title), parts)

@@ -66,7 +66,7 @@ def witness(record: Record) -> Iterator[str]:
     wanted = "contradicts" if record["verdict"] == "refuted" else "empty"
     item = next(item for item in record["evidence"] if item["finding"] == wanted)
     place = f" at {notation.place(item['point'])}" if item["point"] else ""
-    lead = "Fails" if wanted == "contradicts" else "Says nothing"
+    lead = "Counterexample" if wanted == "contradicts" else "Says nothing"
     yield f"**{lead}**{place}. {notation.sentence(item['summary'])}"
     if record["replay"]:
         yield md.fenced(record["replay"], "sh")
