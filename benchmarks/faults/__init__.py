@@ -1,0 +1,1 @@
+"""Faults planted in the library, which the property suite alone must notice."""
