@@ -1,14 +1,23 @@
-"""How the claims on this page set a prediction against simulation."""
+"""How the claims on this page set a prediction against simulation, or a known answer."""
 
 from collections.abc import Callable, Iterator, Mapping
 from functools import cache
 from typing import Any
+
+import numpy as np
 
 import hdverify as hv
 
 Findings = Iterator[hv.Evidence]
 ALLOWANCE = 1 / 8  # of a tolerance, for the part of a bias that does not fall like 1/n
 predicted = cache(hv.predict)  # a check is run again each time that its trials double
+
+
+def tied(found: Any, known: Any, label: str, accuracy: float = 1e-8) -> hv.Evidence:
+    """Two computations of the same numbers agree, relative to the largest of them."""
+    if np.isnan(found).any() or np.isnan(known).any():
+        return hv.undecided(f"{label}: a fit was not solved")
+    return hv.equal(found, known, label, error=accuracy * float(np.abs(known).max()))
 
 
 def agreement(
