@@ -2,7 +2,7 @@ PYTHON ?= python3
 VENV ?= .venv
 BIN := $(VENV)/bin
 
-.PHONY: report test lint derive docs bench reports install clean
+.PHONY: report test lint derive docs bench faults reports install clean
 
 report: install
 	$(BIN)/hdverify report
@@ -26,6 +26,9 @@ docs: install
 bench: install
 	$(BIN)/pip install --quiet -c constraints.txt --editable ".[bench]" --config-settings editable_mode=strict
 	$(BIN)/python -m benchmarks
+
+faults: install
+	$(BIN)/python -m benchmarks.faults
 
 # The committed report.
 reports: install

@@ -72,6 +72,7 @@ from .theory.sparse_bounds import l1_bound as l1_bound
 from .theory.sparse_bounds import l1l2_bound as l1l2_bound
 from .theory.sparse_prediction import SparsePrediction as SparsePrediction
 from .theory.sparse_prediction import predict_sparse as predict_sparse
+from .theory.sparse_samples import samples_by_theorem as samples_by_theorem
 from .trials.chunks import batched as batched
 from .trials.draws import Draws as Draws
 from .trials.population import Population as Population

@@ -10,6 +10,17 @@ import hdverify as hv
 
 Findings = Iterator[hv.Evidence]
 ALLOWANCE = 1 / 8  # of a tolerance, for the part of a bias that does not fall like 1/n
+LABELS = {
+    "mu": r"$\mu$",
+    "alpha": r"$\alpha$",
+    "q": r"$\|w\|_2$",
+    "risk": "risk",
+    "excess_risk": "excess risk",
+    "risk_plus": "risk on the label $+1$",
+    "risk_minus": "risk on the label $-1$",
+    "intercept": "intercept",
+    "nonzero": "share of nonzero weights",
+}
 predicted = cache(hv.predict)  # a check is run again each time that its trials double
 
 
@@ -34,9 +45,9 @@ def medians_tend(
 ) -> Findings:
     for name, tolerance in tolerances.items():
         median, limit = hv.median(fits[name]), getattr(limits, name)
-        allowance = ALLOWANCE * tolerance
+        label, allowance = f"Simulated and predicted {LABELS[name]}", ALLOWANCE * tolerance
         yield hv.tends_to(
-            median, limit, name, n=n, tolerance=tolerance, allowance=allowance, rate=1
+            median, limit, label, n=n, tolerance=tolerance, allowance=allowance, rate=1
         )
 
 
@@ -46,7 +57,7 @@ def transition(event: str, trials_at: Callable[[float], Any], margin: float) -> 
     `trials_at(ratio)` says in which trials it occurs, at that multiple of the boundary.
     """
     for compare, ratio in ((hv.greater, 1 - margin), (hv.less, 1 + margin)):
-        label = f"P({event}) at {ratio:g} times the boundary"
+        label = f"The chance of {event} at {ratio:g} times the boundary"
         yield compare(hv.probability(trials_at(ratio)), 0.5, label)
 
 

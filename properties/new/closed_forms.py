@@ -44,9 +44,9 @@ def marchenko_pastur(r: float, noise: float, kappa: float, ridge: float) -> tupl
 def ridge_regression(run: hv.Run, r: float, sigma: float, kappa: float, ridge: float) -> Findings:
     limits = hv.predict(hv.LinearRegression(r, noise=sigma), kappa, ridge=ridge)
     mu, alpha = marchenko_pastur(r, sigma, kappa, ridge)
-    yield tied(limits.mu, mu, r"predicted $\mu$ and closed form")
-    yield tied(limits.alpha, alpha, r"predicted $\alpha$ and closed form")
-    yield tied(limits.risk, (r - mu) ** 2 + alpha**2 + sigma**2, "predicted risk and closed form")
+    yield tied(limits.mu, mu, r"Predicted $\mu$ and closed form")
+    yield tied(limits.alpha, alpha, r"Predicted $\alpha$ and closed form")
+    yield tied(limits.risk, (r - mu) ** 2 + alpha**2 + sigma**2, "Predicted risk and closed form")
 
 
 @extension(
@@ -58,7 +58,7 @@ def ridge_regression(run: hv.Run, r: float, sigma: float, kappa: float, ridge: f
 )
 def best_ridge(run: hv.Run, sigma: float, kappa: float) -> hv.Evidence:
     best = hv.optimum(hv.LinearRegression(2, noise=sigma), 0.01, 10, over="ridge", kappa=kappa)
-    return tied(best.ridge, 2 * kappa * sigma**2 / 2**2, "best ridge and closed form", 1e-4)
+    return tied(best.ridge, 2 * kappa * sigma**2 / 2**2, "Best ridge and closed form", 1e-4)
 
 
 @extension(
@@ -88,9 +88,9 @@ def square_loss(run: hv.Run, link: str, kappa: float, ridge: float) -> Findings:
     mu, alpha = marchenko_pastur(a, math.sqrt(1 - a**2 - b**2), kappa, ridge)
     model = hv.SingleIndex(2, link=link, offset=-0.5, flip=0.1, features="kappa/3")
     limits = hv.predict(model, kappa, loss="square", ridge=ridge, intercept=True)
-    yield tied(limits.mu, mu, r"predicted $\mu$ and closed form")
-    yield tied(limits.alpha, alpha, r"predicted $\alpha$ and closed form")
-    yield tied(limits.intercept, b, "predicted intercept and closed form")
+    yield tied(limits.mu, mu, r"Predicted $\mu$ and closed form")
+    yield tied(limits.alpha, alpha, r"Predicted $\alpha$ and closed form")
+    yield tied(limits.intercept, b, "Predicted intercept and closed form")
 
 
 @extension(
@@ -103,7 +103,7 @@ def square_loss(run: hv.Run, link: str, kappa: float, ridge: float) -> Findings:
 def null_intercept(run: hv.Run, pi: float, c: float) -> hv.Evidence:
     model = hv.GaussianMixture(1, prior=pi)
     limits = hv.predict(model, 0.5, lasso=100, intercept=True, class_weights=(c, 1))
-    return tied(limits.intercept, math.log(c * pi / (1 - pi)), "predicted intercept and log odds")
+    return tied(limits.intercept, math.log(c * pi / (1 - pi)), "Predicted intercept and log odds")
 
 
 @extension(
@@ -119,13 +119,13 @@ def whitening(run: hv.Run, r: float, v: float) -> hv.Evidence:
     kinds = hv.Coordinates(variances=[v, 1, 0], signal=[1, 1, 0])
     white = hv.threshold(hv.GaussianMixture(r * math.sqrt((1 + 1 / v) / 2)))
     found = hv.threshold(hv.GaussianMixture(r, coordinates=kinds))
-    return tied(found, 3 / 2 * white, "threshold, and that of the white mixture times 3/2")
+    return tied(found, 3 / 2 * white, "Threshold, and that of the white mixture times 3/2")
 
 
 @extension(
     "new/best-risk",
-    r"For a mixture whose label $+1$ has the probability $\pi$, and a fit with an intercept, theory "
-    r"and simulation both measure the excess risk from "
+    r"For a mixture whose label $+1$ has the probability $\pi$, and a fit with an intercept, "
+    r"theory and simulation both measure the excess risk from "
     r"$\min_b \pi Q(r + b) + (1 - \pi) Q(r - b)$.",
     cases=[{"r": 1, "pi": 0.2}, {"r": 0.5, "pi": 0.6}],
 )
@@ -137,8 +137,8 @@ def best_risk(run: hv.Run, r: float, pi: float) -> Findings:
     model = hv.GaussianMixture(r, prior=pi)
     limits = hv.predict(model, 0.5, ridge=1, intercept=True)
     fit = hv.Population(model, n=8, p=4).measure([1, 0, 2, -1], 0.3)
-    yield tied(limits.risk - limits.excess_risk, least, "the theory's best risk and the minimum")
-    yield tied(fit["risk"] - fit["excess_risk"], least, "a simulation's best risk and the minimum")
+    yield tied(limits.risk - limits.excess_risk, least, "The theory's best risk and the minimum")
+    yield tied(fit["risk"] - fit["excess_risk"], least, "A simulation's best risk and the minimum")
 
 
 @extension(

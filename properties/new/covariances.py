@@ -19,13 +19,12 @@ def spiked(variance: float, alignment: float) -> hv.Coordinates:
 
 @extension(
     "new/covariance-kinds",
-    r"If a quarter of the features have a larger variance and hold any share of the signal, the "
-    r"risk, $\mu$, $\alpha$ and norm of logistic regression with a ridge tend to their "
-    "predictions.",
+    r"In the logistic model with $r = 3$ and $\kappa = 1/2$, let a quarter of the features have a "
+    r"larger variance and hold any share of the signal. The risk, $\mu$, $\alpha$ and norm of "
+    "logistic regression with a ridge tend to their predictions.",
     over={"variance": hv.reals(2, 10), "alignment": hv.reals(0, 1), "ridge": hv.reals(0.1, 1)},
     examples=3,
-    note=r"The logistic model with r = 3, at $\kappa = 1/2$. Without a penalty, maximum likelihood "
-    "would not see the covariance.",
+    note="Without a penalty, the risk of maximum likelihood would not depend on the covariance.",
 )
 def kinds(run: hv.Run, variance: float, alignment: float, ridge: float) -> Findings:
     problem = hv.Problem(hv.Logistic(3, coordinates=spiked(variance, alignment)), ridge=ridge)
@@ -54,14 +53,13 @@ def correlated_fit(draws: hv.Draws, n: int, Sigma: Any, signal: Any, ridge: floa
 
 @extension(
     "new/covariance-matrix",
-    r"For features with the covariance $\Sigma_{ij} = c^{|i - j|}$ and a signal along "
-    r"$\cos(\omega j)$, the $\mu$, $\alpha$ and norm of logistic regression with a ridge tend to "
-    r"their predictions.",
+    r"In the logistic model with $r = 3$ and $\kappa = 1/2$, let the features have the covariance "
+    r"$\Sigma_{ij} = c^{|i - j|}$, and the signal lie along $\cos(\omega j)$. The $\mu$, $\alpha$ "
+    "and norm of logistic regression with a ridge tend to their predictions.",
     over={"c": hv.reals(0.3, 0.7), "omega": hv.reals(0, 3), "ridge": hv.reals(0.05, 0.5)},
     examples=3,
-    note=r"The logistic model with r = 3, at $\kappa = 1/2$. As $\omega$ grows, the signal moves "
-    "from the top of the spectrum to the bottom. The bias at a finite n grows with c, since "
-    "fewer directions then hold the variance.",
+    note=r"As $\omega$ grows, the signal moves from the top of the spectrum to the bottom. The "
+    "bias at a finite $n$ grows with $c$, since fewer directions then hold the variance.",
 )
 def matrix(run: hv.Run, c: float, omega: float, ridge: float) -> Findings:
     n = run.size(224)
@@ -80,8 +78,9 @@ MODELS = {
     }.items()
 }
 SETTING = (
-    r" The logistic model has r = 5 and polynomial features with $\gamma = 2$. A quarter of them "
-    "are strong, with 8 times the variance of the rest. The fit is the limit of gradient descent."
+    r" The logistic model has $r = 5$ and polynomial features with $\gamma = 2$. A quarter of "
+    "them are strong, with 8 times the variance of the rest. The fit is the limit of gradient "
+    "descent."
 )
 SOURCE = "On Deng et al., Section 5"
 
@@ -101,12 +100,12 @@ def alignment(run: hv.Run) -> Findings:
     star = hv.threshold(MODELS["equal variances"])
     sides = np.linspace(0.02, 0.99 * star, 30), np.geomspace(1.01 * star, 3, 30)
     first, second = ([hv.predict(m, kappas).risk for m in MODELS.values()] for kappas in sides)
-    yield hv.equal(np.array(first[::2]), first[1], "below the threshold", error=1e-8)
+    yield hv.equal(np.array(first[::2]), first[1], "risks below the threshold", error=1e-8)
     strong, equal, weak = second
-    yield hv.less(strong, equal, "signal on the strong features")
-    yield hv.greater(weak, equal, "signal on the weak features")
-    yield hv.less(strong.min(), first[1].min(), "its least risk, on the strong features")
-    yield hv.greater(weak.min(), first[1].min(), "its least risk, on the weak features")
+    yield hv.less(strong, equal, "risk with the signal on strong features, and on equal ones")
+    yield hv.greater(weak, equal, "risk with the signal on weak features, and on equal ones")
+    yield hv.less(strong.min(), first[1].min(), "least risks of the two descents, if strong")
+    yield hv.greater(weak.min(), first[1].min(), "least risks of the two descents, if weak")
 
 
 @hv.figure(

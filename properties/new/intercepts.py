@@ -17,11 +17,12 @@ AWAY_FROM_ZERO = (
 
 @extension(
     "new/intercept",
-    r"For the logistic model with an offset, fitted with an intercept and a ridge, the risk, "
-    r"$\mu$, $\alpha$ and the intercept tend to their predictions.",
+    r"For the logistic model with an offset, at $\kappa = 1/4$, logistic regression with an "
+    r"intercept and a ridge has a risk, $\mu$, $\alpha$ and intercept that tend to their "
+    "predictions.",
     over={"r": hv.reals(2, 3), "offset": hv.reals(-3, -2), "ridge": hv.reals(0.05, 1)},
     examples=2,
-    note=r"At $\kappa = 1/4$. " + AWAY_FROM_ZERO,
+    note=AWAY_FROM_ZERO,
 )
 def intercept(run: hv.Run, r: float, offset: float, ridge: float) -> Findings:
     problem = hv.Problem(hv.Logistic(r, offset=offset), ridge=ridge, intercept=True)
@@ -30,12 +31,12 @@ def intercept(run: hv.Run, r: float, offset: float, ridge: float) -> Findings:
 
 @extension(
     "new/class-weights",
-    "For an imbalanced mixture, fitted with an intercept, a ridge and a weight on the rare class, "
-    r"$\mu$, $\alpha$ and the risk on each class tend to their predictions.",
+    r"For an imbalanced mixture with $r = 0.7$, at $\kappa = 1/8$, logistic regression with an "
+    r"intercept, a ridge and a weight on the rare class has a $\mu$, an $\alpha$ and a risk on "
+    "each class that tend to their predictions.",
     over={"prior": hv.reals(0.2, 0.3), "weight": hv.reals(2.5, 3.5), "ridge": hv.reals(0.02, 0.1)},
     examples=2,
-    note=r"With r = 0.7, at $\kappa = 1/8$. These weights roughly balance the classes, so that "
-    "neither risk is a far tail.",
+    note="These weights roughly balance the classes, so that neither risk is a far tail.",
 )
 def class_weights(run: hv.Run, prior: float, weight: float, ridge: float) -> Findings:
     model = hv.GaussianMixture(0.7, prior=prior)
@@ -84,7 +85,8 @@ def threshold(run: hv.Run, r: float, offset: float) -> hv.Evidence:
     model, n = hv.Logistic(r, offset=offset), run.size(96)
     least = hv.mean(run.sample(first_separable, trials=192, model=model, n=n))
     limit = hv.threshold(model, intercept=True)
-    return hv.tends_to(least, limit, "p/n", n=n, tolerance=0.07, allowance=0.01, rate=1)
+    label = "Least separating $p/n$, and the threshold"
+    return hv.tends_to(least, limit, label, n=n, tolerance=0.07, allowance=0.01, rate=1)
 
 
 @cache
@@ -103,8 +105,8 @@ def last_null(problem: hv.Problem) -> float:
 @extension(
     "new/hinge-null",
     r"On an imbalanced mixture with a weak signal, the soft-margin SVM with an intercept is "
-    r"$w = 0$ and $b = -1$ up to a predicted $\kappa$. At n = 320 it is so for most data sets 10% "
-    r"below that $\kappa$, and for fewer than half 10% above it.",
+    r"$w = 0$ and $b = -1$ up to a predicted $\kappa$. At $n = 320$ it is so for most data sets "
+    r"10% below that $\kappa$, and for fewer than half 10% above it.",
     over={"r": hv.reals(0.1, 0.3), "prior": hv.reals(0.1, 0.2), "ridge": hv.reals(0.05, 1)},
     examples=2,
     controls=misplaced(0.2),
@@ -118,7 +120,7 @@ def hinge_null(run: hv.Run, r: float, prior: float, ridge: float, moved: float =
         fits = run.simulate(problem, ratio * moved * last_null(problem), n=320, trials=48)
         return np.hypot(fits.q, fits.intercept + 1) < 1e-6
 
-    return transition("w = 0 and b = -1", null, 0.1)
+    return transition("$w = 0$ and $b = -1$", null, 0.1)
 
 
 @extension(
@@ -140,14 +142,14 @@ def zhao_sur_candes(run: hv.Run, offset: float, inflation: float, b: float) -> F
         np.array([limits.mu / 5**0.5, limits.intercept]),
         np.array([inflation, b]),
     )
-    yield hv.at_most(predicted, 1.005 * published, r"$\mu/r$ and b")
-    yield hv.at_least(predicted, 0.995 * published, r"$\mu/r$ and b")
+    yield hv.at_most(predicted, 1.005 * published, r"$(\mu/r, b)$, and the table's plus 0.5%")
+    yield hv.at_least(predicted, 0.995 * published, r"$(\mu/r, b)$, and the table's less 0.5%")
 
 
 IMBALANCED = hv.GaussianMixture(2, prior=0.1, features=hv.Polynomial(gamma=2))
 SETTING = (
-    r" The mixture has r = 2, a prior of 0.1 and polynomial features with $\gamma = 2$, and the "
-    "fit is the ML estimate below the threshold, and the hard-margin SVM above it."
+    r" The mixture has $r = 2$, a prior of 0.1 and polynomial features with $\gamma = 2$, and "
+    "the fit is the ML estimate below the threshold, and the hard-margin SVM above it."
 )
 SOURCE = "On Deng et al., after (18)"
 
@@ -164,9 +166,10 @@ SOURCE = "On Deng et al., after (18)"
 def imbalance(run: hv.Run, rare: str = "risk_plus") -> Findings:
     kappas = np.geomspace(0.02, 3, 60)
     without, fitted = (hv.predict(IMBALANCED, kappas, intercept=b) for b in (False, True))
-    yield hv.less(hv.threshold(IMBALANCED, intercept=True), hv.threshold(IMBALANCED), "threshold")
-    yield hv.less(fitted.risk, without.risk, "risk")
-    yield hv.greater(getattr(fitted, rare), getattr(without, rare), "risk on the rare class")
+    lowered, both = hv.threshold(IMBALANCED, intercept=True), ", with an intercept and without"
+    yield hv.less(lowered, hv.threshold(IMBALANCED), "Threshold" + both)
+    yield hv.less(fitted.risk, without.risk, "Risk" + both)
+    yield hv.greater(getattr(fitted, rare), getattr(without, rare), "Risk on the rare class" + both)
 
 
 @hv.figure(

@@ -15,12 +15,12 @@ def sparse(share: float) -> hv.Coordinates:
 
 @extension(
     "new/lasso",
-    r"For logistic regression with a lasso, alone or with a ridge, the risk, $\mu$, $\alpha$ and "
-    "the share of nonzero weights tend to their predictions.",
+    r"In the logistic model with a signal on an eighth of the features, at $\kappa = 1$, logistic "
+    r"regression with a lasso, alone or with a ridge, has a risk, $\mu$, $\alpha$ and share of "
+    "nonzero weights that tend to their predictions.",
     over={"r": hv.reals(3, 5), "lasso": hv.reals(0.1, 0.4), "ridge": hv.reals(0, 0.5)},
     examples=2,
-    note=r"The logistic model with a signal on an eighth of the features, at $\kappa = 1$. A much "
-    "stronger lasso would leave the smallest data sets with no weights.",
+    note="A much stronger lasso would leave the smallest data sets with no weights.",
 )
 def lasso(run: hv.Run, r: float, lasso: float, ridge: float) -> Findings:
     problem = hv.Problem(hv.Logistic(r, coordinates=sparse(1 / 8)), lasso=lasso, ridge=ridge)
@@ -29,11 +29,12 @@ def lasso(run: hv.Run, r: float, lasso: float, ridge: float) -> Findings:
 
 @extension(
     "new/l1-margin",
-    r"For an imbalanced mixture, the weights of least $\ell_1$ norm with margins of at least 1 "
-    "have a risk, a norm, a share of nonzeros and an intercept that tend to their predictions.",
+    r"For an imbalanced mixture with a signal on an eighth of the features, at $\kappa = 1$, the "
+    r"weights of least $\ell_1$ norm with margins of at least 1 have a risk, a norm, a share of "
+    "nonzeros and an intercept that tend to their predictions.",
     over={"r": hv.reals(0.4, 0.7), "prior": hv.reals(0.15, 0.18)},
     examples=2,
-    note=r"The signal is on an eighth of the features. At $\kappa = 1$, the data are separable.",
+    note="No threshold is above $1/2$, so these data are separable.",
 )
 def l1_margin(run: hv.Run, r: float, prior: float) -> Findings:
     model = hv.GaussianMixture(r, prior=prior, coordinates=sparse(1 / 8))
@@ -76,12 +77,12 @@ def recovery_predicted(run: hv.Run, delta: float, moved: float = 1) -> Findings:
 
 @extension(
     "new/donoho-tanner-simulated",
-    "Basis pursuit recovers the signal from most data sets just below Donoho and Tanner's curve, "
-    "and from fewer than half just above it.",
+    r"At $n = \delta p$, basis pursuit recovers the signal from most data sets if it has 10% fewer "
+    "nonzeros than Donoho and Tanner's curve allows, and from fewer than half if it has 10% more.",
     source="On Donoho and Tanner's weak transition",
     cases=[{"delta": 0.25}, {"delta": 0.5}, {"delta": 0.8}],
     controls=misplaced(0.2),
-    note="Just below and above means by 10% of the nonzeros. Recovery is an error below 1e-6.",
+    note="Recovery is an error below $10^{-6}$. The quick profile has $n = 80$, and the other 200.",
 )
 def recovery_simulated(run: hv.Run, delta: float, moved: float = 1) -> Findings:
     n = run.pick(quick=80, paper=200)

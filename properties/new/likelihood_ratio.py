@@ -30,11 +30,10 @@ def least_loss(fit: "hv.solvers.Fit") -> "Tensor":
     "new/likelihood-ratio",
     r"In logistic regression with $p/n \to \kappa$, twice the log-likelihood ratio for $k$ null "
     r"coordinates tends in law to $(\kappa \sigma_*^2 / \lambda_*) \chi^2_k$, as Sur and Candès "
-    "(2019) prove.",
-    controls=[hv.Control("the factor 1, which Wilks's theorem gives for a fixed p", wilks=True)],
-    note=r"With $\kappa = 0.1$, $\gamma^2 = 5$ and $k = 4$, where the factor is 1.166. Their "
-    r"$\kappa \sigma_*^2$ is the prediction's $\alpha^2$. Wilks's theorem is about a fixed p, "
-    "and this does not contradict it.",
+    r"(2019) prove. This is checked at $\kappa = 0.1$, $\gamma^2 = 5$ and $k = 4$.",
+    controls=[hv.Control("the factor 1, which Wilks's theorem gives for a fixed $p$", wilks=True)],
+    note=r"The factor is 1.166 there. Their $\kappa \sigma_*^2$ is the prediction's $\alpha^2$. "
+    "Wilks's theorem is about a fixed $p$, and this does not contradict it.",
 )
 def likelihood_ratio(run: hv.Run, wilks: bool = False) -> hv.Evidence:
     from scipy import stats
@@ -44,6 +43,7 @@ def likelihood_ratio(run: hv.Run, wilks: bool = False) -> hv.Evidence:
     n, trials, tolerance = run.pick(quick=(200, 2000, 0.06), paper=(280, 8000, 0.03))
     n, allowance = run.size(n), ALLOWANCE * tolerance
     ratios = run.sample(twice_the_log_ratio, trials=trials, n=n, p=round(KAPPA * n))
+    label = "Twice the log-likelihood ratio, and the rescaled chi-square"
     return hv.tends_in_law(
-        ratios, law, "2 LLR", n=n, tolerance=tolerance, allowance=allowance, rate=1
+        ratios, law, label, n=n, tolerance=tolerance, allowance=allowance, rate=1
     )

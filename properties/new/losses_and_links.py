@@ -20,19 +20,22 @@ def named(
 
     return hv.Claim(
         id=id,
-        statement=rf"For {subject}, the risk, $\mu$ and $\alpha$ tend to the values that the "
-        "stationarity conditions of Deng et al. (133) give, with and without a ridge.",
+        statement=rf"For {subject}, the risk, $\mu$ and $\alpha$ tend to their predictions, "
+        r"without a ridge at $\kappa = 0.15$, and at $\kappa = 1$ with the ridge 0.1"
+        + (" and with none." if len(cases) > len(CASES) else "."),
         check=check,
         paper=NEW,
         kind="extension",
         cases=cases,
+        note="The prediction solves the stationarity conditions of Deng et al. (133), with this "
+        "loss and link in place of theirs.",
     )
 
 
 CLAIMS = [
     named(
         f"new/loss-{loss}",
-        f"the {loss} loss and the logistic model with r = 2",
+        f"the {loss} loss and the logistic model with $r = 2$",
         hv.Logistic(2),
         loss,
         CASES,
@@ -41,7 +44,7 @@ CLAIMS = [
 ] + [
     named(
         f"new/link-{link}",
-        f"the logistic loss and the {link} link with r = 2 and a tenth of the labels flipped",
+        f"the logistic loss and the {link} link, with $r = 2$ and a tenth of the labels flipped",
         hv.SingleIndex(2, link=link, flip=0.1),
         "logistic",
         [*CASES, {"kappa": 1, "ridge": 0}],

@@ -81,7 +81,7 @@ def _between(estimate: hv.Estimate, low: float, high: float, label: str) -> Iter
 def error_scaling(run: hv.Run, estimator: str) -> Iterator[hv.Evidence]:
     r, low, high = {"l1": (6, -0.75, -0.45), "l1l2": (0.75, -0.7, -0.4)}[estimator]
     exponent = _exponent(run, estimator=estimator, r=r)
-    yield from _between(exponent, low, high, "exponent")
+    yield from _between(exponent, low, high, "Exponent of the error in $m$")
 
 
 @hv.claim(
@@ -96,8 +96,8 @@ def error_scaling(run: hv.Run, estimator: str) -> Iterator[hv.Evidence]:
     r"It leaves the boundary of the $\ell_1$ ball, and the constraint no longer makes it sparse.",
 )
 def label_flips(run: hv.Run) -> Iterator[hv.Evidence]:
-    yield from _between(_exponent(run, flip=0.1), -0.65, -0.35, "exponent")
-    yield from _between(_factor(run, flip=0.1), 2.5, 5, "factor")
+    yield from _between(_exponent(run, flip=0.1), -0.65, -0.35, "Exponent of the error in $m$")
+    yield from _between(_factor(run, flip=0.1), 2.5, 5, "Factor on the error")
 
 
 @hv.claim(
@@ -112,7 +112,7 @@ def label_flips(run: hv.Run) -> Iterator[hv.Evidence]:
     + "This law is not invariant under rotations, so a bias may show at a larger $m$.",
 )
 def heavy_tails(run: hv.Run) -> Iterator[hv.Evidence]:
-    yield from _between(_factor(run, law="Student"), 2 / 3, 3 / 2, "factor")
+    yield from _between(_factor(run, law="Student"), 2 / 3, 3 / 2, "Factor on the error")
 
 
 @hv.claim(
@@ -136,7 +136,7 @@ def rademacher(run: hv.Run) -> Iterator[hv.Evidence]:
         f"to all {len(signs)} patterns of signs",
     )
     exponent = _exponent(run, estimator="l1l2", r=2, law="Rademacher")
-    yield from _between(exponent, -0.15, 0.15, "exponent")
+    yield from _between(exponent, -0.15, 0.15, "Exponent of the error in $m$")
 
 
 _PANELS: dict[str, dict[str, dict[str, Any]]] = {

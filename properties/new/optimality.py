@@ -74,22 +74,22 @@ def conditions(rng: np.random.Generator, loss: str, regression: bool) -> dict[st
 )
 def objective(run: hv.Run, loss: str, regression: bool) -> Findings:
     found = run.sample(conditions, trials=4, loss=loss, regression=regression)
-    yield tied(found["slopes"], found["nearest"], "slopes and the loss's subgradients", 1e-6)
-    yield tied(found["w"], found["next w"], "weights, before and after a step", 1e-6)
-    yield tied(found["b"], found["next b"], "intercept, before and after a step", 1e-6)
+    yield tied(found["slopes"], found["nearest"], "Slopes and the loss's subgradients", 1e-6)
+    yield tied(found["w"], found["next w"], "Weights, before and after a step", 1e-6)
+    yield tied(found["b"], found["next b"], "Intercept, before and after a step", 1e-6)
 
 
 @extension(
     "new/prox",
-    r"For each named loss $\ell$, the theory's prox at $x$ is the $v$ at which "
+    r"For each named loss $\ell$ but $t^2$, the theory's prox at $x$ is the $v$ at which "
     r"$v + \lambda \ell'(v)$ crosses $x$, for 25 values of $x$ from $-6$ to 6 and "
-    r"$\lambda = 0.7$." + LOSSES.replace("$t^2$, $|t|$,", "$|t|$"),
+    r"$\lambda = 0.7$." + LOSSES,
     cases=[{"loss": loss} for loss in REGRESSION_SLOPES | SLOPES],
 )
 def prox(run: hv.Run, loss: str) -> hv.Evidence:
     slope, xs = (REGRESSION_SLOPES | SLOPES)[loss], np.linspace(-6, 6, 25)
     roots = [scipy.optimize.bisect(lambda v, x=x: v + 0.7 * slope(v) - x, -9, 10) for x in xs]
-    return tied(hv.prox(xs, 0.7, loss=loss), np.array(roots), "prox and the root by bisection")
+    return tied(hv.prox(xs, 0.7, loss=loss), np.array(roots), "Prox and the root by bisection")
 
 
 def iterates(rng: np.random.Generator, step: str) -> dict[str, Any]:
@@ -114,7 +114,7 @@ def iterates(rng: np.random.Generator, step: str) -> dict[str, Any]:
 )
 def descent_steps(run: hv.Run, step: str) -> hv.Evidence:
     found = run.sample(iterates, trials=4, step=step)
-    return tied(found["solver"], found["typed"], "the solver's iterate and the recursion's")
+    return tied(found["solver"], found["typed"], "The solver's iterate and the recursion's")
 
 
 def projections(rng: np.random.Generator, radius: float) -> dict[str, Any]:
@@ -139,7 +139,7 @@ def projections(rng: np.random.Generator, radius: float) -> dict[str, Any]:
 )
 def projection(run: hv.Run, radius: float) -> hv.Evidence:
     found = run.sample(projections, trials=20, radius=radius)
-    return tied(found["solver"], found["typed"], "the solver's projection and the threshold's")
+    return tied(found["solver"], found["typed"], "The solver's projection and the threshold's")
 
 
 def products(rng: np.random.Generator) -> dict[str, Any]:
@@ -161,7 +161,7 @@ def products(rng: np.random.Generator) -> dict[str, Any]:
 )
 def lazy_products(run: hv.Run) -> hv.Evidence:
     found = run.sample(products, trials=4)
-    return tied(found["lazy"], found["dense"], "lazy and dense products")
+    return tied(found["lazy"], found["dense"], "Lazy and dense products")
 
 
 def both_fits(rng: np.random.Generator, estimator: str) -> dict[str, Any]:
@@ -180,4 +180,4 @@ def both_fits(rng: np.random.Generator, estimator: str) -> dict[str, Any]:
 )
 def streamed_fits(run: hv.Run, estimator: str) -> hv.Evidence:
     found = run.sample(both_fits, trials=1, estimator=estimator)
-    return tied(found["streamed"], found["whole"], "least loss, streamed and whole", 1e-6)
+    return tied(found["streamed"], found["whole"], "Least loss, streamed and whole", 1e-6)

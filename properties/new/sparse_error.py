@@ -21,6 +21,7 @@ HEURISTIC = (
     "The prediction is a heuristic: a fixed point that the convex Gaussian min-max theorem "
     "suggests, used at a fixed sparsity, where no theorem justifies it. It has no fitted constant."
 )
+RULED_OUT = " The trials rule out a further 12%, or on the quick profile 20%."
 SHAPES: dict[str, Callable[[int], Floats]] = {
     "flat": np.ones,
     "falling": lambda s: 1 / np.arange(1, s + 1),
@@ -42,8 +43,8 @@ def _within_five_percent(run: hv.Run, observed: Floats, predicted: float) -> hv.
 
 @hv.claim(
     "new/sparse-error",
-    "At the settings of Section V of Kolleck and Vybíral, hv.predict_sparse is within 5% of the "
-    "mean error, beyond Monte Carlo error.",
+    "At seven settings from Section V of Kolleck and Vybíral, the mean error is not found to "
+    "differ from its prediction by more than 5%." + RULED_OUT,
     paper=NEW,
     kind="extension",
     cases=[
@@ -65,8 +66,8 @@ def section_v(run: hv.Run, estimator: str, m: int, r: float) -> hv.Evidence:
 
 @hv.claim(
     "new/sparse-error-signals",
-    "For other classifiers, with 3 to 50 nonzero entries in $d = 200$, hv.predict_sparse is within "
-    "5% of the mean error, beyond Monte Carlo error.",
+    "For six other classifiers, with 3 to 50 nonzero entries in $d = 200$, the mean error is not "
+    "found to differ from its prediction by more than 5%." + RULED_OUT,
     paper=NEW,
     kind="extension",
     cases=[
@@ -87,11 +88,12 @@ def other_signals(run: hv.Run, shape: str, s: int, **rest: Any) -> hv.Evidence:
 
 @hv.claim(
     "new/sparse-zero-loss",
-    "hv.predict_sparse refuses where the hinge loss is zero in most trials, and only there.",
+    r"At $m = 100$, with $r = 2$ and with $r = 4$, the error of the $\ell_1$-SVM has no prediction "
+    "if its hinge loss is zero in most trials, and has one otherwise.",
     paper=NEW,
     kind="extension",
     cases=[{"m": 100, "r": 2}, {"m": 100, "r": 4}],
-    controls=[hv.Control("the prediction made for twice the r", factor=2)],
+    controls=[hv.Control("the prediction made for twice the $r$", factor=2)],
     note="At zero loss the minimizer is not unique, so its error depends on the solver. The "
     "classifier is that of Section V, in $d = 100$.",
 )
@@ -101,8 +103,8 @@ def zero_loss(run: hv.Run, m: int, r: float, factor: float = 1) -> hv.Evidence:
     try:
         hv.predict_sparse(signal(100), m=m, r=factor * r)
     except hv.Refusal:
-        return hv.greater(zero, 0.5, "refused, and P(zero loss)")
-    return hv.less(zero, 0.5, "predicted, and P(zero loss)")
+        return hv.greater(zero, 0.5, "With no prediction, the chance of zero loss")
+    return hv.less(zero, 0.5, "With a prediction, the chance of zero loss")
 
 
 def population_error(r: float) -> float:
@@ -125,8 +127,8 @@ def population_error(r: float) -> float:
 
 @hv.claim(
     "new/sparse-limit",
-    r"As $m \to \infty$, the predicted error of the l1-SVM becomes that of the minimizer of "
-    r"$\mathbb{E} f_a$ over $K$, to within 0.001.",
+    r"For the classifier of Section V, the predicted error of the $\ell_1$-SVM at $m = \infty$ is "
+    r"that of the minimizer of $\mathbb{E} f_a$ over $K$, to within 0.001.",
     paper=NEW,
     kind="extension",
     over={"r": hv.reals(0.3, 3)},
@@ -134,8 +136,8 @@ def population_error(r: float) -> float:
     known=[{"r": 0.75}],
     note="In the limit the noise vanishes, and the fixed point becomes the optimality condition of "
     "that convex problem: the estimate is a multiple of $a$, soft-thresholded to the radius. The "
-    "loss rewards length, and the l1 ball has more of it near its vertices, so small entries are "
-    "lost however many samples there are. Here the problem is also minimised directly.",
+    r"loss rewards length, and the $\ell_1$ ball has more of it near its vertices, so small "
+    "entries are lost however many samples there are.",
 )
 def limit(run: hv.Run, r: float) -> hv.Evidence:
     predicted = hv.predict_sparse(SIGNAL, m=math.inf, r=r).error
@@ -144,7 +146,7 @@ def limit(run: hv.Run, r: float) -> hv.Evidence:
 
 @hv.claim(
     "new/sparse-plateau",
-    "At $r = 0.75$ the error of the l1-SVM, for the classifier of Section V, tends to the "
+    r"At $r = 0.75$ the error of the $\ell_1$-SVM, for the classifier of Section V, tends to the "
     "prediction's limit in $m$, about 0.325.",
     paper=NEW,
     kind="extension",
@@ -153,7 +155,10 @@ def limit(run: hv.Run, r: float) -> hv.Evidence:
 def plateau(run: hv.Run) -> Iterator[hv.Evidence]:
     m, predicted = run.size(3000), hv.predict_sparse(SIGNAL, m=math.inf, r=0.75).error
     observed = run.simulate_sparse(signal(10), m=m, r=0.75, trials=128).error
-    yield hv.tends_to(hv.median(observed), predicted, n=m, tolerance=0.05, allowance=0.01, rate=1)
+    label = "Simulated error, and the predicted plateau"
+    yield hv.tends_to(
+        hv.median(observed), predicted, label, n=m, tolerance=0.05, allowance=0.01, rate=1
+    )
 
 
 @hv.figure(

@@ -29,7 +29,7 @@ def samples(
     as_csv: Csv = False,
 ) -> None:
     """How many samples recover a sparse classifier: by the theorems, and by the prediction."""
-    from hdverify.theory.sparse_samples import THEOREMS, by_prediction, by_theorem
+    from hdverify.theory.sparse_samples import THEOREMS, by_prediction, samples_by_theorem
     from hdverify.theory.sparse_signal import SOLVERS, read_problem
 
     output = tables.Output(as_json, as_csv)
@@ -39,7 +39,7 @@ def samples(
         (
             name,
             "theorem",
-            by_theorem(name, error=error, d=d, radius=radius, probability=probability),
+            samples_by_theorem(name, error=error, d=d, radius=radius, probability=probability),
         )
         for name in THEOREMS
     ]

@@ -27,10 +27,15 @@ class SampleSize:
     remark: str = ""
 
 
-def by_theorem(
+def samples_by_theorem(
     estimator: str, *, error: float, d: int, radius: float, probability: float
 ) -> SampleSize:
-    """The least m in Remark II.4.3 or IV.2.1, over all admissible r, eps and t."""
+    """The fewest samples for which Kolleck and Vybíral guarantee an error, with a probability.
+
+    It is the least m of their Remark II.4.3 for the estimator "l1", or of Remark IV.2.1 for "l1l2",
+    over all admissible r, eps and t. `error` is the distance from a to the normalised estimate.
+    The result has that `m`, and the `r` at which it is enough.
+    """
     cosine = 1 - _require_error(error) ** 2 / 2
     require_choice("estimator with a theorem", estimator, THEOREMS)
     if require_real("probability", probability) >= 1:

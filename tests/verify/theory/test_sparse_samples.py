@@ -8,7 +8,7 @@ from typer.testing import CliRunner
 
 import hdverify as hv
 from hdverify.cli.samples import samples
-from hdverify.theory.sparse_samples import by_prediction, by_theorem
+from hdverify.theory.sparse_samples import by_prediction, samples_by_theorem
 
 ENTRIES = [1, -1, 0.5, -0.5, 0.3]
 
@@ -28,7 +28,7 @@ def test_theorem_against_a_grid_search(estimator, error):
         for eps in np.geomspace(0.003, 0.2, 100)
     )
     best = min(each.samples for each in bounds if each.admissible and each.error <= allowed)
-    found = by_theorem(estimator, error=error, d=1000, radius=2, probability=0.95)
+    found = samples_by_theorem(estimator, error=error, d=1000, radius=2, probability=0.95)
     assert 0.85 * best < found.m <= best
 
 
