@@ -33,8 +33,8 @@ def samples_by_theorem(
     """The fewest samples for which Kolleck and Vybíral guarantee an error, with a probability.
 
     It is the least m of their Remark II.4.3 for the estimator "l1", or of Remark IV.2.1 for "l1l2",
-    over all admissible r, eps and t. `error` is the distance from a to the normalised estimate.
-    The result has that `m`, and the `r` at which it is enough.
+    over all admissible r, eps and t. `error` is the distance from a to the normalised estimate,
+    `d` the dimension and `radius` the l1 radius. The result has that `m`, and its `r`.
     """
     cosine = 1 - _require_error(error) ** 2 / 2
     require_choice("estimator with a theorem", estimator, THEOREMS)
