@@ -175,9 +175,9 @@ def growing_scale(run: hv.Run, m: int, fixed: float | None = None) -> hv.Evidenc
     source="Section V-B",
     cases=[{"m": 400, "scale": "fixed"}, *({"m": m, "scale": "growing"} for m in (100, 200, 400))],
     controls=[hv.Control("lower by over 0.15", margin=0.15, at={"scale": "fixed"})],
-    note="The paper reads this from its Figure 2. Its text names no $m$ and does not say that it "
-    "holds for every $m$, so the sizes are ours. At $r = 0.75$ the gain needs enough samples: see "
-    "l1/level-with-l1.",
+    note="The paper reads this from its Figure 2, whose plot we did not have. Its text names no "
+    "$m$, and does not claim this for every $m$, so the sizes are ours. At $r = 0.75$ the gain "
+    "needs enough samples: see l1/level-with-l1.",
 )
 def beats_l1(run: hv.Run, m: int, scale: str, margin: float = 0) -> hv.Evidence:
     return hv.greater(_gain(run, "l1", m, growing(m) if scale == "growing" else 0.75), margin, GAIN)

@@ -20,13 +20,14 @@ LEMMA: dict[str, Any] = {
 two_stability = hv.formula(
     "l1/lemma-iii.7",
     "M(s, t, 0, 0, 0) == 1;"
-    "M(s, t, A, C, W)*E[exp(s*r*G*a + t*r*G*w)] == M(s, t, A + a^2, C + a*w, W + w^2)",
+    "M(s, t, A, C, W)*E[exp(s*r*G*a_j + t*r*G*w_j)]"
+    " == M(s, t, A + a_j^2, C + a_j*w_j, W + w_j^2)",
     words=r"The pair $(\langle x, a \rangle, \langle x, w \rangle)$ is centred normal, with "
     r"variances $r^2 A$ and $r^2 W$ and covariance $r^2 C$, for $A = \lVert a \rVert_2^2$, "
     r"$W = \lVert w \rVert_2^2$ and $C = \langle a, w \rangle$. What is proved is the start and "
     "the step of an induction on $d$, for that law's moment generating function $M$. The step adds "
-    "an independent coordinate $rG$, at which the two vectors have the entries $a$ and $w$:",
-    where={**ARGUMENTS, "A": SIZE, "C": REAL, "W": SIZE, "a": REAL, "w": REAL},
+    "an independent coordinate $rG$, at which the two vectors have the entries $a_j$ and $w_j$:",
+    where={**ARGUMENTS, "A": SIZE, "C": REAL, "W": SIZE, "a_j": REAL, "w_j": REAL},
     normal=["G"],
     source="Lemma III.7",
     **LEMMA,
