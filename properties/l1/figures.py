@@ -39,21 +39,22 @@ def _predicted(d: int = 1000, **setting: Any) -> float:
 def _series(
     axes: Axes, x: Sequence[float], samples: list[Floats], theory: list[float], label: str
 ) -> int:
-    (line,) = axes.plot(x, theory, linewidth=1)
-    return hv.plots.error_bars(axes, x, samples, color=line.get_color(), label=label)
+    number = len(axes.containers)
+    axes.plot(x, theory, label=label, **hv.plots.line(number, marked=True))
+    return hv.plots.error_bars(axes, x, samples, **hv.plots.marks(number))
 
 
 def _note(trials: int, printed: int, unsolved: int) -> str:
     count = f"{trials} trials" + ("" if trials == printed else f" (the paper has {printed})")
     return (
         f"Marks are means of {count}, with 95% intervals; {unsolved} fits were unsolved. Lines "
-        "join the values of hv.predict_sparse, a heuristic that is not the authors' work."
+        "join the predicted errors, from a heuristic that is not the authors' work."
     )
 
 
 @hv.figure(
     "l1/figure-1",
-    "The error against $r$, for the classifier of Section V in $d = 1000$.",
+    "The error of both SVMs against $r$, for the classifier of Section V in $d = 1000$.",
     paper=L1,
     source="Figure 1",
 )
@@ -68,7 +69,10 @@ def against_scale(run: hv.Run, figure: Figure) -> str:
             unsolved += _series(axes, scales, samples, theory, f"{NAMES[estimator]}, $m = {m}$")
     axes.set(xlabel="$r$", ylabel=ERROR, xlim=(0, 1.55), ylim=(0, None))
     axes.legend()
-    return _note(trials, 20, unsolved) + " The grid of $r$ is ours."
+    return (
+        _note(trials, 20, unsolved)
+        + " The grid of $r$ is ours. At one $m$, all marks share their data."
+    )
 
 
 @hv.figure(
@@ -76,6 +80,7 @@ def against_scale(run: hv.Run, figure: Figure) -> str:
     "The error against $m$, for both SVMs and for 1-bit compressed sensing, in $d = 1000$.",
     paper=L1,
     source="Figure 2",
+    size=(8, 5),
 )
 def against_samples(run: hv.Run, figure: Figure) -> str:
     axes, trials, unsolved = figure.subplots(), run.pick(quick=QUICK_TRIALS, paper=40), 0
@@ -88,7 +93,8 @@ def against_samples(run: hv.Run, figure: Figure) -> str:
         theory = [_predicted(m=m, r=r, estimator=estimator) for m, r in settings]
         unsolved += _series(axes, sizes, samples, theory, NAMES[estimator] + rule)
     limit = _predicted(m=math.inf, r=0.75)
-    axes.axhline(limit, color="C0", linestyle=":", label=f"limit at $r = 0.75$: {limit:.3f}")
+    label = rf"predicted limit of the {NAMES['l1']} at $r = 0.75$: {limit:.3f}"
+    axes.axhline(limit, color="0.5", linewidth=0.8, label=label, zorder=1)
     axes.set(xlabel="$m$", ylabel=ERROR, xlim=(0, None), ylim=(0, None))
     axes.legend()
     return _note(trials, 40, unsolved) + " The text gives no values of $m$, so these are ours."
@@ -96,7 +102,7 @@ def against_samples(run: hv.Run, figure: Figure) -> str:
 
 @hv.figure(
     "l1/figure-3",
-    r"The error of the l1-SVM against $d$, with $m$ proportional to $\log d$ and $s = 5$.",
+    r"The error of the $\ell_1$-SVM against $d$, with $m$ proportional to $\log d$ and $s = 5$.",
     paper=L1,
     source="Figure 3",
 )
@@ -107,7 +113,7 @@ def against_dimension(run: hv.Run, figure: Figure) -> str:
         settings = [(d, round(factor * math.log(d))) for d in dimensions]
         samples = [errors_in_dimension(run, d, m, trials) for d, m in settings]
         theory = [_predicted(d=d, m=m, r=SCALE_IN_FIGURE_3) for d, m in settings]
-        unsolved += _series(axes, dimensions, samples, theory, rf"$m = {factor} \log d$")
+        unsolved += _series(axes, dimensions, samples, theory, rf"$m = {factor}\,\log\,d$")
     axes.set(xlabel="$d$", ylabel=ERROR, ylim=(0, None))
     axes.legend(ncols=3, loc="lower center")
     return f"{_note(trials, 60, unsolved)} {OUR_SETTING}"
@@ -120,8 +126,10 @@ SCALE = 10
 def _draw_bound(axes: Axes, bounds: list[hv.SparseBound]) -> None:
     m, values = np.array([(bound.samples, bound.error) for bound in bounds]).T
     inside = np.array([bound.admissible for bound in bounds])
-    axes.plot(m, values, color="C1", linestyle="--", label="the formula")
-    axes.plot(m[inside], values[inside], color="C1", linewidth=2.2, label="the theorem")
+    axes.plot(
+        m, values, color="C1", linestyle="--", label="the bound's formula, outside its hypotheses"
+    )
+    axes.plot(m[inside], values[inside], color="C1", linewidth=2.2, label="the theorem's bound")
     axes.axvspan(m[inside][0], m[-1], color="C1", alpha=0.1, label="hypotheses hold")
     axes.set(xscale="log", yscale="log", xlabel="$m$", xlim=(m[0], m[-1]))
 

@@ -73,17 +73,19 @@ def descents(run: hv.Run, panels: Mapping[str, Any], problems: Mapping[str, hv.P
     n, trials = run.pick(quick=(200, 32), paper=(400, 64))
     kappas, unsolved = [0.04, 0.1, 0.2, 0.3, 0.5, 0.8, 1.2, 2, 3], 0
     for number, (label, problem) in enumerate(problems.items()):
-        limits, colour = hv.plots.curve(problem, 0.02, 3, points=40), f"C{number}"
+        limits, marks = hv.plots.curve(problem, 0.02, 3, points=40), hv.plots.marks(number)
         fits = run.simulate(problem, kappas, n=n, trials=trials)
         unsolved += int((~fits.solved).sum())
         for name, axes in panels.items():
-            axes.plot(limits.kappa, getattr(limits, name), color=colour, label=label)
-            hv.plots.error_bars(axes, kappas, getattr(fits, name), estimate=hv.median, color=colour)
-            hv.plots.mark_threshold(axes, hv.threshold(problem), color=colour)
+            line = hv.plots.line(number, marked=True)
+            axes.plot(limits.kappa, getattr(limits, name), label=label, **line)
+            hv.plots.error_bars(axes, kappas, getattr(fits, name), estimate=hv.median, **marks)
+            hv.plots.mark_threshold(axes, hv.threshold(problem), **hv.plots.line(number))
             axes.set(xscale="log", xlabel=r"$\kappa = p/n$")
             axes.set_xticks(ticks := [0.03, 0.1, 0.3, 1, 3], map(str, ticks))
-    next(iter(panels.values())).legend()
+    first = next(iter(panels.values()))
+    first.figure.legend(*first.get_legend_handles_labels(), loc="outside upper center", ncols=3)
     return (
-        "Lines are the theory, and dashed lines the thresholds. Marks are medians of "
-        f"{trials} trials at n = {n}, with 95% intervals; {unsolved} fits were unsolved."
+        "Curves are the theory, and vertical lines the thresholds. Marks are medians of "
+        f"{trials} trials at $n = {n}$, with 95% intervals; {unsolved} fits were unsolved."
     )

@@ -15,36 +15,38 @@ from hdverify.properties.new.paper import NEW
     r"Left: certified thresholds, with $\zeta = 3$ and $\gamma = 2$. Right: the relative error of "
     r"the floating-point $q^\star$ of a Gaussian mixture, against its certified enclosure.",
     paper=NEW,
-    size=(9.0, 4.0),
+    size=(9.5, 4.6),
 )
 def figure_certified(run: hv.Run, figure: Any) -> str:
     left, right = figure.subplots(1, 2)
     widest = 0.0
-    for (family, build), marker in zip(FAMILIES.items(), ("o-", "s--"), strict=True):
+    for dashes, (family, build) in enumerate(FAMILIES.items()):
         rs = np.geomspace(0.05, STRENGTHS[family][-1], run.pick(quick=7, paper=20))
-        for colour, (name, rule) in enumerate(RULES.items()):
+        for number, (name, rule) in enumerate(RULES.items()):
             low, high = np.transpose([hv.certify_threshold(build(r, features=rule)) for r in rs])
             widest = max(widest, (high / low - 1).max())
-            label = f"{'GM' if family == 'gm' else family}, {name}"
-            bars = [0 * low, high - low]
-            left.errorbar(rs, low, bars, fmt=marker, color=f"C{colour}", ms=3, label=label)
+            label = f"{'mixture' if family == 'gm' else family}, {name} features"
+            style = hv.plots.line(dashes) | hv.plots.marks(number)
+            left.errorbar(rs, low, [0 * low, high - low], ms=3.5, label=label, **style)
     left.set(xscale="log", xlabel="signal strength $r$", ylabel=r"threshold $\kappa_\star$")
-    left.legend(loc="lower left")
+    left.legend(loc="lower center", bbox_to_anchor=(0.5, 1), ncols=2, fontsize=7.5)
 
     distances = np.geomspace(1e-3, 10, 9)
-    for r in (0.5, 2, 4):
+    for number, r in enumerate((0.5, 2, 4)):
         model = hv.GaussianMixture(r)
         kappas = hv.threshold(model) * (1 + distances)
         ends = np.transpose([hv.certify_svm(model, kappa).q for kappa in kappas])
         least, most = np.sort(np.abs(hv.predict(model, kappas).q / ends - 1), axis=0)
-        right.errorbar(distances, most, [most - least, 0 * most], fmt="o", ms=3, label=f"$r = {r}$")
+        style = {"ms": 4, "label": f"$r = {r}$", **hv.plots.marks(number)}
+        right.errorbar(distances, most, [most - least, 0 * most], **style)
     right.axhline(1e-8, color="0.4", linestyle="--", label="promised accuracy")
     right.set(xscale="log", yscale="log", ylim=(5e-17, 1e-6))
     right.set(xlabel=r"$\kappa / \kappa_\star - 1$", ylabel=r"relative error of $q^\star$")
-    right.legend(loc="upper right", ncols=2)
+    right.legend(loc="lower center", bbox_to_anchor=(0.5, 1), ncols=2)
     return (
         "Bars are proved enclosures, not statistical intervals. On the left they are too small to "
-        f"see: the widest is {widest:.0e} of its threshold. Lines only join the points."
+        f"see: the widest is under $10^{{{np.floor(np.log10(widest)) + 1:.0f}}}$ of its threshold. "
+        "Lines only join the points."
     )
 
 
@@ -69,7 +71,7 @@ def figure_inside_hypotheses(run: hv.Run, figure: Any) -> str:
         axes.axvspan(theorem.m, 2e9, color="0.5", alpha=0.15, linewidth=0)
         axes.set(title=f"Theorem {name}: $r = {theorem.r}$", xscale="log", yscale="log")
         axes.set(xlim=(4, 2e9), xlabel="samples $m$", ylabel=theorem.error_tex)
-        axes.legend(loc="center right" if name == "II.3" else "lower left")
+    figure.legend(*axes.get_legend_handles_labels(), loc="outside upper center", ncols=3)
     return (
         f"Dots are medians of {TRIALS} trials, with 95% intervals; {unsolved} fits were unsolved. "
         r"The error of the $\ell_1$-SVM levels off at its bias for this $r$."

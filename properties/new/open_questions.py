@@ -166,16 +166,16 @@ def figure_open_questions(run: hv.Run, figure: Any) -> str:
     trials, unsolved = run.pick(quick=12, paper=64), 0
     panels = figure.subplots(1, len(_PANELS), sharey=True)
     for axes, (title, curves) in zip(panels, _PANELS.items(), strict=True):
-        for label, setting in curves.items():
+        for number, (label, setting) in enumerate(curves.items()):
             samples = [_errors(run, m, trials=trials, **setting) for m in ms]
-            style = {"label": label, "linestyle": "-"}
+            style = {"label": label, "linestyle": "-", **hv.plots.marks(number)}
             unsolved += hv.plots.error_bars(axes, ms, samples, estimate=hv.median, **style)
         axes.plot(ms, 0.05 * np.sqrt(FEW / np.array(ms)), ":", color="0.4", label="slope $-1/2$")
         axes.set(title=title, xscale="log", yscale="log", xlabel="samples $m$")
         axes.set_xticks(ms, [str(m) for m in ms])
         axes.set_xticks([], minor=True)
         axes.legend(loc="lower left")
-    panels[0].set(ylabel="median error", ylim=(0.002, 1))
+    panels[0].set(ylabel="median error", ylim=(0.001, 1))
     return (
         f"Medians of {trials} trials with 95% intervals; {unsolved} fits were unsolved. Student's "
         "law has 3 degrees of freedom. This is evidence at one signal, and proves nothing."

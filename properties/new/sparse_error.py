@@ -11,6 +11,7 @@ import scipy
 
 import hdverify as hv
 from hdverify.properties.l1.experiments import errors, growing
+from hdverify.properties.l1.figures import NAMES
 from hdverify.properties.l1.paper import ENTRIES, RADIUS, SIGNAL, Floats, signal
 from hdverify.properties.new.paper import NEW
 
@@ -173,12 +174,13 @@ def sparse_error(run: hv.Run, figure: Figure) -> str:
     sparsities = run.pick(quick=(3, 10, 50), paper=(3, 5, 10, 20, 50))
     classifiers = [_classifier(shape, s) for shape in SHAPES for s in sparsities]
     settings = [(a, m) for a in classifiers for m in run.pick(quick=[250], paper=[200, 600])]
-    for estimator in ESTIMATORS:
+    for number, estimator in enumerate(ESTIMATORS):
         x = [hv.predict_sparse(a, m=m, estimator=estimator).error for a, m in settings]
         runs = [
             run.simulate_sparse(a, m=m, estimator=estimator, trials=trials) for a, m in settings
         ]
-        unsolved += hv.plots.error_bars(left, x, [each.error for each in runs], label=estimator)
+        style = {"label": NAMES[estimator], **hv.plots.marks(number)}
+        unsolved += hv.plots.error_bars(left, x, [each.error for each in runs], **style)
     ends = np.array([0.05, 1])
     left.fill_between(ends, 0.95 * ends, 1.05 * ends, color="0.85", label="within 5%")
     left.set(xlabel="predicted error", ylabel="simulated mean error")
@@ -186,17 +188,16 @@ def sparse_error(run: hv.Run, figure: Figure) -> str:
 
     sizes = run.pick(quick=[50, 200, 800], paper=[50, 200, 800, 3200, 12_800])
     grid = [25 * 2**k for k in range(11)]
-    for estimator in ESTIMATORS:
+    for number, estimator in enumerate(ESTIMATORS):
         options: dict[str, Any] = {"a": signal(100), "r": 0.75, "estimator": estimator}
-        (line,) = right.loglog(grid, [hv.predict_sparse(m=m, **options).error for m in grid])
+        predicted = [hv.predict_sparse(m=m, **options).error for m in grid]
+        right.loglog(grid, predicted, label=NAMES[estimator], **hv.plots.line(number, marked=True))
         samples = [run.simulate_sparse(m=m, trials=trials, **options).error for m in sizes]
-        unsolved += hv.plots.error_bars(
-            right, sizes, samples, color=line.get_color(), label=estimator
-        )
+        unsolved += hv.plots.error_bars(right, sizes, samples, **hv.plots.marks(number))
     level = population_error(0.75)
     right.axhline(level, color="0.4", linestyle=":", label=f"plateau: {level:.4f}")
     right.set(xlabel="$m$", ylabel="mean error")
-    right.legend()
+    right.legend(loc="lower left")
     return (
         "Left: flat and falling classifiers with 3 to 50 nonzero entries, in $d = 200$. Right: "
         "that of Section V in $d = 100$, with lines for the prediction. Both have $r = 0.75$. "

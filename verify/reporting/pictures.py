@@ -19,11 +19,13 @@ STYLE: Any = {
     "axes.grid": True,
     "axes.spines.right": False,
     "axes.spines.top": False,
+    "axes.titlesize": 10,
     "figure.constrained_layout.use": True,
     "font.size": 9.5,
     "grid.alpha": 0.25,
     "legend.fontsize": 8.5,
     "legend.frameon": False,
+    "legend.handlelength": 3,
     "lines.linewidth": 1.3,
     "savefig.dpi": 130,
 }
