@@ -33,6 +33,7 @@ LABELS = {
     "risk_plus": "risk on the class $+1$",
     "risk_minus": "risk on the class $-1$",
 }
+_SPREAD: dict[str, Any] = {"mean": np.mean, "median": np.median, "least": np.min, "largest": np.max}
 
 
 class Summary(NamedTuple):
@@ -96,8 +97,7 @@ class Recoveries(Tabular):
     def _summary(self) -> Summary:
         names = [name for name, x in vars(self).items() if x.ndim == 1 and name != "solved"]
         kept = [getattr(self, name)[self.solved] for name in names]
-        found = {"mean": np.mean, "median": np.median, "least": np.min, "largest": np.max}
-        table = {word: [f(x) if len(x) else math.nan for x in kept] for word, f in found.items()}
+        table = {word: [f(x) if len(x) else math.nan for x in kept] for word, f in _SPREAD.items()}
         counts = f"trials: {len(self.solved):,}, unsolved: {(~self.solved).sum():,}"
         return Summary(f"{type(self).__name__} ({counts})", {"field": names, **table})
 
@@ -173,8 +173,9 @@ def line(ax: Axes, x: ArrayLike, y: ArrayLike, **style: Any) -> None:
     x, y = (np.ravel(z)[np.argsort(np.ravel(x))] for z in (x, y))
     missing = np.isnan([np.nan, *y, np.nan])
     alone = missing[:-2] & missing[2:] & ~missing[1:-1]
-    marked = {"marker": "o", "markevery": alone} if alone.any() and "marker" not in style else {}
-    ax.plot(x, y, **marked | style)
+    if alone.any() and "marker" not in style:
+        style = {"marker": "o", "markevery": alone, **style}
+    ax.plot(x, y, **style)
 
 
 def bars(ax: Axes, x: ArrayLike, intervals: ArrayLike, **style: Any) -> None:

@@ -47,7 +47,7 @@ def draw(ax: Axes | None, evidence: Sequence[Evidence], **style: Any) -> Axes:
     ax.axhline(0, color="0.4", linewidth=0.8)
     for finding, shape in zip(_FINDINGS, "Xsov^", strict=True):
         if marks := [(k, *numbers) for k, found, *numbers in gaps or slacks if found == finding]:
-            x, *intervals = np.transpose(marks)
+            x, *intervals = np.array(marks).T
             display.bars(ax, x, intervals, **{"fmt": shape, "label": str(finding), **style})
     ax.locator_params("x", integer=True, min_n_ticks=1)
     return display.with_legend(ax)
