@@ -10,7 +10,7 @@ import numpy as np
 import scipy
 
 import hdverify as hv
-from hdverify.properties.dd.paper import ABOVE, BELOW, ERROR, PAPER, Findings, build
+from hdverify.properties.dd.paper import ABOVE, BELOW, ERROR, PAPER, REAL, Findings, build
 from hdverify.properties.dd.printed import Q, Setting, psi
 
 N, P = 2000, 3
@@ -150,7 +150,7 @@ def eq_8(run: hv.Run, **setting: Any) -> Findings:
 
 
 ONE_SAMPLE: dict[str, Any] = {
-    "where": {"x": ["-inf", "inf"], "y": [-1, 1]},
+    "where": {"x": REAL, "y": [-1, 1]},
     "integer": ["y"],
     "assume": ["x != 0", "y != 0"],
     "words": r"Each sample adds as much to either form of the training error. For the score "

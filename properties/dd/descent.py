@@ -11,7 +11,7 @@ from hypothesis import strategies as st
 
 import hdverify as hv
 from hdverify.properties.dd import printed
-from hdverify.properties.dd.paper import ABOVE, BELOW, PAPER, Findings, build
+from hdverify.properties.dd.paper import ABOVE, BELOW, PAPER, REAL, Findings, build
 
 STEPS = [1, 3, 10, 30, 100, 300, 1000, 3000, 10000]
 TRIALS = 32
@@ -201,7 +201,7 @@ def eq_10(run: hv.Run, **setting: Any) -> Findings:
 
 
 LOSS: dict[str, Any] = {
-    "where": {"t": ["-inf", "inf"]},
+    "where": {"t": REAL},
     "let": {"f(t)": "1/(1 + exp(-t))"},
     "words": "The derivative of the logistic loss:",
     "paper": PAPER,

@@ -9,16 +9,23 @@ PAPER = hv.Paper(
     key="dd",
     title="A Model of Double Descent for High-dimensional Binary Linear Classification",
     authors="Deng, Kammoun and Thrampoulidis",
-    summary="The propositions cover the logistic model and the Gaussian mixture (gm). The lemmas "
-    "are stated for the logistic model, and a remark on a figure is checked with that caption's "
-    "parameters. Anything else is marked as an extension. In the tables, share is $s^2/r^2$, and "
-    "zeta or gamma selects the feature rule (21) or (22).",
+    summary="Propositions 3.1 to 3.3 agree with simulation for both data models, with the paper's "
+    "feature rules and with one misprinted sign in Proposition 3.3 corrected, and their curves "
+    "show the double descent. The inference that more data can hurt does not follow: Figure 6 "
+    "changes the distribution along with $n$, and with it held fixed more data helped in every "
+    "case checked. Two steps of the proofs, (117) and (151), are false as written, but no check "
+    "contradicts what they are used to show. The other faults are misprints and missing "
+    "hypotheses, one of which is that Proposition 3.1 needs $s$ to be continuous.",
     not_checked={
         "Theorems A.1 and A.2, and Corollary A.1": "They concern all convex-concave problems and "
         "events that occur infinitely often, which no finite computation reaches. The comparisons "
         "(25) and (26) that they build on are checked.",
-        "Almost sure convergence": "A simulation sees one n at a time, and so cannot tell it from "
-        "convergence in probability. The limits themselves are checked.",
+        "Almost sure convergence": "A simulation sees one $n$ at a time, and so cannot tell it "
+        "from convergence in probability. The limits themselves are checked.",
+        "The plots": "We had the text and the captions, but not the pictures. A remark on a figure "
+        "is checked on curves that we compute from its caption's parameters.",
+        "That the iteration needs the form (18)": "The paper does not say how it iterates (17). "
+        "That an iteration on (18) converges is checked.",
     },
 )
 

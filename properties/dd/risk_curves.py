@@ -26,7 +26,7 @@ def branch(model: hv.Model, regime: str, name: str = "risk") -> Any:
 
 def has_strength(model: hv.Model, squares: Any) -> Findings:
     """Each place in which the library has s, at these `SIZES`."""
-    strengths = {
+    strengths: dict[str, Any] = {
         "of the rule": [hv.signal(model, p / 100) for p in SIZES],
         "in the theory": hv.predict(model, SIZES / 100).s,
         "in simulations": [np.linalg.norm(hv.Population(model, n=100, p=p).signal) for p in SIZES],

@@ -48,8 +48,8 @@ def q_star_exists(model: hv.Model, kappa: float) -> hv.Evidence:
     affects=["Proposition 3.3"],
     cases=[{"model": "gm", "r": 1, "kappa": 0.05}],
     note=r"One sign is misprinted: $\kappa \lt \kappa_\star$ stands for $\kappa \gt \kappa_\star$. "
-    "The section's title, the proof and the figures all have it right, and with that sign the "
-    r"proposition stands. In the counterexample $s = r = 1$, so (20) exceeds "
+    "The section's title, the proof and Section 4.2 all have it right, and with that sign the "
+    r"proposition stands. For the Gaussian mixture (gm) with $s = r = 1$, (20) exceeds "
     r"$\mathbb{E}(G + 1)_-^2 - \kappa$, which is about $0.075 - \kappa$.",
 )
 def printed_regime(run: hv.Run, model: str, r: float, kappa: float) -> hv.Evidence:
@@ -102,10 +102,11 @@ def eq_19(run: hv.Run, kappa: float, **setting: Any) -> Findings:
     label = r"The least $\eta(1/2, \rho)$, in the library and by (19)"
     yield hv.equal(hv.eta_bar(V, 0.5, kappa), lowest, label, error=ERROR)
     fit = hv.predict(model, kappa)
-    rho, lowest = least(lambda rho: paper.eta(fit.q, rho), -0.99, 0.99)
+    q = float(fit.q)
+    rho, lowest = least(lambda rho: paper.eta(q, rho), -0.99, 0.99)
     yield hv.equal(lowest, 0, r"The least $\eta(q^\star, \rho)$, and zero", error=ERROR)
     label = r"The library's $(\rho^\star, \mu, \alpha)$, and those of the minimiser"
-    theirs = [rho, fit.q * rho, fit.q * np.sqrt(1 - rho**2)]
+    theirs = [rho, q * rho, q * np.sqrt(1 - rho**2)]
     yield hv.equal([fit.rho, fit.mu, fit.alpha], theirs, label, error=1e-6)
 
 
