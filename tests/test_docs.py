@@ -89,6 +89,13 @@ def test_the_index_lists_every_page():
     assert {page.name for page in PAGES} - {"README.md", *links(DOCS / "README.md")} == set()
 
 
+def test_the_claims_that_pages_name_exist():
+    text = " ".join(page.read_text() for page in PAGES)
+    named = set(re.findall(r"`((?:dd|l1|new)/[\w.-]+)`", text))
+    found = hv.discover()
+    assert named and named - {item.id for item in (*found.claims, *found.figures)} == set()
+
+
 def test_walkthrough(cli):
     """Follow the page from top to bottom: its files, its edit, its commands and their output."""
     shutil.copytree(ROOT / "examples" / "walkthrough", ".", dirs_exist_ok=True)

@@ -172,8 +172,8 @@ class Claim:
                     raise ValueError(f"the check cannot take (run, its values): {error}") from None
 
     def _validate_fault(self) -> None:
-        if isinstance(self.affects, str):
-            raise ValueError(f"`affects` is a list of results, such as [{shown(self.affects)}]")
+        if isinstance(self.affects, str | Mapping):
+            raise ValueError('`affects` is a list of results, such as ["Theorem 1"]')
         if self.fault is None:
             if self.affects:
                 raise ValueError("`affects` says what rests on a fault, so give `fault` too")

@@ -113,6 +113,7 @@ def test_a_users_report_holds_nothing_of_the_built_in_papers(audit, cli):
         {"fault": "misprint"},
         {"fault": "unjustified step", "expect": "refuted"},
         {"affects": ["Theorem 1"]},
+        {"fault": "does not follow", "affects": {"Theorem": "1"}},
         {"fault": "does not follow", "affects": "Theorem 1"},
     ],
 )
