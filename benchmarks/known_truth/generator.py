@@ -46,6 +46,7 @@ _SHARES = {
     wholes.shapes: {"formula": 2},
     wholes.roots: {"formula": 2},
     wholes.lemmas: {"formula": 2},
+    wholes.lemmas_by_cases: {"formula": 2},
     chances.tails: {"formula": 3},
     chances.moments: {"formula": 2},
     touching.at_a_point: {"formula": 3},

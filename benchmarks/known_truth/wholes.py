@@ -99,3 +99,14 @@ def lemmas(rng: Random, form: str) -> Case:
     theorem = _claim("generated", statement, {"a": (reach, 2), "b": (1, 1.5)}, uses=["lemma"])
     source = f"lemma = {_claim('lemma', lemma, {'x': (0, 'inf')})}\nclaim = {theorem}"
     return Case(module(source), right_way and reach == "0", 0.0)
+
+
+def lemmas_by_cases(rng: Random, form: str) -> Case:
+    """One lemma for each sign. The bound is true just if k is at least 1, its slack at -inf."""
+    k, side = _near(rng, "1")
+    x = rng.choice(["a*b", "a + b", "a*b^2 - 1"])
+    right = _claim("right", "Q(x) <= exp(-x^2/2)/2", {"x": (0, "inf")})
+    left = _claim("left", "Q(x) <= 1", {"x": ("-inf", 0)})
+    statement, where = f"Q({x}) <= exp(-({x})^2/2)/2 + {k}", {"a": _LINE, "b": (1, 2)}
+    theorem = _claim("generated", statement, where, uses=["right", "left"])
+    return Case(module(f"right = {right}\nleft = {left}\nclaim = {theorem}"), side >= 0, 0.0)

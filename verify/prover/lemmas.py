@@ -6,16 +6,16 @@ from itertools import count, islice
 from typing import NamedTuple
 
 from hdverify.arithmetic.rational_functions import expanded
-from hdverify.language.dependence import Line, line
+from hdverify.language.dependence import Line, is_polynomial, line
 from hdverify.language.functions import FUNCTIONS
 from hdverify.language.needs import needs_of_part
 from hdverify.language.spelling import text
 from hdverify.language.statements import Clause, Sign, as_clauses
-from hdverify.language.terms import ONE, ZERO, Term, mul, substituted, variable, written
+from hdverify.language.terms import BINDERS, ONE, ZERO, Term, mul, substituted, variable, written
 from hdverify.prover.goals import Goal, Reduction, Step
 from hdverify.prover.matching import MARK, Values, matches, same, unknowns
 from hdverify.prover.problem import Problem
-from hdverify.prover.regions import within
+from hdverify.prover.regions import spread, within
 
 MAX_GOALS = 24  # to which lemmas are applied, in search of a chain of them
 MAX_CHAINS = 6  # whose ends are handed to the prover
@@ -79,41 +79,51 @@ class Lemmas:
 
     def __init__(self, lemmas: Iterable[tuple[str, Problem]]) -> None:
         self._links = [_Link(name, p, claim) for name, p in lemmas for claim in p.claims]
-        self._chains: dict[Goal, list[Reduction]] = {}
+        self._chains: dict[tuple[Goal, bool], list[Reduction]] = {}
 
     def __call__(self, goal: Goal) -> Iterator[Reduction]:
-        if goal not in self._chains:
-            self._chains[goal] = self._search(goal)
-        yield from self._chains[goal]
+        """A binder matches few parts of a lemma, so the uses that remove binders come first."""
+        for narrow in (False,) if _is_closed(goal) else (True, False):
+            if (goal, narrow) not in self._chains:
+                self._chains[goal, narrow] = self._search(goal, narrow)
+            yield from self._chains[goal, narrow]
 
-    def _search(self, goal: Goal) -> list[Reduction]:
-        """Chains of uses, with those first that leave the simplest goal."""
+    def _search(self, goal: Goal, narrow: bool) -> list[Reduction]:
+        """Chains of uses, with those first that leave the simplest goal, and then cases."""
         gap, relation = goal.sign
         starts = [goal.that(s * gap, ">") for s in (1, -1)] if relation == "!=" else [goal]
         turn, seen = count(), set(starts)
         found: list[tuple[tuple[int, int], int, Goal, list[_Use]]] = []
         pending = [(_weight(g), next(turn), g, list[_Use]()) for g in starts if g.plausible]
+        cases: list[Reduction] = []
         for _ in range(MAX_GOALS):
-            if not pending or any(entry[0] == (0, 0) for entry in found):
+            if not pending or any(_is_closed(e[2]) if narrow else e[0] == (0, 0) for e in found):
                 break
             *_, last, chain = heapq.heappop(pending)
-            for use in self._uses(last) if last.sign.gap.size <= MAX_SIZE else ():
+            uses = self._uses(last, narrow) if last.sign.gap.size <= MAX_SIZE else ()
+            for use in sorted(uses, key=lambda use: len(use.premises)) if narrow else uses:
                 if use.rest not in seen and all(p.plausible for p in (*use.premises, use.rest)):
                     seen.add(use.rest)
                     found.append((_weight(use.rest), next(turn), use.rest, [*chain, use]))
                     heapq.heappush(pending, found[-1])
+                elif not (chain or cases):
+                    cases += _cases(goal, use)
+        found = [entry for entry in found if not narrow or _is_closed(entry[2])]
         best = sorted(found)[: MAX_CHAINS // 2]
         best += [entry for entry in found if entry not in best][: MAX_CHAINS - len(best)]
         for _, _, end, _ in best:
-            self._chains.setdefault(end, [])  # it has been searched from already
-        return [_nested(chain) for *_, chain in best]
+            for way in (True, False):
+                self._chains.setdefault((end, way), [])  # it has been searched from already
+        return [*(_nested(chain) for *_, chain in best), *cases]
 
-    def _uses(self, goal: Goal) -> Iterator[_Use]:
+    def _uses(self, goal: Goal, narrow: bool) -> Iterator[_Use]:
         for gap in dict.fromkeys([goal.sign.gap, *_mirrored(goal.sign.gap)]):
             for link in self._links:
                 if goal.sign.relation == "==" and link.relation != "==":
                     continue
-                for pivot in link.pivots:
+                if link.gap.has("owens_t") and not gap.has("owens_t"):  # no rule would remove it
+                    continue
+                for pivot in (p for p in link.pivots if p.bound or not narrow):
                     for target in (part for part in _parts(gap) if part.op == pivot.op):
                         spelled = goal.that(gap, goal.sign.relation)
                         yield from _at(link, pivot, target, spelled)
@@ -121,7 +131,7 @@ class Lemmas:
 
 def _at(link: _Link, pivot: Term, target: Term, goal: Goal) -> Iterator[_Use]:
     """The uses of a lemma in which this part of it is that part of the goal."""
-    proposed = islice(matches(pivot, target, {}), MAX_MATCHES)
+    proposed = islice(matches(pivot, target, {}), MAX_MATCHES ** (2 if pivot.bound else 1))
     starts = (v for v in proposed if same(substituted(pivot, v), target))
     for values in islice(
         (v for start in starts for v in link.completions(start, goal)), MAX_MATCHES
@@ -148,6 +158,19 @@ def _at(link: _Link, pivot: Term, target: Term, goal: Goal) -> Iterator[_Use]:
                     )
 
 
+def _is_closed(goal: Goal) -> bool:
+    return not goal.sign.gap.has(*BINDERS)
+
+
+def _cases(goal: Goal, use: _Use) -> Iterator[Reduction]:
+    """Where the one premise in doubt holds, and where not. A polynomial is defined everywhere."""
+    doubts = {premise.sign for premise in use.premises if not premise.plausible}
+    for sign in doubts if len(doubts) == 1 else ():
+        sides = [goal.given(sign), goal.given(sign.negated())]
+        if is_polynomial(sign.gap) and all(side.region.has_samples for side in sides):
+            yield Reduction(f"for each sign of {text(sign.gap)}", sides)
+
+
 def _rests(
     goal: Goal, target: Term, lemma: Line, relation: str, strict: bool, known: set[Term]
 ) -> Iterator[tuple[list[Clause], Term]]:
@@ -162,7 +185,9 @@ def _rests(
     if own := _line(gap, target):
         k = expanded(own.slope / slope)
         needs = [*_defined([k], known), *[Clause((Sign(k, sign),))] * (relation != "==")]
-        yield needs, expanded(own.slope - k * slope) * target + own.start - k * lemma.start
+        rest = expanded(own.slope - k * slope) * target + own.start - k * lemma.start
+        cancels = target.bound and rest.has(*BINDERS) and not spread(rest).has(*BINDERS)
+        yield needs, spread(rest) if cancels else rest
     elif relation == "==":
         yield [Clause((Sign(slope, "!="),))], substituted(gap, {target: lemma.root})
     else:

@@ -121,6 +121,35 @@ def test_a_hypothesis_on_a_mean_is_met_only_where_that_is_finite():
     assert known.provisos and not any(clause.has_binder for clause in known.hypotheses)
 
 
+HINGE = "E[pos(1 - c*abs(G) - s*Z)]"
+SCALE = {"c": LINE, "s": HALF}
+
+
+def test_lemmas_on_either_side_of_a_polynomial_prove_the_whole_even_at_no_variance():
+    left = claim("left", f"{HINGE} >= E[cases(Z < 0, 1 - s*Z, 0)] >= 1/2", "c <= 0", **SCALE)
+    corner = "E[cases(Z < 0 and abs(G) < 1/2, 1/2, 0)]"
+    right = claim("right", f"{HINGE} >= {corner} >= 0.09", c=(0, 1), s=HALF)
+    theorem = claim("c", f"{HINGE} >= 0.09", uses=[left, right], c=(-inf, 1), s=HALF)
+    outcome = hv.run_claim(theorem)
+    assert outcome.verdict == "proved"
+    assert sorted(outcome.evidence[0].values["uses"]) == ["left", "right"]
+
+
+def test_cases_leave_no_point_out():
+    lemma = pose(**domain("Q(x) <= exp(-x^2/2)/2", x=HALF))
+    problem = pose(**domain("Q(a*b) <= exp(-(a*b)^2/2)/2 + 1", a=(-1, 1), b=(1, 2)))
+    goal = Goal(problem.claims[0].options[0], problem.ranges)
+    (cases,) = [r for r in Lemmas([("tail", lemma)])(goal) if "each sign" in r.reason]
+    (first,), (second,) = (side.facts for side in cases.premises)
+    assert (first.gap + second.gap).value == 0
+    assert {first.relation, second.relation} == {">", ">="}
+
+
+def test_a_strict_bound_that_fails_only_at_no_variance_is_refuted():
+    theorem = claim("c", f"{HINGE} > E[pos(1 - c*abs(G))]", c=(1, 2), s=(0, 1))
+    assert hv.run_claim(theorem).verdict == "refuted"
+
+
 def test_built_in_claims_are_found_by_their_ids():
     uses = ["l1/eq-ii.13", "l1/remark-iv.2-constant"]
     theorem = claim("c", "a^2 >= 0", uses=uses, a=LINE)
@@ -128,7 +157,7 @@ def test_built_in_claims_are_found_by_their_ids():
     assert [lemma.id for lemma in theorem.lemmas] == uses
     assert evidence.summary.endswith(f"The lemma {uses[1]} is refuted, so it was not used.")
     with pytest.raises(ValueError, match="is not a formula"):
-        module.resolved([claim("c", "a^2 >= 0", uses=["l1/remark-ii.4-samples"], a=LINE)])
+        module.resolved([claim("c", "a^2 >= 0", uses=["l1/lemma-iii.11"], a=LINE)])
 
 
 @pytest.fixture

@@ -190,10 +190,19 @@ def _examine(search: Search, judge: Judge, aids: Aids) -> Evidence:
     goals = list(problem.claims)
 
     as_typed = dict(zip(problem.claims, judge.original.claims, strict=True))
+    unconditional = Prover(problem.ranges, problem.hypotheses, search.visit, (), aids.rules)
+    everywhere: set[Clause] = set()  # proved with no closed form, and so without its provisos
 
     def proves(goal: Clause, work: int) -> bool:
-        """A closed form can hide what is plain from the integrands."""
-        forms = dict.fromkeys((goal, as_typed[goal]))
+        """A closed form can hide what is plain from the integrands, as Owen's T mostly does."""
+        forms = dict.fromkeys((goal, typed := as_typed[goal]))
+        hidden = typed != goal and any(sign.gap.has("owens_t") for sign in goal.options)
+        if hidden and problem.hypotheses == judge.original.hypotheses:
+            if unconditional.proves(typed, work=work):
+                everywhere.add(typed)
+                prover.proofs.append(unconditional.proofs[-1])
+                return True
+            del forms[typed]
         return any(prover.proves(form, work=work) for form in forms)
 
     def proof(work: int) -> Evidence | None:
@@ -201,7 +210,9 @@ def _examine(search: Search, judge: Judge, aids: Aids) -> Evidence:
             return routed
         while doubt is None and goals and proves(goals[0], work * aids.direct):
             goals.pop(0)
-        if doubt is not None or goals or not holds_where_degenerate(problem, judge.original):
+        left = tuple(claim for claim in judge.original.claims if claim not in everywhere)
+        rest = replace(judge.original, claims=left)
+        if doubt is not None or goals or not holds_where_degenerate(problem, rest):
             return None
         return findings.proof(problem, prover.proofs)
 
