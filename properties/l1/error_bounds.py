@@ -1,158 +1,116 @@
-"""Theorems II.3 and IV.1 by their deterministic cores, and the steps of their proofs.
-
-Theorem II.1 and (II.8) make the excess loss of the minimiser at most eps. What remains is that
-every w with so small an excess loss meets the bound. Both bounds grow with eps, and a smaller eps
-is admissible whenever a larger one is, so each w is tried with its own excess loss as eps.
-"""
+"""The bound of Theorem II.1 in the library, and Theorems II.2 and II.3."""
 
 import math
 from collections.abc import Iterator
-from typing import Any
-
-import numpy as np
-import sympy as sp
 
 import hdverify as hv
-from hdverify.properties.l1.expected_loss import ROUNDING, excess
+from hdverify.properties.l1.notation import (
+    ADMISSIBLE,
+    BOUND,
+    CONFIDENCE,
+    COSINE,
+    DEVIATION,
+    DOWN,
+    ENOUGH,
+    EXCESS,
+    INTEGRAL,
+    LOSS,
+    NOTATION,
+    PROBABILITY,
+    RANGES,
+    SAMPLES,
+    SETTINGS,
+    SIZES,
+    UP,
+    as_printed,
+    formula,
+    on_the_loss,
+)  # fmt: skip
 from hdverify.properties.l1.paper import L1
-from hdverify.properties.l1.slack import THEOREMS, Theorem, fits
 
-ANGLES, SCALES = hv.reals(1e-4, 3.14), hv.reals(4.4, 10_000)
-CORE = (
-    r"The search runs over the length of $w$ and its angle to $a$, with $\varepsilon$ the excess "
-    "loss of $w$. Every hypothesis on $r$ and $\\varepsilon$ holds at the points searched."
+
+@hv.claim(
+    "l1/thm-ii.1-library",
+    "The library's deviation bound and its probability are those that Theorem II.1 prints.",
+    paper=L1,
+    source="Theorem II.1",
+    over=SETTINGS | {"m": hv.integers(1, 10**4), "u": hv.reals(0.01, 10)},
+    examples=20,
+    known=[{"d": 50, "R": R, "r": 1.5, "m": 100, "u": 1.2} for R in (0.99, 1.0, 2.0)],
 )
-
-
-def _parts(length: float, angle: float) -> tuple[float, float]:
-    return length * math.cos(angle), length * math.sin(angle)
-
-
-def _bound(theorem: Theorem, c: float, c_perp: float, r: float) -> hv.SparseBound:
-    return theorem.bound(r, max(excess(c, c_perp, r), ROUNDING))
-
-
-def _core(
-    run: hv.Run, theorem: Theorem, c: float, c_perp: float, r: float
+def library_deviation(
+    run: hv.Run, d: int, R: float, r: float, m: int, u: float
 ) -> Iterator[hv.Evidence]:
-    """The bound at this w, and at the closest call among simulated minimisers."""
-    bound = _bound(theorem, c, c_perp, r).error
-    if bound >= theorem.trivial:
-        yield hv.says_nothing(f"The bound is {bound:.3g}; no error exceeds {theorem.trivial:g}.")
-    else:
-        yield hv.at_most(theorem.error(c, c_perp), bound, "the error", error=ROUNDING)
-    found = fits(run, theorem, m=400, r=10)
-    minimisers = np.column_stack([found.c, found.c_perp])[found.solved]
-    bounds = [(w, _bound(theorem, w[0], w[1], 10)) for w in minimisers]
-    pairs = [(theorem.error(*w), b.error) for w, b in bounds if b.admissible]
-    if not (pairs and found.solved.all()):
-        yield hv.undecided(f"{(~found.solved).sum()} fits unsolved, and {len(pairs)} admissible.")
-        return
-    closest = max(pairs, key=lambda pair: pair[0] / pair[1])
-    label = f"the closest of {len(pairs)} simulated minimizers with an admissible excess loss"
-    yield hv.at_most(*closest, label, error=ROUNDING)
+    mean = (8 * math.sqrt(8 * math.pi) + 18 * r * R * math.sqrt(2 * math.log(2 * d))) / math.sqrt(m)
+    return as_printed(
+        hv.deviation_bound(d=d, radius=R, r=r, m=m, u=u),
+        error=mean + u,
+        samples=m,
+        failure=8 * (math.exp(-m * u**2 / 32) + math.exp(-m * u**2 / (32 * r**2 * R**2))),
+        admissible=R >= 1,
+    )
 
 
-def _admissible(theorem: Theorem) -> Any:
-    return lambda length, angle, r: _bound(theorem, *_parts(length, angle), r).admissible
+lower_bounds = on_the_loss(
+    "l1/thm-ii.2",
+    "pi*(L(c_1, c_perp) - L(1, 0)) >= pi/2 + c_perp*r*sqrt(pi/2) - sqrt(2*pi)/r;"
+    "pi*(L(c_2, c_perp) - L(1, 0))"
+    " >= sqrt(pi/2)*g(c_2*r) + c_perp/c_2*exp(-1/(2*c_2^2*r^2)) - sqrt(2*pi)/r",
+    words=rf"{NOTATION} The excess loss has one lower bound at $c = c_1 \le 0$, and another at "
+    "$c = c_2 > 0$:",
+    where={"c_1": DOWN, "c_2": UP, "c_perp": UP, "r": UP},
+    assume=["c_2 > 0", "c_perp > 0", "r > 0"],
+    let=LOSS | INTEGRAL,
+    uses=["l1/step-ii.2-case-1", "l1/step-ii.2-case-2", "l1/eq-iii.15"],
+    control="pi*(L(c_1, c_perp) - L(1, 0)) >= pi/2 + 1.01*c_perp*r*sqrt(pi/2) - sqrt(2*pi)/r",
+    source="Theorem II.2",
+    kind="result",
+    note=r"That $\mathbb{E} f_a(w)$ is $L(c, c_\perp)$ is Lemma III.11.",
+)
 
-
-@hv.claim(
+core = on_the_loss(
     "l1/thm-ii.3",
-    r"Let $0 < \varepsilon < 0.18$ and $r > \sqrt{2\pi}/(0.57 - \pi\varepsilon)$. If "
-    r"$\mathbb{E}(f_a(w) - f_a(a)) \le \varepsilon$, then $u = w/\lVert w \rVert_2$ has "
-    r"$\lVert a - u \rVert_2 / \langle a, u \rangle "
-    r"\le 2 e^{1/2} (\pi\varepsilon + \sqrt{2\pi}/r)$.",
-    paper=L1,
-    source="Theorem II.3 and Remark II.4.2",
+    f"{EXCESS} > eps",
+    words=r"The deterministic core of Theorem II.3, with no $m$ and no probability: any $w$ that "
+    r"misses the bound of Remark II.4.2 has an excess loss above $\varepsilon$. For "
+    r"$v = w/\lVert w \rVert_2$, $\langle a, v \rangle$ is $\rho$ and $\lVert a - v \rVert_2$ is "
+    rf"$\sqrt{{2 - 2\rho}}$. {NOTATION} Then",
+    where=RANGES,
+    assume=[*ADMISSIBLE, f"sqrt(2 - 2*rho) > {BOUND}*rho"],
+    let=LOSS | COSINE,
+    uses=["l1/step-ii.3-cases", "l1/step-ii.3-last"],
+    control=f"{EXCESS} > 10*eps",
+    source="Theorem II.3, its deterministic core",
     kind="result",
-    over={"length": hv.reals(1e-4, 100), "angle": ANGLES, "r": SCALES},
-    assume=_admissible(THEOREMS["II.3"]),
-    known=[{"length": 0.00125, "angle": 0.23, "r": 4000.0}],
-    note=CORE,
-)
-def l1_error(run: hv.Run, length: float, angle: float, r: float) -> Iterator[hv.Evidence]:
-    return _core(run, THEOREMS["II.3"], *_parts(length, angle), r)
-
-
-@hv.claim(
-    "l1/thm-iv.1",
-    r"Let $0 < \varepsilon < 1/2$ and $r > 2\sqrt{2\pi}/(1 - 2\varepsilon)$. If "
-    r"$\lVert w \rVert_2 \le 1$ and $\mathbb{E}(f_a(w) - f_a(a)) \le \varepsilon$, then "
-    r"$\lVert a - w \rVert_2^2 \le \sqrt{\pi/2}\, \varepsilon / (r (1 - e^{-1/(2r^2)}))$.",
-    paper=L1,
-    source="Theorem IV.1 and Remark IV.2.1",
-    kind="result",
-    over={"length": hv.reals(0, 1), "angle": ANGLES, "r": SCALES},
-    assume=_admissible(THEOREMS["IV.1"]),
-    known=[{"length": 0.5, "angle": 1e-4, "r": 6.0}],
-    note=CORE + " The printed constant holds, although the proof gives twice as much: see "
-    "l1/remark-iv.2-constant. The bound exceeds the trivial 4 once $r \\varepsilon > 1.6$.",
-)
-def l1l2_error(run: hv.Run, length: float, angle: float, r: float) -> Iterator[hv.Evidence]:
-    return _core(run, THEOREMS["IV.1"], *_parts(length, angle), r)
-
-
-@hv.claim(
-    "l1/step-ii.3-cases",
-    r"For admissible $r$ and $\varepsilon$, an excess loss of at most $\varepsilon$ forces "
-    "$c > 1/r$.",
-    paper=L1,
-    source="Proof of Theorem II.3, cases 1 and 2",
-    kind="step",
-    over={"length": hv.reals(1e-4, 100), "angle": ANGLES, "r": SCALES},
-    assume=_admissible(THEOREMS["II.3"]),
-    known=[{"length": 2.2e-4, "angle": 1e-4, "r": 10_000.0}],
-)
-def first_two_cases(run: hv.Run, length: float, angle: float, r: float) -> hv.Evidence:
-    return hv.greater(length * math.cos(angle), 1 / r, error=1e-12)
-
-
-@hv.claim(
-    "l1/constant-0.57",
-    r"$g(z) = \int_0^{1/z} (1 - zt) e^{-t^2/2} dt$ has the derivative "
-    r"$-\int_0^{1/z} t e^{-t^2/2} dt < 0$ for $z > 0$, and $\sqrt{\pi/2}\, g(1) \ge 0.57$.",
-    paper=L1,
-    source="Proof of Theorem II.3, case 2",
-    kind="step",
-    expect="proved",
-)
-def constant(run: hv.Run) -> Iterator[hv.Evidence]:
-    t, z = sp.symbols("t z", positive=True)
-    g = sp.integrate((1 - z * t) * sp.exp(-(t**2) / 2), (t, 0, 1 / z))
-    slope = -sp.integrate(t * sp.exp(-(t**2) / 2), (t, 0, 1 / z))
-    yield hv.identical(g.diff(z), slope, "the derivative")
-    yield hv.decide(f"{slope} < 0", where={"z": [0, "inf"]}, assume=["z > 0"])
-    yield hv.decide(f"sqrt(pi/2)*({g.subs(z, 1)}) >= 0.57")
-
-
-direction_error = hv.formula(
-    "l1/eq-ii.13",
-    "sqrt(1 - c)*sqrt(1 + c)/c >= 1/2 * sqrt(2 - 2*c)/c",
-    where={"c": [0, 1]},
-    assume=["c > 0"],
-    paper=L1,
-    source="(II.13)",
-    kind="step",
-    note=r"Neither side of (II.13) depends on the length of $\hat{a}$, so take it to be 1. Then "
-    r"the left side is $c'/c$, and the last root is $\lVert a - \hat{a} \rVert_2$. The factor 1/2 "
-    r"could be $1/\sqrt{2}$.",
+    note="The theorem itself also needs Theorem II.1, which is not proved here. "
+    "l1/thm-ii.3-assembled joins the two.",
 )
 
-
-@hv.claim(
-    "l1/step-iv.1",
-    r"For $\lVert w \rVert_2 \le 1$ and $c > 0$, $\pi \mathbb{E}(f_a(w) - f_a(a)) \ge "
-    r"r (1 - c) \sqrt{2\pi} \int_0^{1/r} t e^{-t^2/2} dt$, and "
-    r"$1 - c \ge \lVert a - w \rVert_2^2 / 2$.",
-    paper=L1,
-    source="Proof of Theorem IV.1",
-    kind="step",
-    over={"length": hv.reals(0.01, 1), "angle": hv.reals(0, 1.57), "r": hv.reals(0.05, 1000)},
-    known=[{"length": 0.5, "angle": 1.0, "r": 0.1}],
+assembled = on_the_loss(
+    "l1/thm-ii.3-assembled",
+    f"{EXCESS} > 2*({DEVIATION}); {CONFIDENCE} == {PROBABILITY}",
+    words="From the sample size of Remark II.4.3 on, any $w$ that misses the error bound has an "
+    "excess loss above twice the bound of Theorem II.1, whose probability is the remark's:",
+    where=RANGES | SIZES,
+    assume=[*ADMISSIBLE, "t > 0", f"sqrt(2 - 2*rho) > {BOUND}*rho"],
+    let=LOSS | COSINE | ENOUGH,
+    uses=[core],
+    control=f"{EXCESS} > 100*({DEVIATION})",
+    source="Theorem II.3, from Theorem II.1 and (II.8)",
+    note="By (II.8), the minimiser's excess loss is not that large on the event of Theorem II.1. "
+    "So Theorem II.3, in the explicit form of Remark II.4, holds if Theorem II.1 does.",
 )
-def linear_growth(run: hv.Run, length: float, angle: float, r: float) -> Iterator[hv.Evidence]:
-    c, c_perp = _parts(length, angle)
-    bound = r * (1 - c) * math.sqrt(2 * math.pi) * -np.expm1(-0.5 / r**2)
-    yield hv.at_least(math.pi * excess(c, c_perp, r), bound, error=ROUNDING)
-    yield hv.at_least(1 - c, ((1 - c) ** 2 + c_perp**2) / 2, error=ROUNDING)
+
+constants = formula(
+    "l1/thm-ii.3-constants",
+    f"20000*r^2*R^2*log(d)/eps^2 >= {SAMPLES}; {BOUND} <= 11*(eps + 1/r);"
+    f"{PROBABILITY} >= 1 - d^(-4)",
+    words="The explicit form gives Theorem II.3 with $C = 20000$, $C' = 11$, $C'' = 4$ and "
+    r"$\gamma = 1$:",
+    where={"d": [2, "inf"], "R": [1, "inf"], "r": [4.39, "inf"], "eps": [0, 0.5]},
+    assume=["eps > 0"],
+    let={"t": "8"},
+    control=f"15000*r^2*R^2*log(d)/eps^2 >= {SAMPLES}",
+    source="Theorem II.3, its constants",
+    note="Every admissible $r$ exceeds 4.39. The same $C$, $C''$ and $\\gamma$ serve Theorem IV.1.",
+)

@@ -11,14 +11,17 @@ L1 = hv.Paper(
     key="l1",
     title="Non-asymptotic Analysis of l1-norm Support Vector Machines",
     authors="Kolleck and Vybíral",
-    summary="No check contradicts Theorems II.1, II.2, II.3 or IV.1. The faults are misprints, "
-    "constants in proof steps, and a probability that is negative in every practical dimension; "
-    "each has a correction. The explicit bounds ask for hundreds of millions of samples where "
-    "hundreds suffice, so a simulated error below a bound shows little.",
+    summary="No check contradicts Theorems II.1, II.2, II.3 or IV.1. Theorem II.2 is proved here, "
+    "and so are the estimates by which Theorems II.3 and IV.1 follow from Theorem II.1, which is "
+    "only simulated. The paper's main gap lies under that theorem: its proof applies the scalar "
+    "Lemma III.1 under a supremum, a step that we could not refute and that two standard theorems "
+    "replace. The other faults are misprints and lost factors of 2, which change no theorem.",
     not_checked={
-        "Theorems II.3 and IV.1 with the constants $C, C', C''$ and $\\gamma$": "The constants are "
-        "not named, so no run can contradict them. The explicit forms of Remarks II.4 and IV.2 are "
-        "checked instead.",
+        "Slips in the constants of Theorem II.1": "Its bound is tens of times the deviations that "
+        "simulations show, so they would catch only a gross error. Theorems II.3 and IV.1 take "
+        "their sample size and probability from it.",
+        "Whether the sample size is optimal (Remark II.4.1)": "The paper offers its dependence on "
+        r"$s$ and $d$ as an intuition, and leaves that on $\varepsilon$ and $r$ open.",
     },
 )
 

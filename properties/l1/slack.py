@@ -15,10 +15,10 @@ from hdverify.properties.l1.paper import L1, RADIUS, signal
 D = 100
 T = 8  # of Remark II.4.3: the probability is then above 0.95 for every d
 SIZES = (25, 50, 100, 200, 400)
+SETTING = f"at $m = {SIZES[-1]}$, for the classifier of Section V in $d = {D}$ dimensions"
 OUTSIDE = (
-    f"The runs take the classifier of Section V in d = {D} dimensions. The hypotheses on $r$ and "
-    r"$\varepsilon$ hold, but that on $m$ does not, so no run here could refute the theorem. Where "
-    "the hinge loss is zero, the estimate is one of many minimizers."
+    r"The hypotheses on $r$ and $\varepsilon$ hold, but that on $m$ does not, so no run here could "
+    "refute the theorem. Where the hinge loss is zero, the estimate is one of many minimisers."
 )
 
 
@@ -52,13 +52,9 @@ THEOREMS = {
 }
 
 
-def fits(run: hv.Run, theorem: Theorem, *, m: int, r: float) -> hv.SparseSimulation:
-    trials = run.pick(quick=32, paper=128)
-    return run.simulate_sparse(signal(D), m=m, r=r, estimator=theorem.estimator, trials=trials)
-
-
 def errors(run: hv.Run, theorem: Theorem, *, m: int, r: float) -> Any:
-    found = fits(run, theorem, m=m, r=r)
+    trials = run.pick(quick=32, paper=128)
+    found = run.simulate_sparse(signal(D), m=m, r=r, estimator=theorem.estimator, trials=trials)
     return theorem.error(found.c, found.c_perp)
 
 
@@ -70,16 +66,16 @@ def _below(run: hv.Run, theorem: Theorem, r: float, eps: float) -> Iterator[hv.E
         )
         return
     median = hv.median(observed)
-    yield hv.at_most(median, bound.error, "the median error")
+    yield hv.at_most(median, bound.error, "The median error against the bound")
     enough = (m for m in SIZES if (errors(run, theorem, m=m, r=r) <= bound.error).all())
     m = next(enough, None)
     yield hv.context(
-        f"Outside the hypotheses: the theorem asks for m ≥ {bound.samples:.2g}. The bound is "
-        f"{bound.error / median.value:.3g} times the median error at m = {SIZES[-1]}. "
+        f"Outside the hypotheses: the theorem asks for {bound.samples:.2g} samples. The bound is "
+        f"{bound.error / median.value:.3g} times the median error at $m = {SIZES[-1]}$. "
         + (
-            f"Every trial met it at m = {m}, which is {bound.samples / m:.2g} times fewer."
+            f"Every trial met it at $m = {m}$, which is {bound.samples / m:.2g} times fewer."
             if m
-            else "Some trial exceeded it at every m that was tried."
+            else "Some trial exceeded it at every $m$ that was tried."
         ),
         required=bound.samples,
         enough=m,
@@ -88,8 +84,8 @@ def _below(run: hv.Run, theorem: Theorem, r: float, eps: float) -> Iterator[hv.E
 
 @hv.claim(
     "l1/thm-ii.3-empirical",
-    r"For admissible $r$ and $\varepsilon \ge 0.01$, the median error of the l1-SVM lies below "
-    "the bound of Remark II.4.2 already at $m = 400$.",
+    r"For $r = 6$ or 10 and admissible $\varepsilon \ge 0.01$, the median error of the "
+    rf"$\ell_1$-SVM is below the bound of Remark II.4.2 already {SETTING}.",
     paper=L1,
     source="Theorem II.3",
     kind="extension",
@@ -105,8 +101,8 @@ def l1_below(run: hv.Run, r: float, eps: float) -> Iterator[hv.Evidence]:
 
 @hv.claim(
     "l1/thm-iv.1-empirical",
-    r"For admissible $r$ and $\varepsilon \ge 0.02$, the median error of the l1,2-SVM lies below "
-    "the bound of Remark IV.2.1 already at $m = 400$.",
+    r"For $r = 6$ or 10 and admissible $\varepsilon \ge 0.02$, the median error of the "
+    rf"$\ell_{{1,2}}$-SVM is below the bound of Remark IV.2.1 already {SETTING}.",
     paper=L1,
     source="Theorem IV.1",
     kind="extension",

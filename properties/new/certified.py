@@ -3,10 +3,10 @@
 from collections.abc import Iterator
 from dataclasses import replace
 from fractions import Fraction
-
-import sympy as sp
+from typing import Any
 
 import hdverify as hv
+from hdverify.properties.l1.notation import INTEGRAL, LOSS, NOTATION, on_the_loss
 from hdverify.properties.new.paper import NEW
 
 FAMILIES = {"logistic": hv.Logistic, "gm": hv.GaussianMixture}
@@ -44,7 +44,8 @@ def _within(name: str, value: float, enclosure: tuple[float, float], error: str)
 @hv.claim(
     "new/threshold-certified",
     r"For each listed model, the floating-point threshold is within $10^{-10}$, relatively, of "
-    r"the true $\kappa_\star$. Linear features have $\zeta = 3$, and polynomial ones $\gamma = 2$.",
+    r"a root $\kappa_\star$ of $g(\kappa) = \kappa$. Linear features have $\zeta = 3$, and "
+    r"polynomial ones $\gamma = 2$.",
     paper=NEW,
     source="On Deng et al., Proposition 3.1",
     kind="extension",
@@ -98,34 +99,31 @@ def svm_certified(
 
 @hv.claim(
     "new/gm-threshold-monotone",
-    r"For the Gaussian mixture, $g$ of (16) strictly decreases in $s$ on $(0, \infty)$. So "
-    r"$\kappa_\star$ strictly decreases in $r > 0$ and in $\gamma > 0$, and increases in "
-    r"$\zeta \ge 1$.",
+    r"For the Gaussian mixture, let $F(t, s)$ be what (16) minimises. For $s > 0$, it is convex in "
+    r"$t$, falls at $t = 0$, and for $t > 0$ strictly falls in $s$. For $0 < \kappa \le 1$, "
+    r"$s^2/r^2$ rises with $\gamma > 0$ under (22), and falls with $\zeta \ge 1$ under (21). The "
+    "threshold with all features is lower at $r = 6$ than at $r = 5.875$.",
     paper=NEW,
     source="On Deng et al., (16)",
     kind="extension",
     expect="proved",
-    controls=[
-        hv.Control("the same of the threshold plus 3e-8 r", drift="3e-8"),
-        hv.Control("increasing in place of decreasing", sign=-1),
-    ],
-    note=r"Proved on the whole domain. The objective $F(t, s)$ of (15) is convex in $t$, grows "
-    r"without bound, and falls at $t = 0$, so its minimiser is positive. For $t > 0$ it strictly "
-    r"falls in $s$, and therefore so does its minimum. A parameter that raises $s(\kappa)$ lowers "
-    r"$g$, and with it the root of $g(\kappa) = \kappa$. The program proves the rows below; these "
-    "sentences join them.",
+    controls=[hv.Control("the same of the threshold plus 3e-8 r", drift="3e-8")],
+    note=r"These facts are all that is proved. An argument that no program checks draws the "
+    r"conclusion: the minimiser $t$ is positive, so $g$ falls in $s$, and so $\kappa_\star$ falls "
+    r"with $r$ and $\gamma$, and rises with $\zeta$.",
 )
-def gm_threshold_monotone(run: hv.Run, drift: str = "0", sign: int = 1) -> Iterator[hv.Evidence]:
-    margins, phi, Q = hv.calculus.margins, hv.calculus.phi, hv.calculus.Q
-    s, t = hv.calculus.symbols.s, hv.calculus.symbols.t
-    F = margins.mean_given_w(margins.SHORTFALL, hv.GaussianMixture).result
-    u = t * s / sp.sqrt(1 + t**2)
-    in_s = -2 * sign * t * sp.sqrt(1 + t**2) * (phi(u) - u * Q(u))
-    yield _step(
-        "The slope in $t$ at zero", hv.identical(F.diff(t).subs(t, 0), -2 * s * phi(sp.S.Zero))
-    )
-    yield _step("The slope in $s$", hv.identical(F.diff(s), in_s))
-    yield _step(r"$\varphi(u) > u Q(u)$", hv.decide("phi(u) > u*Q(u)", where={"u": HALF_LINE}))
+def gm_threshold_monotone(run: hv.Run, drift: str = "0") -> Iterator[hv.Evidence]:
+    objective: dict[str, Any] = {
+        "let": {"F": "E[neg(G*sqrt(1 + t^2) + t*s)^2]"}, "normal": ["G"], "assume": ["s > 0"],
+    }  # fmt: skip
+    for label, statement, t in (
+        ("$F$ is convex in $t$", "diff(F, t, 2) >= 0", LINE),
+        ("$F$ falls at $t = 0$", "diff(F, t) < 0", [0, 0]),
+    ):
+        yield _step(label, hv.decide(statement, where={"t": t, "s": HALF_LINE}, **objective))
+    objective["assume"] += ["t > 0"]
+    quadrant = {"t": HALF_LINE, "s": HALF_LINE}
+    yield _step("$F$ falls in $s$", hv.decide("diff(F, s) < 0", where=quadrant, **objective))
     for rule, name, relation, least in (
         (hv.Polynomial, "gamma", ">", 0),
         (hv.Linear, "zeta", "<", 1),
@@ -139,8 +137,8 @@ def gm_threshold_monotone(run: hv.Run, drift: str = "0", sign: int = 1) -> Itera
             ),
         )
     a, b = (hv.certify_threshold(hv.GaussianMixture(r)) for r in (5.875, 6))
-    label = f"$r = 5.875$ and $r = 6$, with certified thresholds {a[0]:.6g} and {b[0]:.6g}, obey it"
-    yield _below(label, f"{sign} * (b - a) + {drift} / 8", "0", a=a, b=b)
+    label = f"The certified threshold falls from {a[0]:.6g} at $r = 5.875$ to {b[0]:.6g} at $r = 6$"
+    yield _below(label, f"b - a + {drift} / 8", "0", a=a, b=b)
 
 
 constant = hv.formula(
@@ -157,55 +155,31 @@ constant = hv.formula(
     "paper's 0.57 is proved for the whole case at once, and could be 0.5792 but not 0.5793.",
 )
 
-_EXCESS = "pi * (E[pos(1 - c*r*abs(G) - c_perp*r*H)] - E[pos(1 - r*abs(G))])"
-_R_RANGE = ["1e-3", "1e3"]
+signal_loss = on_the_loss(
+    "new/eq-iii.15",
+    "pi*L(1, 0) <= sqrt(pi/2)/r",
+    words="(III.15) holds with half its right side:",
+    where={"r": HALF_LINE},
+    assume=["r > 0"],
+    control="pi*L(1, 0) <= 0.999*sqrt(pi/2)/r",
+    paper=NEW,
+    source="On Kolleck and Vybíral, (III.15)",
+    kind="extension",
+)
 
-
-@hv.claim(
+theorem_ii_2 = on_the_loss(
     "new/thm-ii.2",
-    r"Both lower bounds of Theorem II.2 on $\pi\, \mathbb{E}(f_a(w) - f_a(a))$ hold for every real "
-    r"$c$, every $c' > 0$, and $10^{-3} \le r \le 10^3$.",
+    "pi*(L(c_1, c_perp) - L(1, 0)) >= pi/2 + c_perp*r*sqrt(pi/2) - sqrt(pi/2)/r;"
+    "pi*(L(c_2, c_perp) - L(1, 0))"
+    " >= sqrt(pi/2)*g(c_2*r) + c_perp/c_2*exp(-1/(2*c_2^2*r^2)) - sqrt(pi/2)/r",
+    words=r"Both bounds of Theorem II.2 hold with the term $\sqrt{2\pi}/r$ halved, and at "
+    rf"$c' = 0$ too. {NOTATION} Then",
+    where={"c_1": ["-inf", 0], "c_2": HALF_LINE, "c_perp": HALF_LINE, "r": HALF_LINE},
+    assume=["c_2 > 0", "r > 0"],
+    let=LOSS | INTEGRAL,
+    uses=["l1/step-ii.2-case-1", "l1/step-ii.2-case-2", signal_loss],
+    control="pi*(L(c_1, c_perp) - L(1, 0)) >= pi/2 + 1.01*c_perp*r*sqrt(pi/2) - sqrt(pi/2)/r",
     paper=NEW,
     source="On Kolleck and Vybíral, Theorem II.2",
     kind="extension",
-    expect="proved",
-    cases=[{"case": "c <= 0"}, {"case": "c > 0"}],
-    controls=[
-        hv.Control("the term in c' 0.01% larger", at={"case": "c <= 0"}, factor="1.0001"),
-        hv.Control("the term in c' 80% larger", at={"case": "c > 0"}, factor="1.8"),
-    ],
-    note=r"Proved on the whole stated domain, from the expectations of Lemma III.11. With "
-    r"$y = -c' r H$, a minorant of the hinge is proved pointwise, its Gaussian mean is taken in "
-    r"closed form, and interval arithmetic compares that with the bound, in $B = c'r$ and "
-    r"$z = 1/(cr)$. If a step fails, the theorem itself is searched for a counterexample.",
 )
-def theorem_ii_2(run: hv.Run, case: str, factor: str = "1") -> Iterator[hv.Evidence]:
-    if case == "c <= 0":  # the hinge is pos(1 + x + y), with x = -c r |G|
-        hinge, minorant = "pos(1 + x + y)", "(1 + sign(y))/2 + pos(y)"
-        xs, cs, let, positive = HALF_LINE, ["-10", "0"], {"y": "-B*H"}, ["B"]
-        bound = f"pi/2 + {factor} * B * sqrt(pi/2)"
-    else:  # the hinge is pos(x + y), and the paper's integral is sqrt(pi/2) E pos(x)
-        hinge, minorant = "pos(x + y)", "pos(x)*(1 + sign(y))/2 + pos(y)*(1 + sign(x))/2"
-        xs, cs, let, positive = LINE, ["0.01", "10"], {"x": "1 - abs(G)/z", "y": "-B*H"}, ["B", "z"]
-        bound = f"pi/2 * E[pos(1 - abs(G)/z)] + {factor} * B * z * exp(-z^2/2)"
-    steps = {
-        "The loss at the signal, (III.15)": hv.decide(
-            "pi * E[pos(1 - r*abs(G))] <= sqrt(2*pi)/r", where={"r": _R_RANGE}, normal=["G"]
-        ),
-        "The minorant": hv.decide(f"{hinge} >= {minorant}", where={"x": xs, "y": LINE}),
-        "Its mean": hv.decide(
-            f"pi * E[{minorant}] >= {bound}",
-            where=dict.fromkeys(positive, HALF_LINE),
-            assume=[f"{name} > 0" for name in positive],
-            normal=["G", "H"],
-            let=let,
-        ),
-    }
-    yield from (_step(label, evidence) for label, evidence in steps.items())
-    if not all(map(_proved, steps.values())):
-        yield hv.decide(
-            f"{_EXCESS} >= {bound} - sqrt(2*pi)/r",
-            where={"c": cs, "c_perp": [0.001, 10], "r": _R_RANGE},
-            normal=["G", "H"],
-            let={"B": "c_perp*r"} | ({"z": "1/(c*r)"} if "z" in positive else {}),
-        )

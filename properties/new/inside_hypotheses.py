@@ -85,7 +85,7 @@ def _slack(label: str, errors: Any, gaps: Any, bound: float) -> hv.Evidence:
     )
 
 
-def _inside(name: str, divisor: float) -> hv.Claim:
+def _inside(name: str, divisor: float, written: str) -> hv.Claim:
     theorem = THEOREMS[name]
     bound, failure = theorem.bound, 1 - theorem.bound.probability
 
@@ -94,8 +94,8 @@ def _inside(name: str, divisor: float) -> hv.Claim:
             yield hv.undecided(f"These values miss the hypotheses: {', '.join(bound.unmet)}.")
             return
         m = run.pick(quick=theorem.m // SHRINK, paper=theorem.m)
-        inside, full = m >= bound.samples, f"Inside the hypotheses, at m = {theorem.m:,}"
-        label = full if inside else f"Outside the hypotheses, at m = {m:,}"
+        inside, full = m >= bound.samples, f"Inside the hypotheses, with {theorem.m:,} samples"
+        label = full if inside else f"Outside the hypotheses, with {m:,} samples"
         errors, gaps = _sample(run, theorem, m)
         chance = _exceeds(errors, bound.error / divisor)
         testable = failure if chance.low > failure else RULED_OUT  # too few trials to confirm more
@@ -107,23 +107,25 @@ def _inside(name: str, divisor: float) -> hv.Claim:
     return hv.Claim(
         id=f"new/thm-{name.lower()}-inside",
         statement=rf"At $d = 2$, $a \propto (5, 1)$, $R = {RADIUS}$, $r = {theorem.r}$, "
-        rf"$\varepsilon = {theorem.eps}$, $t = {T}$ and m = {theorem.m:,}, Theorem {name} says "
-        f"{theorem.error_tex} exceeds {bound.error:.4g} with probability at most {failure:.4f}. "
-        f"The test shows only that this chance is below {RULED_OUT}. The quick profile claims "
-        f"the same at m / {SHRINK}, outside the hypotheses, where a failure would be ours and not "
-        "the theorem's.",
+        rf"$\varepsilon = {theorem.eps}$ and $t = {T}$, the error {theorem.error_tex} exceeds the "
+        f"bound of Theorem {name}, {bound.error:.4g}, with a chance below {RULED_OUT}; the theorem "
+        f"says {failure:.4f}. The paper profile draws the {theorem.m:,} samples that the theorem "
+        f"requires, and the quick profile {SHRINK} times fewer, outside its hypotheses. The bound "
+        "is so loose that this tests it only for gross errors: the one that is planted, and "
+        f"caught, divides it by ${written}$.",
         check=check,
         paper=NEW,
         source=f"On Kolleck and Vybíral, Theorem {name}",
         kind="extension",
-        controls=[hv.Control(f"a bound {divisor:g} times smaller", divisor=divisor)],
-        note=f"This is weak evidence about the probability: a theorem that failed one time in "
-        f"ten would pass {TRIALS} trials with a chance of {0.9**TRIALS:.0%}. What the trials do "
-        "measure is the slack. Every sample is drawn, and each fit's duality gap covers them all.",
+        controls=[hv.Control(f"a bound ${written}$ times smaller", divisor=divisor)],
+        note="The sensitivity is that of the chance, and not of the bound. It is weak evidence: a "
+        f"theorem that failed one time in ten would pass {TRIALS} trials with a chance of "
+        f"{0.9**TRIALS:.0%}. What the trials do measure is the slack. Every sample is drawn, and "
+        "each fit's duality gap covers them all.",
     )
 
 
-inside = [_inside("II.3", divisor=500), _inside("IV.1", divisor=1e10)]
+inside = [_inside("II.3", 500, "500"), _inside("IV.1", 1e10, "10^{10}")]
 
 
 def _few(run: hv.Run, theorem: Theorem, m: int, trials: int) -> Any:
@@ -147,6 +149,6 @@ def _few(run: hv.Run, theorem: Theorem, m: int, trials: int) -> Any:
 )
 def few_samples_suffice(run: hv.Run, theorem: str, m: int = FEW) -> Iterator[hv.Evidence]:
     bound, errors = THEOREMS[theorem].bound, _few(run, THEOREMS[theorem], m, trials=512)
-    label = f"The chance of exceeding the bound at m = {m}"
+    label = f"The chance of exceeding the bound at $m = {m}$"
     yield hv.at_most(_exceeds(errors, bound.error), 1 - bound.probability, label)
     yield hv.context(f"The theorem requires {bound.samples / m:.2g} times as many samples.")
