@@ -1,4 +1,4 @@
-"""The general prediction, at the problems whose answer is known by other means."""
+"""The theory, at the problems whose answer is known by other means."""
 
 import math
 from typing import Any
@@ -12,6 +12,10 @@ from hdverify.properties.new.agreement import Findings, tied
 from hdverify.properties.new.paper import extension
 
 LINKS = {"logistic": expit, "probit": ndtr, "sign": lambda t: float(t > 0)}
+
+
+def phi(x: float) -> float:
+    return math.exp(-(x**2) / 2) / math.sqrt(2 * math.pi)
 
 
 def marchenko_pastur(r: float, noise: float, kappa: float, ridge: float) -> tuple[float, float]:
@@ -80,7 +84,7 @@ def square_loss(run: hv.Run, link: str, kappa: float, ridge: float) -> Findings:
     def mean(power: int) -> float:
         def term(u: float) -> Any:
             label = 0.8 * (2 * LINKS[link](2 * u - 0.5) - 1)
-            return u**power * label * math.exp(-(u**2) / 2) / math.sqrt(2 * math.pi)
+            return u**power * label * phi(u)
 
         return float(scipy.integrate.quad(term, -10, 10, points=[0.25], epsabs=1e-12)[0])
 
@@ -152,3 +156,20 @@ def conditional_means(run: hv.Run, s: float, mu: float, alpha: float) -> Finding
     x, weights, v, h = hv.MarginLaw(hv.Logistic(3), s).projected(mu, alpha)
     yield tied(np.sum(weights * x * v), mu, r"$\mathbb{E}[X V]$ and $\mu$")
     yield tied(np.sum(weights * x * h), alpha, r"$\mathbb{E}[X H]$ and $\alpha$")
+
+
+@extension(
+    "new/derived-hinge",
+    r"The closed form that hdverify derives for $\mathbb{E}[1 - r (c \lvert G \rvert + c' H)]_+$ "
+    "equals that mean, found by quadrature over $G$.",
+    source="On Kolleck and Vybíral, Lemma III.11",
+    cases=[{"c": 0.6, "c_perp": 0.8, "r": 2}, {"c": -1.5, "c_perp": 0.3, "r": 0.5}],
+)
+def derived_hinge(run: hv.Run, c: float, c_perp: float, r: float) -> hv.Evidence:
+    def given(g: float) -> Any:
+        z = (1 - r * c * g) / (r * c_perp)
+        return 2 * phi(g) * r * c_perp * (z * ndtr(z) + phi(z))
+
+    derived, point = hv.calculus.hinge.off_signal().result, {"c": c, "c_perp": c_perp, "r": r}
+    value = float(derived.subs({x: point[x.name] for x in derived.free_symbols}))
+    return tied(value, scipy.integrate.quad(given, 0, 10)[0], "Closed form and quadrature")
