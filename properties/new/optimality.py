@@ -167,7 +167,7 @@ def lazy_products(run: hv.Run) -> hv.Evidence:
 def both_fits(rng: np.random.Generator, estimator: str) -> dict[str, Any]:
     setting: dict[str, Any] = {"m": 20_000, "r": 3, "estimator": estimator, "trials": 1}
     setting["seed"] = int(rng.integers(2**32))
-    fits = {"streamed": hv.simulate_tall, "whole": hv.simulate_sparse}
+    fits: dict[str, Any] = {"streamed": hv.simulate_tall, "whole": hv.simulate_sparse}
     return {name: fit([5, 1], **setting).loss for name, fit in fits.items()}
 
 
