@@ -79,7 +79,7 @@ core = on_the_loss(
     assume=[*ADMISSIBLE, f"sqrt(2 - 2*rho) > {BOUND}*rho"],
     let=LOSS | COSINE,
     uses=["l1/step-ii.3-cases", "l1/step-ii.3-last"],
-    control=f"{EXCESS} > 10*eps",
+    control=f"{EXCESS} < eps",
     source="Theorem II.3, its deterministic core",
     kind="result",
     note="The theorem itself also needs Theorem II.1, which is not proved here. "
@@ -95,7 +95,7 @@ assembled = on_the_loss(
     assume=[*ADMISSIBLE, "t > 0", f"sqrt(2 - 2*rho) > {BOUND}*rho"],
     let=LOSS | COSINE | ENOUGH,
     uses=[core],
-    control=f"{EXCESS} > 100*({DEVIATION})",
+    control=f"{EXCESS} > 1000*({DEVIATION})",
     source="Theorem II.3, from Theorem II.1 and (II.8)",
     note="By (II.8), the minimiser's excess loss is not that large on the event of Theorem II.1. "
     "So Theorem II.3, in the explicit form of Remark II.4, holds if Theorem II.1 does.",

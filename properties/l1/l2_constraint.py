@@ -52,7 +52,7 @@ core = on_the_loss(
     assume=[*ADMISSIBLE, IN_THE_BALL, f"{GROWTH} > eps"],
     let=LOSS | J,
     uses=["l1/step-iv.1-sign", "l1/step-iv.1-sharpened"],
-    control=f"{EXCESS} > 10*eps",
+    control=f"{EXCESS} < eps",
     source="Theorem IV.1, its deterministic core",
     kind="result",
     note="Every admissible $r$ exceeds 5. This has the printed constant, though the printed proof "
@@ -70,7 +70,7 @@ assembled = on_the_loss(
     assume=[*ADMISSIBLE, "t > 0", IN_THE_BALL, f"{GROWTH} > eps"],
     let=LOSS | J | ENOUGH,
     uses=[core],
-    control=f"{EXCESS} > 100*({DEVIATION})",
+    control=f"{EXCESS} > 1000*({DEVIATION})",
     source="Theorem IV.1, from (IV.3) and (IV.4)",
     note="By the corrected (IV.4), the minimiser's excess loss is not that large on the event of "
     "(IV.3). So Theorem IV.1, in the explicit form of Remark IV.2.1, holds if Theorem II.1 does.",
@@ -96,7 +96,7 @@ def library_bound(
     root = math.sqrt(2 * math.pi)
     return as_printed(
         hv.l1l2_bound(d=d, radius=R, r=r, eps=eps, t=t),
-        error=math.sqrt(math.pi / 2) * eps / (r * (1 - math.exp(-1 / (2 * r**2)))),
+        error=math.sqrt(math.pi / 2) * eps / (r * -math.expm1(-1 / (2 * r**2))),
         samples=remark_samples(d, R, r, eps, t),
         failure=remark_failure(d, R, r, t),
         admissible=d >= 2 and R >= 1 and eps < 1 / 2 and r > 2 * root / (1 - 2 * eps),

@@ -35,7 +35,7 @@ ENOUGH = {"m": f"k*{SAMPLES}", "u": "t*r*R*sqrt(2*log(2*d))/sqrt(m)"}
 formula = partial(hv.formula, paper=L1, expect="proved")
 on_the_loss = partial(formula, normal=["G", "H"], let=LOSS)
 
-SETTINGS = {"d": hv.integers(1, 10**6), "R": hv.reals(0.5, 10), "r": hv.reals(0.05, 100)}
+SETTINGS = {"d": hv.integers(1, 10**6), "R": hv.reals(0.5, 10), "r": hv.reals(0.05, 10**4)}
 REMARK_SETTINGS = SETTINGS | {"eps": hv.reals(0.001, 0.6), "t": hv.reals(0.1, 10)}
 
 

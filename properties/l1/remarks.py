@@ -48,8 +48,9 @@ def sparse_vectors(run: hv.Run, a: list[int]) -> hv.Evidence:
     examples=20,
     known=[
         {"d": 2, "R": 1.0, "r": 9.8, "eps": 0.1, "t": 1.0} | change
-        for change in ({}, {"r": 9.79}, {"d": 1}, {"R": 0.99}, {"eps": 0.173, "r": 95.0, "t": 8.0})
-    ],
+        for change in ({}, {"r": 9.79}, {"d": 1}, {"R": 0.99})
+    ]
+    + [{"d": 1000, "R": 2.0, "r": 5000.0, "eps": eps, "t": 8.0} for eps in (0.1799, 0.1801)],
 )
 def library_bound(
     run: hv.Run, d: int, R: float, r: float, eps: float, t: float

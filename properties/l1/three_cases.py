@@ -47,7 +47,7 @@ first_two_cases = on_the_loss(
     where=RANGES,
     assume=[*ADMISSIBLE, "c*r <= 1"],
     uses=["l1/step-ii.2-case-1", "l1/step-ii.2-case-2", "l1/eq-iii.15", constant],
-    control=f"{EXCESS} > 10*eps",
+    control=f"{EXCESS} < eps",
     source="Proof of Theorem II.3, cases 1 and 2",
     kind="step",
     note=r"This includes $c_\perp = 0$, which the paper treats apart. Where the paper concludes "

@@ -109,7 +109,7 @@ def _inside(name: str, divisor: float, written: str) -> hv.Claim:
         statement=rf"At $d = 2$, $a \propto (5, 1)$, $R = {RADIUS}$, $r = {theorem.r}$, "
         rf"$\varepsilon = {theorem.eps}$ and $t = {T}$, the error {theorem.error_tex} exceeds the "
         f"bound of Theorem {name}, {bound.error:.4g}, with a chance below {RULED_OUT}; the theorem "
-        f"says {failure:.4f}. The paper profile draws the {theorem.m:,} samples that the theorem "
+        f"says at most {failure:.4f}. The paper profile draws the {theorem.m:,} samples that it "
         f"requires, and the quick profile {SHRINK} times fewer, outside its hypotheses. The bound "
         "is so loose that this tests it only for gross errors: the one that is planted, and "
         f"caught, divides it by ${written}$.",
