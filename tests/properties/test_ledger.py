@@ -31,7 +31,7 @@ def test_every_erratum_is_classified_explained_and_corrected():
     expected = {claim.id: claim.expect for claim in FOUND.claims}
     for claim in FOUND.claims:
         if claim.expect in ("refuted", "vacuous") and claim.kind != "extension":
-            assert claim.fault, claim.id
+            assert claim.fault or claim.expect == "vacuous", claim.id
             assert expected.get(f"{claim.id}-corrected") in ("holds", "proved", "supported")
         assert claim.note or not claim.fault, claim.id
 

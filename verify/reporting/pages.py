@@ -22,8 +22,8 @@ _MEANINGS = {
     Verdict.PROVED: "shown by exact algebra or interval arithmetic, on the whole stated domain",
     Verdict.SUPPORTED: (
         "survived a search or a test. Its sensitivity is the relative error in a bound or limit "
-        "that would have been caught. Where the statement has no magnitude, a planted error "
-        "stands in"
+        "that would have been caught: one near 100% or above means a loose bound, and a weak "
+        "check. Where the statement has no magnitude, a planted error stands in"
     ),
     Verdict.REFUTED: "has a confirmed counterexample inside its hypotheses",
     Verdict.VACUOUS: "says nothing on its whole stated domain",
