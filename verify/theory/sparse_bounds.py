@@ -93,9 +93,9 @@ def l1_bound(*, d: int, radius: float, r: float, eps: float, t: float = 1.0) -> 
 def l1l2_bound(*, d: int, radius: float, r: float, eps: float, t: float = 1.0) -> SparseBound:
     """The `SparseBound` of Kolleck and Vybíral for the l1,2-SVM: Theorem IV.1, as in Remark IV.2.
 
-    The error is the squared distance of the estimate from the signal. It has the printed constant,
-    which is half of what the printed proof gives. `d`, `radius`, `r`, `eps` and `t` are as in
-    `l1_bound`.
+    The error is the squared distance of the estimate from the signal, with the printed constant.
+    The printed proof gives twice as much, but a sharper estimate restores it: see the claim
+    l1/thm-iv.1. `d`, `radius`, `r`, `eps` and `t` are as in `l1_bound`.
     """
     radius, r, eps, t = _read(d, radius, r, eps=eps, t=t)
     hypotheses = {
