@@ -2,7 +2,6 @@
 
 import math
 from collections.abc import Callable
-from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -41,12 +40,13 @@ def conditions(rng: np.random.Generator, loss: str, regression: bool) -> dict[st
     """Both sides of each optimality condition. The solver's multipliers propose the slopes."""
     X = rng.normal(0.5, 1, (N, P))
     y = X[:, 0] + 2 * rng.standard_normal(N) + 1
+    options: dict[str, Any] = {"loss": loss, "ridge": RIDGE, "lasso": LASSO, "intercept": True}
     if regression:
-        problem, c = hv.Problem(hv.LinearRegression(1), loss=loss), np.ones(N)
+        problem, c = hv.Problem(hv.LinearRegression(1), **options), np.ones(N)
     else:
         y = np.where(y > np.quantile(y, 0.6), 1, -1)
-        problem, c = hv.Problem(hv.Logistic(1), loss=loss, class_weights=(3, 1)), 2 + y
-    fit = hv.solvers.solve(replace(problem, ridge=RIDGE, lasso=LASSO, intercept=True), X, y)
+        problem, c = hv.Problem(hv.Logistic(1), class_weights=(3, 1), **options), 2 + y
+    fit = hv.solvers.solve(problem, X, y)
     w, b = fit.weights.cpu().numpy(), float(fit.intercept) if fit.solved else math.nan
     t, sign = (y - X @ w - b, -1) if regression else (y * (X @ w + b), y)
     slopes = fit.dual.cpu().numpy() / c * (1 if regression else -1)
