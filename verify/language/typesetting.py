@@ -27,6 +27,7 @@ def typeset(
     random: Mapping[str, str] | None = None,
 ) -> str:
     """A sentence with the statement and its domain, with LaTeX between dollar signs."""
+    ranges, assume = _opened(ranges, assume)
     domain = [f"${symbol(name)} \\in {_range(span)}$" for name, span in ranges.items()]
     meanings = [f"${chain(f'{head} == {text}')}$" for head, text in let.items()]
     meanings += [f"${symbol(name)} \\sim N(0, 1)$" for name in normal]
@@ -35,6 +36,23 @@ def typeset(
     clauses = [f"{word} {', '.join(items)}" for word, items in parts if items]
     whole = _whole(statement, [signature(head)[0] for head in let])
     return " ".join([whole or f"${chain(statement)}$", *clauses]) + "."
+
+
+def _opened(
+    ranges: Mapping[str, Range], assume: Sequence[str]
+) -> tuple[dict[str, Range], list[str]]:
+    """A hypothesis such as x > 0, which only excludes an end of a range, is shown in the range."""
+    ranges, others = dict(ranges), []
+    for hypothesis in assume:
+        name, sign, end = [*hypothesis.split(maxsplit=2), "", ""][:3]
+        span = ranges.get(name)
+        if span and sign == ">" and span.low is not None and end == str(written(span.low)):
+            ranges[name] = span.above(span.low, strict=True)
+        elif span and sign == "<" and span.high is not None and end == str(written(span.high)):
+            ranges[name] = span.below(span.high, strict=True)
+        else:
+            others.append(hypothesis)
+    return ranges, others
 
 
 def _whole(text: str, declared: Sequence[str]) -> str:
@@ -83,6 +101,8 @@ def expression(text: str) -> str:
 def _range(span: Range) -> str:
     left = r"(-\infty" if span.low is None else f"[{_number(str(written(span.low)))}"
     right = r"\infty)" if span.high is None else f"{_number(str(written(span.high)))}]"
+    left = f"({left[1:]}" if span.open_low else left
+    right = f"{right[:-1]})" if span.open_high else right
     return rf"{left}, {right}" + (r" \cap \mathbb{Z}" if span.whole else "")
 
 

@@ -32,14 +32,14 @@ def holds(record: Record) -> bool:
 def _standing(records: Sequence[Record]) -> Iterator[str]:
     main = [record for record in records if record["kind"] == "result"]
     if main and all(map(holds, main)):
-        yield "Every main result that was checked holds."
+        yield "Every main result passed its check."
     elif main:
         yield f"Of the main results, {_share(sum(map(holds, main)), len(main))}."
     yield f"Of all the claims, {_share(sum(map(holds, records)), len(records))}."
 
 
 def _share(part: int, whole: int) -> str:
-    return f"{part} of {whole} hold{'s' * (part == 1)}"
+    return f"{part} of {whole} {'is' if part == 1 else 'are'} proved or supported"
 
 
 def _failing(records: Sequence[Record], papers: Mapping[str, Paper]) -> Iterator[str]:
@@ -51,7 +51,7 @@ def _failing(records: Sequence[Record], papers: Mapping[str, Paper]) -> Iterator
         yield f"A counterexample refutes {_named(refuted)}."
     for record in (r for r in groups.get("unjustified step", ()) if r["affects"]):
         step = md.link(errata.title(record, papers[record["id"]]), errata.anchor(record))
-        yield f"A gap remains in the proof of {errata.affected(record)} ({step})."
+        yield f"As printed, the argument for {errata.affected(record)} has a gap ({step})."
     if extensions:
         yield f"Among extensions, which are not errata, the check rejects {_named(extensions)}."
     if not (groups or extensions):

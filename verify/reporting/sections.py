@@ -57,7 +57,8 @@ def note(record: Record) -> list[str]:
 def verdict(record: Record) -> str:
     missed = any(control["verdict"] != "refuted" for control in record["controls"])
     surprise = "a planted error was missed" if missed else f"expected: {record['expected']}"
-    words = ", ".join(filter(None, [f"**{record['verdict']}**", notation.powers(margin(record))]))
+    size = "compared exactly" if record["sensitivity"] == 0 else notation.powers(margin(record))
+    words = ", ".join(filter(None, [f"**{record['verdict']}**", size]))
     return words if record["as_expected"] else f"{words} ({surprise})"
 
 

@@ -84,13 +84,13 @@ def test_errata_are_ranked_by_their_kind_and_by_what_rests_on_them(audit):
 def test_the_opening_follows_the_verdicts_and_not_the_expectations(audit):
     audit()
     index = (OUT / "README.md").read_text()
-    assert "Every main result that was checked holds. Of all the claims, 3 of 7 hold." in index
+    assert "Every main result passed its check. Of all the claims, 3 of 7 are proved" in index
     assert "1 unjustified step, 2 faulty steps and 1 misprint" in index and "All is well" in index
 
     wrong = AUDIT.replace("<= 2*lam", "<= lam").replace('"lam <= 1"', '"lam <= 3"')
     assert audit(source=wrong.replace("lam >= 0", "lam >= 1")).code == 1
     index = (OUT / "README.md").read_text()
-    assert "Of the main results, 0 of 1 hold." in index and "All is well" not in index
+    assert "Of the main results, 0 of 1 are proved" in index and "All is well" not in index
     assert "list 2 refuted claims and 2 faulty steps." in index
 
 
@@ -205,3 +205,10 @@ def test_a_rounded_value_is_not_shown_as_exact():
 )
 def test_a_comparison_shows_the_digits_that_decide_it(comparison, summary):
     assert comparison().summary == summary
+
+
+def test_a_hypothesis_that_excludes_an_end_is_shown_as_an_open_range():
+    where, assume = {"x": [0, 1], "k": [0, 9]}, ["x > 0", "x < 1", "k > 0", "x > 0.5", "x > 0 + k"]
+    claim = hv.formula("a", "x < 2", where=where, integer=["k"], assume=assume)
+    domain = r"$x \in (0, 1)$, $k \in [1, 9] \cap \mathbb{Z}$ with $x \gt 0.5$, $x \gt 0 + k$."
+    assert claim.statement.endswith(domain)
