@@ -28,7 +28,7 @@ _AT_A_GLANCE = {(-1,): ">", (-1, 0): ">=", (1,): ">", (0, 1): ">=", (-1, 1): "!=
 
 def polynomials(goal: Goal) -> Iterator[Reduction]:
     if counterexample(goal) is None:
-        yield Reduction("as a fact about polynomials, which z3 has decided")
+        yield Reduction("as a fact about polynomials, which z3-solver has decided")
 
 
 def counterexample(goal: Goal) -> Point | None:

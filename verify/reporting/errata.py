@@ -44,7 +44,7 @@ GROUPS = {
         "missing hypotheses",
         "The statement needs a condition that it does not name.",
     ),
-    "misprint": Group("misprint", "misprints", "The context shows what was meant."),
+    "misprint": Group("misprint", "misprints", "A slip in a symbol, a number or a reference."),
     "vacuous": Group("vacuous claim", "vacuous claims", "Each is true, but says nothing."),
 }
 
