@@ -9,7 +9,7 @@ import numpy as np
 import scipy
 
 import hdverify as hv
-from hdverify.properties.dd.paper import NONNEGATIVE, PAPER, REAL, Findings, build
+from hdverify.properties.dd.paper import NONNEGATIVE, PAPER, Findings, build
 
 if TYPE_CHECKING:
     from torch import Tensor
@@ -111,10 +111,10 @@ def lemma_c1(run: hv.Run, r: float, ratio: float) -> hv.Evidence:
 
 
 SUBSTITUTION: dict[str, Any] = {
-    "statement": "sqrt(1 + t^2)*x + t*s == (x + rho*s)/sqrt(1 - rho^2)",
-    "words": r"The substitution of $t$ for $\rho$ turns the separability condition into (16), "
-    r"at each value $x$ of the Gaussian variable:",
-    "where": {"rho": [-1, 1], "s": NONNEGATIVE, "x": REAL},
+    "statement": "sqrt(1 + t^2) == 1/sqrt(1 - rho^2)",
+    "words": r"The substitution of $t$ for $\rho$ gives the Gaussian variable the coefficient that "
+    "it has in (16):",
+    "where": {"rho": [-1, 1]},
     "assume": ["rho^2 < 1"],
     "paper": PAPER,
     "source": "End of Appendix C.4",

@@ -166,7 +166,8 @@ training_error = hv.formula(
     expect="refuted",
     fault="misprint",
     note="The second form of the training error counts the samples that are classified correctly: "
-    r"$\gt$ stands for $\lt$. The paper uses only the first form, so no result is affected.",
+    r"$\gt$ stands for $\lt$. The rest of the paper fits the first form, so no result "
+    "is affected.",
 )
 
 corrected_training_error = hv.formula(

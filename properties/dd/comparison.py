@@ -122,7 +122,7 @@ eq_45a = hv.formula(
 corrected_45a = hv.formula(
     "dd/eq-45a-corrected",
     "P[phi_0 + G/sqrt(n) <= phi_0 - eps] <= exp(-n*eps^2/2)/2",
-    words=COST + r" the event with $-\varepsilon$ has a probability that is summable in $n$:",
+    words=COST + r" the event with $-\varepsilon$ has a probability that falls geometrically:",
     where={"phi_0": [0, 1], "eps": [0, 1], "n": [1, "inf"]},
     assume=["eps > 0"],
     normal=["G"],
@@ -133,9 +133,7 @@ corrected_45a = hv.formula(
 borel_cantelli = hv.formula(
     "dd/borel-cantelli-independence",
     "limit(P[U <= 1/k], k, inf) == 0; sum(P[U <= 1/k], k, 1, n) >= log(n + 1)",
-    words=r"The converse of the Borel-Cantelli lemma needs independence. The nested events "
-    r"$U \le 1/k$ have probabilities that tend to 0, so only finitely many occur, yet the sum "
-    "diverges:",
+    words=r"The probabilities of the events $U \le 1/k$ tend to 0, and their sum diverges:",
     where={"n": [1, "inf"]},
     integer=["n"],
     random={"U": "uniform(0, 1)"},
@@ -143,7 +141,8 @@ borel_cantelli = hv.formula(
     paper=PAPER,
     source="Appendices B.2 and B.3",
     kind="extension",
-    note=r"This is no erratum. The proofs of Theorems A.1 and A.2 say that the auxiliary problems "
-    r"are drawn independently for each $n$, so the hypotheses (35), (36) and (38) must be read "
-    "under that law, although the theorems do not repeat it.",
+    note="The events are nested, so almost surely only finitely many occur: the converse of the "
+    "Borel-Cantelli lemma needs independence. This is no erratum. The proofs of Theorems A.1 and "
+    "A.2 say that the auxiliary problems are drawn independently for each $n$, so the hypotheses "
+    "(35), (36) and (38) must be read under that law, although the theorems do not repeat it.",
 )

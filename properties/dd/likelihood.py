@@ -38,7 +38,9 @@ step_radius = hv.formula(
     kind="extension",
     expect="refuted",
     cases=[{"kappa": 0.02, "B": 0.2}],
-    note=r"It fails where the norm is below 1/2. The proof has assumed $B \ge \sqrt{2}$ by then.",
+    note=r"The paper offers $B \gt 2(\alpha^2 + \mu^2)$ as large enough, probably for twice the "
+    r"norm. Alone, that can fail where the norm is below 1/2. But the proof has assumed "
+    r"$B \ge \sqrt{2}$ by then, and the two conditions suffice: see dd/step-133-radius.",
 )
 def radius_alone(run: hv.Run, kappa: float, B: float) -> hv.Evidence:
     star = hv.predict(build("logistic", 2, zeta=3), kappa)
@@ -165,8 +167,9 @@ def ml_convex(run: hv.Run, r: float, ratio: float, alpha: float) -> Findings:
 step_151 = hv.formula(
     "dd/step-151",
     "limit(sqrt(alpha)*(alpha/4*P[abs(alpha^2*G) <= sqrt(alpha)/2] - kappa)/2, alpha, inf) == inf",
-    words=r"The right side of (151) tends to infinity. So then does this upper bound on it, which "
-    r"takes $\Upsilon = \alpha^2$, bounds the square by $\alpha/4$, and drops $H$ from the event:",
+    words=r"Below the threshold, the right side of (151) tends to infinity. So then does this "
+    r"upper bound on it, which takes $\Upsilon = \alpha^2$, bounds the square by $\alpha/4$, and "
+    "drops $H$ from the event. Every $\\kappa$ here is below the threshold of a weak signal:",
     where={"kappa": [0.1, 0.3]},
     normal=["G"],
     paper=PAPER,

@@ -24,12 +24,6 @@ METHOD = (
 )
 
 
-@hv.batched(floats=lambda n, p, **_: n * p)
-def separable(draws: hv.Draws, model: hv.Model, n: int, p: int) -> Any:
-    found = hv.solvers.separability(*hv.draw_data(draws, model, n=n, p=p))
-    return found.separable.double().where(found.solved, math.nan)
-
-
 def limits_hold(run: hv.Run, n: int, trials: int, kappa: float, **setting: Any) -> Findings:
     """The simulated risk, cosine and norm tend to the predicted ones."""
     model = build(**setting)

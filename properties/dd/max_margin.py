@@ -8,6 +8,7 @@ import scipy
 import hdverify as hv
 from hdverify.properties.dd.paper import (
     ERROR,
+    FAR,
     MODELS,
     NONNEGATIVE,
     PAPER,
@@ -19,8 +20,8 @@ from hdverify.properties.dd.paper import (
 )
 
 LOGISTIC = {"r": hv.reals(0.1, 20), "share": hv.reals(0.01, 0.99)}
+SHARE = "The variable share is $s^2/r^2$."
 ABOVE = {"ratio": hv.reals(1.01, 40)}  # kappa over g
-FAR = 1e30  # a q that stands for infinity
 RHOS = np.linspace(-1, 1, 21)
 
 
@@ -37,7 +38,8 @@ RHOS = np.linspace(-1, 1, 21)
         "q": hv.reals(0.05, 100),
         "ratio": hv.reals(1.01, 10),
     },
-    note=r"$\eta$ is taken from (19). The lemma's own display has a stray minimum over $\rho$.",
+    note=r"$\eta$ is taken from (19). The lemma's own display has a stray minimum over $\rho$. "
+    + SHARE,
 )
 def lemma_e1(
     run: hv.Run, r: float, share: float, kappa: float, rho: float, q: float, ratio: float
@@ -78,7 +80,7 @@ lemma_e1_core = hv.formula(
     examples=10,
     note=r"The paper writes each term of its chain under a limit. All the limits are infinite, so "
     r"the chain is true as printed. Without the limits it would need the term $-\kappa$ and the "
-    r"factor $P(M \le 0)$.",
+    rf"factor $P(M \le 0)$. {SHARE}",
     controls=[hv.Control("the last limit without the factor P(M <= 0)", power=0)],
 )
 def step_115(
@@ -91,14 +93,16 @@ def step_115(
         means.append([terms.sum(), terms[m <= 0].sum(), weights[m <= 0].sum()])
     whole, part, chance = np.min(means, axis=0)
     scaled = np.array([q**2 * hv.eta_bar(V, q, kappa), whole, part / chance**power])
-    yield hv.at_most(np.abs(scaled - 1).max(), 1e-3, "The largest relative distance", error=ERROR)
+    yield hv.at_most(
+        np.abs(scaled - 1).max(), 1e-3, "The largest relative gap, and 0.1%", error=ERROR
+    )
 
 
 corrected_115 = hv.formula(
     "dd/step-115-corrected",
     "neg(M - 1/q)^2 >= cases(M <= 0, neg(M - 1/q)^2, 0) >= cases(M <= 0, 1, 0)/q^2",
-    words=r"The chain for (115) without its limits, at each value of "
-    r"$M = \rho V + \sqrt{1 - \rho^2} H$:",
+    words=r"Before the limits are taken, the chain for (115) keeps an indicator. At each "
+    r"value of $M = \rho V + \sqrt{1 - \rho^2} H$:",
     where={"M": REAL, "q": NONNEGATIVE},
     assume=["q > 0"],
     control="cases(M <= 0, neg(M - 1/q)^2, 0) >= 1/q^2",
@@ -122,7 +126,7 @@ corrected_115 = hv.formula(
     known=[{"r": 2.0, "share": 0.5, "kappa": 1.0}],
     note=r"The chain drops a factor $1 - \rho^2$ from a negative number, which lowers it. One line "
     r"also lacks its $-\kappa$, but putting that back does not mend the chain. Only the sign of "
-    r"the limit is needed, so (116) and Proposition 3.3 stand.",
+    f"the limit is needed, so (116) and Proposition 3.3 stand. {SHARE}",
 )
 def step_117(run: hv.Run, r: float, share: float, kappa: float) -> hv.Evidence:
     V = law("logistic", r, share)
@@ -139,7 +143,7 @@ def step_117(run: hv.Run, r: float, share: float, kappa: float) -> hv.Evidence:
     kind="step",
     over={**LOGISTIC, **ABOVE},
     examples=30,
-    note=r"Here ratio is $\kappa/g$.",
+    note=rf"{SHARE} The variable ratio is $\kappa/g$.",
 )
 def corrected_117(run: hv.Run, r: float, share: float, ratio: float) -> hv.Evidence:
     V = law("logistic", r, share)
@@ -153,7 +157,8 @@ step_117_core = hv.formula(
     "dd/step-117-core",
     "E[neg(rho*v + sqrt(1 - rho^2)*H)^2] - (1 - rho^2)*kappa "
     "== (E[neg(t*v + H)^2] - kappa)/(1 + t^2)",
-    words=r"The core of that correction: $\eta$ without its $1/q$, given the value $v$ of $V$.",
+    words=r"The core of the correction of (117): $\eta$ without its $1/q$, given the value $v$ "
+    "of $V$.",
     let={"rho": "t/sqrt(1 + t^2)"},
     where={"t": REAL, "v": REAL, "kappa": NONNEGATIVE},
     normal=["H"],
@@ -166,7 +171,8 @@ step_117_core = hv.formula(
 @hv.claim(
     "dd/svm-unique",
     r"Above the threshold $\bar\eta$ has one zero, $q^\star$, and $\eta(q^\star, \cdot)$ has one "
-    r"minimiser, $\rho^\star$.",
+    r"minimiser, $\rho^\star$. Checked with $s = r$, on the sign of $\bar\eta$ on each side of "
+    r"$q^\star$, and on that of $\eta(q^\star, \rho)$ at $\rho$ more than 0.001 from $\rho^\star$.",
     paper=PAPER,
     source="Proposition 3.3 and Appendix E",
     over={
@@ -177,8 +183,8 @@ step_117_core = hv.formula(
         "rho": hv.reals(-0.999, 0.999),
     },
     examples=40,
-    note=r"The search looks for a second zero at factor times or over $q^\star$, and for a second "
-    r"minimiser at $\rho$ and on a grid. Here $s = r$, and ratio is $\kappa/\kappa_\star$.",
+    note=r"The two sides are $q^\star$ times factor, and $q^\star$ over it. The variable ratio is "
+    r"$\kappa/\kappa_\star$. A grid of 21 values is tried beside each $\rho$.",
     controls=[hv.Control("the zero lies 0.1% higher", shift=1.001)],
 )
 def svm_unique(

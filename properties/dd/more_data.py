@@ -36,12 +36,13 @@ def more_data_linear(run: hv.Run) -> Findings:
     paper=PAPER,
     source="Section 4.3 and Figure 6",
     fault="does not follow",
-    note="Our curves are in the order that the paper reports. It infers that more training "
-    "examples may hurt. That does not follow, since the three curves are for different "
-    "distributions of the data. Rule (22) ties the signal to $p/n$, so a larger $n$ also moves "
-    "signal out of the first $p$ features: $s^2/r^2$ is 0.79, 0.61 and 0.49. Held at 0.79, the "
-    "risk falls with $n$: 0.364, 0.328 and 0.307. With the distribution fixed, more data help at "
-    "every size that we tried. No proposition is affected.",
+    note="Our curves are in the order that the paper reports. From that order it infers that more "
+    "training examples may hurt. But the three curves are for different distributions of the "
+    "data. Rule (22) ties the signal to $p/n$, so a larger $n$ also moves signal out of the first "
+    "$p$ features: for $n = d/3$, $2d/3$ and $d$, $s^2/r^2$ is 0.79, 0.61 and 0.49. Held at 0.79, "
+    "the risk falls with $n$: 0.364, 0.328 and 0.307. So the figure does not isolate the effect "
+    "of $n$. That is no proof that more data never hurt, and it says nothing against the other "
+    "works that the paper cites for the effect. No proposition is affected.",
 )
 def more_data_polynomial(run: hv.Run) -> Findings:
     few, more, most = hv.predict(build("logistic", 5, gamma=2), 0.4 * np.array(ZETAS)).risk

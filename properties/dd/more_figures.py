@@ -2,13 +2,13 @@
 
 from __future__ import annotations
 
+import math
 from typing import Any
 
 import numpy as np
 
 import hdverify as hv
 from hdverify.properties.dd.descent import NOT_SEPARABLE, SEPARABLE, STEPS, TRIALS, distances
-from hdverify.properties.dd.limits import separable
 from hdverify.properties.dd.paper import PAPER, build
 
 TRANSITIONS = {
@@ -42,6 +42,12 @@ def figure_descent(run: hv.Run, figure: Any) -> str:
         "by the current loss. Both step sizes are small enough that the loss always falls. The "
         "floor on the left is the accuracy of the ML solver."
     )
+
+
+@hv.batched(floats=lambda n, p, **_: n * p)
+def separable(draws: hv.Draws, model: hv.Model, n: int, p: int) -> Any:
+    found = hv.solvers.separability(*hv.draw_data(draws, model, n=n, p=p))
+    return found.separable.double().where(found.solved, math.nan)
 
 
 @hv.figure(

@@ -66,11 +66,11 @@ def optimum_linear(run: hv.Run, **setting: Any) -> hv.Evidence:
     cases=CAPTIONS[3][-1:],
     expect="refuted",
     fault="misprint",
-    note="The text cites Figures 3 and 5 as examples. This finding rests on the caption's "
-    "parameters and on the curve that we compute from Propositions 3.2 and 3.3, and not on the "
-    "plot, which we did not have. The slip may be in the caption or in the reference: the remark "
-    "holds at $r = 2$, a value that Remark 1 ascribes to this figure. Its point, that the best "
-    r"$\kappa$ can lie below the threshold, stands, and Figure 5 is an example.",
+    note="The text cites Figures 3 and 5 as examples, and only Figure 5 is one by our curves. We "
+    "compute them from the captions' parameters and Propositions 3.2 and 3.3, and did not have "
+    "the plots. So we cannot tell whether the slip is in the reference or in the caption: with "
+    r"$r = 2$ in place of 10 the remark holds. Its point, that the best $\kappa$ can lie below the "
+    "threshold, stands.",
 )
 def optimum_fig_3(run: hv.Run, **setting: Any) -> hv.Evidence:
     return best_lies("below", build(**setting))

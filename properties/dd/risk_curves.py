@@ -60,12 +60,13 @@ def eq_22(run: hv.Run, model: str, r: float, gamma: float) -> Findings:
 
 @hv.claim(
     "dd/simulations-agree",
-    "In the settings of Figures 1 and 4, the risk of fits to whole data sets, of 50 and 200 "
-    "samples, approaches the predicted curve on both sides of the threshold.",
+    "The risk of fits to whole data sets, of 50 and 200 samples, approaches the predicted curve. "
+    "Checked in one setting each of Figures 1 and 4, at one point on each side of the threshold.",
     paper=PAPER,
     source="Section 4.2",
     cases=[{**setting, "kappa": kappa} for setting in SAMPLED[1:3] for kappa in (0.2, 1)],
-    note="Unlike the tests of Propositions 3.2 and 3.3, these trials draw the matrix of features.",
+    note="Unlike the tests of Propositions 3.2 and 3.3, these trials draw the matrix of features. "
+    "The text does not give the $r$ of Figure 1, so we take that of Figure 3.",
 )
 def simulations_agree(run: hv.Run, kappa: float, **setting: Any) -> hv.Evidence:
     model, n = build(**setting), run.size(200)
@@ -117,7 +118,7 @@ def double_descent(run: hv.Run, **setting: Any) -> Findings:
 def second_descent(run: hv.Run, **setting: Any) -> hv.Evidence:
     risk = branch(build(**setting), "svm")
     if "zeta" in setting:
-        return hv.less(np.diff(risk).max(), 0, "The largest step of the risk", error=ERROR)
+        return hv.less(np.diff(risk).max(), 0, "The risk's largest step, and zero", error=ERROR)
     label = "The least risk, and that at the lower of the two ends"
     return hv.less(risk.min(), min(risk[0], risk[-1]), label, error=ERROR)
 
@@ -169,8 +170,10 @@ def corrected_margin(run: hv.Run, **setting: Any) -> hv.Evidence:
 def margin_monotone(run: hv.Run, power: float = 0.5, **setting: Any) -> Findings:
     kappa, q = (branch(build(**setting), "svm", name) for name in ("kappa", "q"))
     product, ratio = np.diff(np.log([kappa**power * q, kappa**power / q]))
-    yield hv.less(product.max(), 0, "The product's largest relative step", error=2 * ERROR)
-    yield hv.greater(ratio.min(), 0, "The ratio's smallest relative step", error=2 * ERROR)
+    yield hv.less(
+        product.max(), 0, "The product's largest relative step, and zero", error=2 * ERROR
+    )
+    yield hv.greater(ratio.min(), 0, "The ratio's least relative step, and zero", error=2 * ERROR)
 
 
 @hv.claim(

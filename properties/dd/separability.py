@@ -9,6 +9,7 @@ import hdverify as hv
 from hdverify.properties.dd.paper import MODELS, PAPER, QUADRATURE, Findings, build, g, law
 
 RULES = {"rule": hv.choices("zeta", "gamma"), "parameter": hv.reals(1, 10)}
+RULE = r"The variable parameter is $\zeta$ of (21) or $\gamma$ of (22), as the variable rule says."
 TWO_KAPPAS = {"kappa": hv.reals(0.01, 0.5), "ratio": hv.reals(1.01, 2)}
 
 
@@ -28,6 +29,7 @@ def one_root(model: hv.Model, kappa: float, ratio: float) -> Findings:
     source="Lemma D.1",
     over={"r": hv.reals(0.1, 100), **RULES, **TWO_KAPPAS},
     examples=40,
+    note=RULE,
 )
 def lemma_d1(
     run: hv.Run, r: float, rule: str, parameter: float, kappa: float, ratio: float
@@ -37,12 +39,13 @@ def lemma_d1(
 
 @hv.claim(
     "dd/lemma-d1-gm",
-    "Lemma D.1 holds for the Gaussian mixture too.",
+    r"For the Gaussian mixture under (21) and (22), $g$ decreases strictly, and "
+    r"$g(\kappa) = \kappa$ has a root in $(0, 1/2)$.",
     paper=PAPER,
-    source="Lemma D.1",
-    kind="extension",
+    source="Proposition 3.1 and Lemma D.1",
     over={"r": hv.reals(0.1, 4), **RULES, **TWO_KAPPAS},
     examples=40,
+    note=f"The lemma is stated for the logistic model, and the proposition for both. {RULE}",
 )
 def lemma_d1_gm(
     run: hv.Run, r: float, rule: str, parameter: float, kappa: float, ratio: float
@@ -58,6 +61,7 @@ def lemma_d1_gm(
     kind="extension",
     over={"model": MODELS, "r": hv.reals(0.1, 10), **RULES, "ratio": hv.reals(1.01, 3)},
     examples=30,
+    note=f"{RULE} It and $r$ are each multiplied by ratio in turn.",
 )
 def threshold_monotone(
     run: hv.Run, model: str, r: float, rule: str, parameter: float, ratio: float

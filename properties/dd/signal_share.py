@@ -20,13 +20,14 @@ SUM = "u*e*w + sqrt(1 + u^2 - e^2*u^2)*R"  # (113) at t = u and epsilon = e, whe
     over={"r": hv.reals(0.1, 100), "epsilon": hv.reals(0, 0.99), "step": hv.reals(0.01, 1)},
     assume=lambda epsilon, step: epsilon + step <= 1,
     examples=60,
+    note=r"It is compared at $\epsilon$, and at $\epsilon$ plus step.",
 )
 def lemma_d2(run: hv.Run, r: float, epsilon: float, step: float) -> Findings:
     start, before, after = (
         hv.threshold_function(law("logistic", r, e**2)) for e in (0, epsilon, epsilon + step)
     )
     yield hv.equal(start, 0.5, r"$\bar g(0)$, and its printed value", error=QUADRATURE)
-    yield hv.greater(before, after, r"$\bar g$ at $\varepsilon$, and a step on", error=QUADRATURE)
+    yield hv.greater(before, after, r"$\bar g$ at $\epsilon$, and a step on", error=QUADRATURE)
 
 
 lemma_d2_core = hv.formula(
@@ -88,19 +89,20 @@ def eq_113(run: hv.Run, r: float, epsilon: float, t: float, x: float) -> Finding
 
 step_114 = hv.formula(
     "dd/step-114",
-    "h(eps, t*delta) < h(delta*eps, t)",
-    words=r"For any real $t$, with $h$ as in (113), where $QY$ has the density $2f(rw)\psi(w)$:",
+    "h(epsilon, t*delta) < h(delta*epsilon, t)",
+    words=r"The inequality is strict for every $t$. Here $h(e, u)$ is $h_e(u)$ of (113), in which "
+    r"$QY$ has the density $2f(rw)\psi(w)$:",
     let={"h(e, u)": f"E[2*sigmoid(r*W)*neg({SUM.replace('w', 'W')})^2]"},
-    where={"r": [1, 5], "eps": [0.5, 1], "delta": [0.25, 0.5], "t": [0, 1]},
+    where={"r": [1, 5], "epsilon": [0.5, 1], "delta": [0.25, 0.5], "t": [0, 1]},
     normal=["W", "R"],
     paper=PAPER,
     source="(114)",
     kind="step",
     expect="refuted",
     fault="missing hypothesis",
-    note=r"A small point: at $t = 0$ both sides are 1/2. Lemma D.2 stands, since its proof says "
-    "that the weak inequality suffices. The strict decrease, which Lemma D.1 quotes, holds "
-    "wherever it was checked.",
+    note=r"A small point: the step needs $t \ne 0$, for at 0 both sides are 1/2. Lemma D.2 stands, "
+    "since its proof says that the weak inequality suffices. The strict decrease, which Lemma D.1 "
+    "quotes, holds wherever it was checked.",
 )
 
 

@@ -6,11 +6,10 @@ import numpy as np
 
 import hdverify as hv
 from hdverify.properties.dd.limits import METHOD, distance_shrinks, limits_hold
-from hdverify.properties.dd.paper import ABOVE, CAPTIONS, ERROR, MODELS, PAPER, Findings, build
+from hdverify.properties.dd.paper import ABOVE, CAPTIONS, ERROR, FAR, MODELS, PAPER, Findings, build
 from hdverify.properties.dd.printed import Setting, least
 
 CASES = [{**CAPTIONS[figure][2], "kappa": 1.5} for figure in (3, 5)]
-FAR = 1e30  # a q that stands for infinity
 POLYNOMIAL = {"model": MODELS, "r": hv.reals(0.1, 5), "gamma": hv.reals(1, 20)}
 
 
@@ -48,8 +47,8 @@ def q_star_exists(model: hv.Model, kappa: float) -> hv.Evidence:
     affects=["Proposition 3.3"],
     cases=[{"model": "gm", "r": 1, "kappa": 0.05}],
     note=r"One sign is misprinted: $\kappa \lt \kappa_\star$ stands for $\kappa \gt \kappa_\star$. "
-    "The section's title, the proof and Section 4.2 all have it right, and with that sign the "
-    r"proposition stands. For the Gaussian mixture (gm) with $s = r = 1$, (20) exceeds "
+    "The section is on separable data, the proof and Section 4.2 have the right sign, and with it "
+    r"the proposition stands. For the Gaussian mixture (gm) with $s = r = 1$, (20) exceeds "
     r"$\mathbb{E}(G + 1)_-^2 - \kappa$, which is about $0.075 - \kappa$.",
 )
 def printed_regime(run: hv.Run, model: str, r: float, kappa: float) -> hv.Evidence:

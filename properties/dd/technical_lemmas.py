@@ -25,8 +25,8 @@ def tables(low: int, high: int, columns: int) -> st.SearchStrategy[Rows]:
     paper=PAPER,
     source="Lemma G.1",
     over={"kept": tables(-3, 3, 3), "excess": tables(0, 2, 3)},
-    note=r"The paper quotes it from its reference [KA20]. The rows of $\tilde X$ are kept, and "
-    "every other row is one of them plus an excess.",
+    note=r"The paper quotes it from its reference [KA20]. The table kept holds the rows of "
+    r"$\tilde X$. Every other row is one of them plus a row of the table excess.",
     controls=[hv.Control("a row may fall short of its partner by 1", shortfall=1)],
 )
 def lemma_g1(run: hv.Run, kept: Rows, excess: Rows, shortfall: int = 0) -> hv.Evidence:
@@ -105,7 +105,7 @@ def norms(objective: dict[int, int], radius: float = np.inf) -> set[int]:
     "dd/lemma-g3",
     r"If the norm of the minimiser within the ball of radius $\mathcal{B}$ tends to "
     r"$\theta^\star \gt 0$, so does that of the unconstrained minimiser. Checked on the objective "
-    r"$(w - z)^2$, with $u$ confined to 0 and bound for $\mathcal{B}$.",
+    r"$(w - z)^2$, which is (27) with $u$ confined to 0. The variable bound is $\mathcal{B}$.",
     paper=PAPER,
     source="Lemma G.3",
     expect="refuted",
