@@ -64,7 +64,7 @@ def _whole(text: str, declared: Sequence[str]) -> str:
 def chain(text: str) -> str:
     tex, last = "", None
     for left, relation, right in read_statement(text):
-        tex += "" if left is last else r" \quad \text{and} \quad " * bool(tex) + _node(left)
+        tex += "" if left is last else r" \quad \text{and} \quad " * bool(tex) + _end(left)
         tex, last = f"{tex} {_RELATIONS[relation]} {_end(right)}", right
     return tex
 

@@ -11,6 +11,7 @@ from dataclasses import dataclass
 from hdverify.symbolic.printing import for_github
 
 _TYPED_MATH = re.compile(r"(?<![\\$])\$(?=\S)([^$]+?)(?<=\S)\$(?!\d)")
+_OTHER_MATH = re.compile(r"(?<!\\)(?:\$\$([^$]+)\$\$|\\\[([^$]+?)\\\]|\\\(([^$]+?)\\\))")
 MATH = re.compile(r"\$`([^`]*)`\$")
 _MARKUP = re.compile(r"[\\`*_\[\]<>|#~&$@]|:(?=//|\w+:)|(?<=www)\.")
 _LIST_MARK = re.compile(r"^(\d+(?=[.)]( |$))|(?=[-+=]))")
@@ -36,13 +37,14 @@ def escaped(words: str) -> str:
 
 def text(words: str, plain: Callable[[str], str] = escaped) -> str:
     """A line with LaTeX between dollar signs set as mathematics. `plain` sets the rest."""
+    words = _OTHER_MATH.sub(lambda found: f"${''.join(found.groups('')).strip()}$", words)
     parts = _TYPED_MATH.split(" ".join(words.split()))
     joined = "".join(math(part) if k % 2 else plain(part) for k, part in enumerate(parts))
     return _LIST_MARK.sub(r"\1\\", joined)
 
 
 def math(tex: str) -> str:
-    tex = for_github(tex.replace("`", ""))
+    tex = for_github(re.sub(r"(?<!\\)%", r"\\%", tex.replace("`", "")))  # or it hides the rest
     return f"$`{tex}`$" if tex else ""
 
 

@@ -3,15 +3,24 @@
 import html
 import itertools
 import re
+import unicodedata
 from collections.abc import Iterator
+from contextlib import suppress
 from xml.etree.ElementTree import Element, tostring
 
 from latex2mathml.converter import convert_to_element
+from latex2mathml.symbols_parser import convert_symbol
 
 _LAYOUT = re.compile(  # the attributes that are kept: LaTeX could also ask for links and styles
     "accent.*|column.*|depth|display.*|fence|form|height|largeop|linethickness|[lr]space"
-    "|m..size|mathvariant|movablelimits|row.*|scriptlevel|separator|stretchy|width"
+    "|m..size|mathvariant|movablelimits|notation|row.*|scriptlevel|separator|stretchy|width"
 )
+_RESPELLED = {  # what the converter would show as source, number, or set in another font
+    r"\{aligned\}": "{split}",
+    r"\{align\}": "{align*}",
+    r"\\math(ds|bbm)\b": r"\\mathbb",
+    r"\\not\s*=": r"\\ne ",
+}
 _SIGNS = {"+", "\N{MINUS SIGN}"}
 _BREAK_AFTER = {*"=<>≤≥≠,", *_SIGNS}
 _UNSPACED = set("/|‖∞")
@@ -21,13 +30,17 @@ _LONG = 12  # parts of a formula that is set in pieces
 
 def pieces(tex: str, *, display: bool = False) -> list[str]:
     """The formula, cut where a line may break. Or its source, if it cannot be set."""
+    source = tex
+    for typed, known in _RESPELLED.items():
+        source = re.sub(typed, known, source)
     try:
-        [row] = convert_to_element(tex.replace("{aligned}", "{split}"))
+        [row] = convert_to_element(source)
     except Exception:  # the library's errors share no base class
         return [f"<code>{html.escape(tex)}</code>"]
     for element in row.iter():
         element.text = element.text and html.unescape(element.text)
         element.attrib = {k: v for k, v in element.attrib.items() if _LAYOUT.fullmatch(k)}
+        element.text = element.text and _characters(element.text, element)
     for element in row.iter():
         _space(element)
     found = []
@@ -35,6 +48,23 @@ def pieces(tex: str, *, display: bool = False) -> list[str]:
         (piece := Element("math", {"displaystyle": "true"} if display else {})).extend(parts)
         found.append(tostring(piece, encoding="unicode"))
     return found
+
+
+def _characters(text: str, element: Element) -> str:
+    """Chromium ignores `mathvariant`, so a letter in another font must be another character."""
+    if element.tag == "mtext":
+        return text.replace("\\lt\xa0", "<").replace("\\gt\xa0", ">")
+    if text.startswith("\\") and (sign := convert_symbol(text)):  # as after \big
+        return chr(int(sign, 16))
+    font = element.get("mathvariant", "normal").replace("-italic", " italic")
+    if len(text) == 1 and font != "normal":
+        letter = re.sub("LATIN |GREEK |LETTER |LUNATE ", "", unicodedata.name(text, ""))
+        for name in (f"MATHEMATICAL {font}", font.replace("fraktur", "black-letter")):
+            with suppress(KeyError):
+                text = unicodedata.lookup(f"{name} {letter}")
+                del element.attrib["mathvariant"]
+                break
+    return text
 
 
 def _space(element: Element) -> None:

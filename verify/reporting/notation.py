@@ -1,5 +1,6 @@
 """The engine writes its evidence in plain text. A page shows it with its symbols typeset."""
 
+import itertools
 import json
 import re
 from collections.abc import Iterator
@@ -8,16 +9,18 @@ from typing import Any
 
 from hdverify.claims.claim import Point
 from hdverify.language import typesetting
+from hdverify.language.functions import FUNCTIONS
 from hdverify.reporting import markdown as md
 
 DIGITS = 4  # of a value that was not typed, but found by a search or computed
-_TYPED_DIGITS = 7
+_TYPED_DIGITS, _MOST_DIGITS = 7, 12
 
 _RELATIONS = {"=", "==", "!=", "<", "<=", ">", ">="}
 _OPERATORS = {"+", "-", "*", "/", "^", *_RELATIONS}
 _NAME = re.compile(r"(?<![\w.])[A-Za-z]\w*(?![\w(\[])")
 _EXPONENT = re.compile(r"(?<![\w./-])(-?\d+(?:\.\d+)?)e([-+]?\d+)(?![\w/])")
 _RAISED = str.maketrans("-0123456789", "⁻⁰¹²³⁴⁵⁶⁷⁸⁹")
+_DOUBTFUL = re.compile(r"\d/\d+/\d|\bgamma\(")  # a list, and what need not be Euler's function
 _INTERVAL = re.compile(r"([\[(])(-?inf|[-+\d./e]+), (-?inf|[-+\d./e]+)([\])])")
 
 
@@ -31,10 +34,7 @@ def place(point: Point) -> str:
     pairs = []
     for name, value in point.items():
         short = _rounded(value)
-        if isinstance(value, str):
-            shown = " ".join(value.split())
-        else:
-            shown = powers(re.sub(r"(?<=\d)\.0\b", "", json.dumps(short, ensure_ascii=False)))
+        shown = " ".join((value if isinstance(value, str) else _written(short)).split())
         pairs.append(f"{variable(name)} {'=' if short == value else '≈'} {md.escaped(shown)}")
     return ", ".join(pairs)
 
@@ -53,23 +53,37 @@ def powers(words: str) -> str:
     return _EXPONENT.sub(power, words)
 
 
+def _written(value: Any) -> str:
+    if isinstance(value, list):
+        return f"[{', '.join(map(_written, value))}]"
+    if isinstance(value, float):
+        return powers(str(value).removesuffix(".0"))
+    return json.dumps(value, ensure_ascii=False)
+
+
 def _rounded(value: Any) -> Any:
+    """A value next to a round one, such as the end of a range, is not rounded to it."""
     if isinstance(value, list):
         return [_rounded(entry) for entry in value]
-    if isinstance(value, float):
-        digits = _TYPED_DIGITS if float(f"{value:.{_TYPED_DIGITS}g}") == value else DIGITS
-        return float(f"{value:.{digits}g}")
-    return value
+    if not isinstance(value, float) or _cut(value, _TYPED_DIGITS) == value:
+        return value
+    shorts = (_cut(value, digits) for digits in range(DIGITS, _MOST_DIGITS + 1))
+    return next((short for short in shorts if short != _cut(value, 1)), _cut(value, 1))
+
+
+def _cut(value: float, digits: int) -> float:
+    return float(f"{value:.{digits}g}")
 
 
 def _typeset(words: str) -> str:
     """With each relation, range and named symbol as mathematics."""
     pieces = []
-    for phrase in _phrases(words):
+    for before, phrase in itertools.pairwise(["", *_phrases(words)]):
         body = phrase.rstrip(".,:;")
         tex = None
-        with suppress(Exception):  # anyone's words, which need not be a formula
-            tex = _tex(body)
+        if not (before in FUNCTIONS and "/" in phrase):  # log n / n is not the log of a fraction
+            with suppress(Exception):  # anyone's words, which need not be a formula
+                tex = _tex(body)
         pieces.append(md.math(tex) + phrase[len(body) :] if tex else md.escaped(powers(phrase)))
     return " ".join(pieces)
 
@@ -80,11 +94,11 @@ def _tex(phrase: str) -> str | None:
         if ends := _INTERVAL.fullmatch(span):
             low, high = map(typesetting.expression, ends.group(2, 3))
             return rf"{typesetting.symbol(name)} \in {ends[1]}{low}, {high}{ends[4]}"
-        if not span and len(name) > 1:
+        if not span and len(name) > 1 and not (name.isalpha() and name.istitle()):  # Beta law
             return typesetting.symbol(name)
     names = set(_NAME.findall(phrase)) - {"inf", "pi"}
     formula = _RELATIONS & set(phrase.split()) and (names or "(" in phrase)
-    if formula and all(map(typesetting.is_symbol, names)):
+    if formula and all(map(typesetting.is_symbol, names)) and not _DOUBTFUL.search(phrase):
         return typesetting.chain(phrase.replace(" = ", " == "))
     return None
 

@@ -77,6 +77,11 @@ class Report:
         main = [record for record in records if record["kind"] == "result"]
         if shown := main or (records if paper is _OWN else []):
             yield _listing(shown, "Main result" if main else "Claim", statements=True)
+        if not main or len(main) < len(records):
+            figures = [figure for figure in self.selection.figures if _source(figure) == paper]
+            counts = {"claim": len(records), "figure": len(figures)}
+            held = md.series([md.count(number, noun) for noun, number in counts.items() if number])
+            yield f"{md.link('Its page', md.top(_page(paper)))} has {held}."
 
     def _summary(self, paper: Paper) -> str:
         """It was written beforehand, so it needs the whole paper checked, and all as expected."""

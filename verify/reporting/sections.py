@@ -3,6 +3,7 @@
 import itertools
 from collections.abc import Iterator, Sequence
 
+from hdverify.claims.verdicts import Verdict
 from hdverify.reporting import markdown as md
 from hdverify.reporting import notation
 from hdverify.reporting.records import Record, margin, strength
@@ -56,7 +57,9 @@ def note(record: Record) -> list[str]:
 
 def verdict(record: Record) -> str:
     missed = any(control["verdict"] != "refuted" for control in record["controls"])
-    surprise = "a planted error was missed" if missed else f"expected: {record['expected']}"
+    wrong = not Verdict(record["verdict"]).meets(record["expected"])
+    reasons = [f"expected: {record['expected']}" * wrong, "a planted error was missed" * missed]
+    surprise = "; ".join(filter(None, reasons))
     size = "compared exactly" if record["sensitivity"] == 0 else notation.powers(margin(record))
     words = ", ".join(filter(None, [f"**{record['verdict']}**", size]))
     return words if record["as_expected"] else f"{words} ({surprise})"

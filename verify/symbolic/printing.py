@@ -7,6 +7,7 @@ from sympy.printing.str import StrPrinter
 # A pipe ends a table cell, angle brackets open HTML, and Markdown eats a backslash before
 # punctuation. GitHub also refuses \operatorname.
 _SAFE = {
+    r"\operatorname*": r"\mathrm",
     r"\operatorname": r"\mathrm",
     r"\left|": r"\left\lvert ",
     r"\right|": r"\right\rvert ",

@@ -1,6 +1,7 @@
 """What a report says, and how each format lays it out."""
 
 import base64
+import html
 import json
 import re
 from html.parser import HTMLParser
@@ -181,15 +182,41 @@ def test_the_committed_pages_are_within_githubs_limits_and_can_all_be_set(path):
         ("A cost of $5 at n = 3", r"A cost of \$5 at $`n = 3`$"),
         ("diff(x) = 1 and *c*", r"diff(x) = 1 and \*c\*"),
         ("id 3e5a, (16) and a == ", "id 3e5a, (16) and a =="),
+        ("Beta law, at n = 20/40/80", "Beta law, at n = 20/40/80"),
+        ("log n / n = gamma(n)", "log n / n = gamma(n)"),
+        ("sin x / x = 1", "sin x / x = 1"),
+        ("-inf < x", r"$`-\infty \lt x`$"),
+        (r"$$ a $$, \[b\] and \(c % d\)", r"$`a`$, $`b`$ and $`c \% d`$"),
     ],
 )
 def test_evidence_is_typeset_where_it_is_a_formula(plain, shown):
     assert notation.sentence(plain) == shown
 
 
+@pytest.mark.parametrize(
+    ("tex", "shown"),
+    [
+        (r"\mathbb E \mathbb{RP} \mathds{1}", "𝔼ℝℙ𝟙"),  # noqa: RUF001
+        (r"\mathcal L \mathcal{AB} \mathfrak{gH}", "ℒ𝒜ℬ𝔤ℌ"),  # noqa: RUF001
+        (r"\boldsymbol\beta \mathbf{Xw}", "𝜷𝐗𝐰"),
+        (r"\bigl\{ \Big| \big\lVert", "{|‖"),
+        (r"\operatorname*{argmin}_x a \not= b", "argminxa≠b"),
+        (r"\begin{align} a &= b \\ &= c \end{align}", "a=b=c"),
+        (r"\text{a<b} 5% \foo", r"a<b5%\foo"),
+    ],
+)
+def test_mathml_shows_the_symbols_that_were_typed(tex, shown):
+    [source] = md.MATH.findall(md.math(tex))
+    assert html.unescape(re.sub("<.*?>", "", "".join(mathml.pieces(source)))) == shown
+
+
+def test_text_inside_a_value_is_left_alone():
+    assert notation.place({"tags": ["v1.0", "1e5"]}) == r'tags = \["v1.0", "1e5"\]'
+
+
 def test_a_rounded_value_is_not_shown_as_exact():
-    point = {"r": 10**0.5, "rho": 0.99999999, "share": 0.125, "rows": [[1.0, 2]], "model": "a_b"}
-    shown = r"$`r`$ ≈ 3.162, $`\rho`$ ≈ 1, share = 0.125, rows = \[\[1, 2\]\], model = a\_b"
+    point = {"r": 10**0.5, "rho": 0.99999999, "part": 0.125, "rows": [[1.0, 2]], "model": "a_b"}
+    shown = r"$`r`$ ≈ 3.162, $`\rho`$ = 0.99999999, part = 0.125, rows = \[\[1, 2\]\], model = a\_b"
     assert notation.place(point) == shown
 
 
