@@ -20,10 +20,14 @@ _RESPELLED = {  # what the converter would show as source, number, or set in ano
     r"\{align\}": "{align*}",
     r"\\math(ds|bbm)\b": r"\\mathbb",
     r"\\not\s*=": r"\\ne ",
+    r"\\not\s*\\([lg])eq?\b": r"\\n\1eq ",
+    r"\\sim\b": "\N{TILDE OPERATOR}",
 }
 _SIGNS = {"+", "\N{MINUS SIGN}"}
 _BREAK_AFTER = {*"=<>≤≥≠,", *_SIGNS}
 _UNSPACED = set("/|‖∞")
+_RELATIONS = set("\N{TILDE OPERATOR}≺≻⪯⪰≰≱")  # which the converter takes for letters
+_PRIMES = set("\N{PRIME}″‴")
 _TALL = {"mfrac", "mtable", "munder", "munderover", "msubsup"}
 _LONG = 12  # parts of a formula that is set in pieces
 
@@ -71,6 +75,10 @@ def _space(element: Element) -> None:
     """Where the rules of MathML would leave other gaps than those of TeX."""
     if element.tag == "mo" and element.text in _UNSPACED and "fence" not in element.attrib:
         element.tag = "mi"
+    elif element.text in _RELATIONS:
+        element.tag = "mo"
+    elif element.tag == "msup" and element[-1].text in _PRIMES:  # the glyph is raised already
+        element.tag = "mrow"
     fences = [part for part in element if part.get("fence") == "true"]
     if fences and not any(part.tag in _TALL for part in element.iter()):
         for fence in fences:

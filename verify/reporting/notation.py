@@ -13,13 +13,14 @@ from hdverify.language.functions import FUNCTIONS
 from hdverify.reporting import markdown as md
 
 DIGITS = 4  # of a value that was not typed, but found by a search or computed
-_TYPED_DIGITS, _MOST_DIGITS = 7, 12
+_TYPED_DIGITS, _MOST_DIGITS = 7, 10
 
 _RELATIONS = {"=", "==", "!=", "<", "<=", ">", ">="}
 _OPERATORS = {"+", "-", "*", "/", "^", *_RELATIONS}
 _NAME = re.compile(r"(?<![\w.])[A-Za-z]\w*(?![\w(\[])")
 _EXPONENT = re.compile(r"(?<![\w./-])(-?\d+(?:\.\d+)?)e([-+]?\d+)(?![\w/])")
 _RAISED = str.maketrans("-0123456789", "⁻⁰¹²³⁴⁵⁶⁷⁸⁹")
+_WORDS = {"Alpha", "Beta", "Gamma", "Delta", "Eta", "Kappa", "Mu", "Nu", "Rho", "Tau", "Chi"}
 _DOUBTFUL = re.compile(r"\d/\d+/\d|\bgamma\(")  # a list, and what need not be Euler's function
 _INTERVAL = re.compile(r"([\[(])(-?inf|[-+\d./e]+), (-?inf|[-+\d./e]+)([\])])")
 
@@ -94,7 +95,7 @@ def _tex(phrase: str) -> str | None:
         if ends := _INTERVAL.fullmatch(span):
             low, high = map(typesetting.expression, ends.group(2, 3))
             return rf"{typesetting.symbol(name)} \in {ends[1]}{low}, {high}{ends[4]}"
-        if not span and len(name) > 1 and not (name.isalpha() and name.istitle()):  # Beta law
+        if not span and len(name) > 1 and name not in _WORDS:
             return typesetting.symbol(name)
     names = set(_NAME.findall(phrase)) - {"inf", "pi"}
     formula = _RELATIONS & set(phrase.split()) and (names or "(" in phrase)

@@ -94,7 +94,7 @@ def text(expression: sp.Basic) -> str:
 
 def latex(expression: sp.Basic) -> str:
     """The LaTeX of an expression or relation, without dollar signs."""
-    return for_github(str(_Printer().doprint(expression)))
+    return for_github(str(_Printer().doprint(expression))).replace("_{perp}", r"_{\perp}")
 
 
 def for_draft(expression: sp.Basic) -> str:
