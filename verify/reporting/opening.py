@@ -90,6 +90,6 @@ def _strength(records: Sequence[Record]) -> Iterator[str]:
     if sizes:
         typical = notation.powers(relative(statistics.median_high(sizes)))
         whose = "The median check" if sizes[1:] else "The check"
-        loose = sum(size > LOOSE for size in sizes)
+        loose = sum(size > LOOSE for size in sizes) * (statistics.median_high(sizes) <= LOOSE)
         caveat = f", but {loose} would have missed one of {LOOSE:.0%}" * bool(loose and sizes[1:])
         yield f"{whose} of a number would have caught a relative error of {typical}{caveat}."
