@@ -26,6 +26,7 @@ TWO_TAILS = (
     r"8 P(\lvert \bar\varepsilon \rvert \ge u/4) + "
     r"8 P(\sup_{w \in K} \lvert \langle \bar{x}, w \rangle \rvert \ge \tilde\mu + u/4)"
 )
+MEANS = r"where $\bar\varepsilon$ and $\bar{x}$ are the means of the signs and of the samples"
 LAST_STEP = {
     "d": hv.integers(1, 1000),
     "m": hv.integers(1, 200),
@@ -75,20 +76,20 @@ def tail_of_deviation(run: hv.Run, d: int, m: int, r: float, R: float) -> Iterat
 
 @hv.claim(
     "l1/step-iii.6",
-    rf"For $u > 0$, ${TWO_TAILS} \le {TAILS}$, where $\bar\varepsilon$ and $\bar{{x}}$ are the "
-    "means of the signs and of the samples.",
+    rf"For $u > 0$, ${TWO_TAILS} \le {TAILS}$, {MEANS}.",
     paper=L1,
     source="Proof of Lemma III.6",
     kind="step",
     expect="refuted",
     fault="faulty step",
-    affects=["Lemma III.6", "Theorem II.1"],
+    affects=["Lemma III.6", "Theorem II.1", "Remark II.4", "Remark IV.2.1"],
     over=LAST_STEP,
     known=[ONE_SAMPLE],
     note="The step cites (III.6) and drops its factor 2, so the first term should be "
-    "$16 e^{-m u^2/32}$. The slip is harmless: the counterexample has a right side above 1, where "
-    "the lemma says nothing, and l1/step-iii.6-informative finds the factor unnecessary elsewhere. "
-    "Lemma III.6 and Theorem II.1 stand as printed: see l1/lemma-iii.6-sharpened.",
+    "$16 e^{-m u^2/32}$. The slip is harmless. The counterexample has a right side above 1, where "
+    "the lemma says nothing. Where it says something, l1/step-iii.6-informative finds the factor "
+    "unnecessary for every $m$ up to 1000. Lemma III.6 and Theorem II.1 stand as printed, and so "
+    "do the probabilities that the remarks take from them: see l1/lemma-iii.6-sharpened.",
 )
 def last_step(run: hv.Run, d: int, m: int, r: float, R: float, u: float) -> hv.Evidence:
     tails = 8 * signs_tail(m, u / 4) + 8 * normals_tail(d, m, r, R, u / 4)
@@ -98,7 +99,7 @@ def last_step(run: hv.Run, d: int, m: int, r: float, R: float, u: float) -> hv.E
 
 @hv.claim(
     "l1/step-iii.6-corrected",
-    rf"For $u > 0$, ${TWO_TAILS} \le 16 e^{{-m u^2/32}} + 8 e^{{-m u^2/(32 r^2 R^2)}}$.",
+    rf"For $u > 0$, ${TWO_TAILS} \le 16 e^{{-m u^2/32}} + 8 e^{{-m u^2/(32 r^2 R^2)}}$, {MEANS}.",
     paper=L1,
     source="Proof of Lemma III.6",
     kind="step",
@@ -141,9 +142,10 @@ def where_informative(run: hv.Run) -> hv.Evidence:
     kind="extension",
     cases=PLANE,
     note=r"Each $y_i x_i$ has the law of $r(\lvert G \rvert a + H)$, with $H$ standard normal "
-    r"and orthogonal to $a$. So the supremum is an $rR/\sqrt{m}$-Lipschitz function of standard "
-    "normals, and Gaussian concentration gives this bound. It implies Lemma III.6 as printed, "
-    "without Lemma III.1 or III.5. That argument is ours, and is not machine-checked.",
+    r"and orthogonal to $a$. The hinge is 1-Lipschitz, and $\lVert w \rVert_2 \le R$ on $K$. So "
+    r"the supremum is an $rR/\sqrt{m}$-Lipschitz function of standard normals, and Gaussian "
+    "concentration gives this bound. It implies Lemma III.6 as printed, without Lemma III.1 or "
+    "III.5. That argument is ours, and is not machine-checked.",
 )
 def gaussian_concentration(
     run: hv.Run, d: int, m: int, r: float, R: float

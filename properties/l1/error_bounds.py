@@ -56,8 +56,8 @@ lower_bounds = on_the_loss(
     "pi*(L(c_1, c_perp) - L(1, 0)) >= pi/2 + c_perp*r*sqrt(pi/2) - sqrt(2*pi)/r;"
     "pi*(L(c_2, c_perp) - L(1, 0))"
     " >= sqrt(pi/2)*g(c_2*r) + c_perp/c_2*exp(-1/(2*c_2^2*r^2)) - sqrt(2*pi)/r",
-    words=rf"{NOTATION} The excess loss has one lower bound at $c = c_1 \le 0$, and another at "
-    "$c = c_2 > 0$:",
+    words=r"The excess loss has one lower bound at $c = c_1 \le 0$, and another at $c = c_2 > 0$. "
+    f"{NOTATION}:",
     where={"c_1": DOWN, "c_2": UP, "c_perp": UP, "r": UP},
     assume=["c_2 > 0", "c_perp > 0", "r > 0"],
     let=LOSS | INTEGRAL,
@@ -65,32 +65,34 @@ lower_bounds = on_the_loss(
     control="pi*(L(c_1, c_perp) - L(1, 0)) >= pi/2 + 1.01*c_perp*r*sqrt(pi/2) - sqrt(2*pi)/r",
     source="Theorem II.2",
     kind="result",
-    note=r"That $\mathbb{E} f_a(w)$ is $L(c, c_\perp)$ is Lemma III.11.",
+    note=r"$L(1, 0)$ is $\mathbb{E} f_a(a)$. The proof is about $L$: that this is the expected "
+    "loss is l1/lemma-iii.11, which is simulated.",
 )
 
 core = on_the_loss(
     "l1/thm-ii.3",
     f"{EXCESS} > eps",
-    words=r"The deterministic core of Theorem II.3, with no $m$ and no probability: any $w$ that "
-    r"misses the bound of Remark II.4.2 has an excess loss above $\varepsilon$. For "
-    r"$v = w/\lVert w \rVert_2$, $\langle a, v \rangle$ is $\rho$ and $\lVert a - v \rVert_2$ is "
-    rf"$\sqrt{{2 - 2\rho}}$. {NOTATION} Then",
+    words="The deterministic core, with no $m$ and no probability: any $w$ that misses the bound "
+    rf"of Remark II.4.2 has an excess loss above $\varepsilon$. {NOTATION}:",
     where=RANGES,
     assume=[*ADMISSIBLE, f"sqrt(2 - 2*rho) > {BOUND}*rho"],
     let=LOSS | COSINE,
     uses=["l1/step-ii.3-cases", "l1/step-ii.3-last"],
-    control=f"{EXCESS} < eps",
+    control="L(c, 0) - L(1, 0) > eps",
     source="Theorem II.3, its deterministic core",
     kind="result",
-    note="The theorem itself also needs Theorem II.1, which is not proved here. "
-    "l1/thm-ii.3-assembled joins the two.",
+    note=r"For $v = w/\lVert w \rVert_2$, $\langle a, v \rangle$ is $\rho$ and "
+    r"$\lVert a - v \rVert_2$ is $\sqrt{2 - 2\rho}$. A $w$ with $\rho \le 0$ counts as missing "
+    "the bound, and l1/step-ii.3-cases covers $w = 0$. The theorem itself also needs Theorem "
+    "II.1, which is not proved here. l1/thm-ii.3-assembled joins the two. The planted error "
+    "ignores the part of $w$ across $a$.",
 )
 
 assembled = on_the_loss(
     "l1/thm-ii.3-assembled",
     f"{EXCESS} > 2*({DEVIATION}); {CONFIDENCE} == {PROBABILITY}",
-    words="From the sample size of Remark II.4.3 on, any $w$ that misses the error bound has an "
-    "excess loss above twice the bound of Theorem II.1, whose probability is the remark's:",
+    words=r"With $k \ge 1$ times the samples of Remark II.4.3, any $w$ that misses the error bound "
+    "has an excess loss above twice the bound of Theorem II.1, whose probability is the remark's:",
     where=RANGES | SIZES,
     assume=[*ADMISSIBLE, "t > 0", f"sqrt(2 - 2*rho) > {BOUND}*rho"],
     let=LOSS | COSINE | ENOUGH,

@@ -44,10 +44,11 @@ def twice_the_deviation(run: hv.Run, solver: str, factor: float, **case: Any) ->
         rows.append((at_fit - at_a, low, bracket(Z, a, r, case["R"])[1]))
     excess, low, high = np.array(rows).T
     end, sup = ("upper", high) if (excess > factor * high + SOLVER_ERROR).any() else ("lower", low)
-    worst = (excess - factor * sup).argmax()
+    worst = (excess / (factor * sup + SOLVER_ERROR)).argmax()
     if end == "lower" and excess[worst] > factor * sup[worst] + SOLVER_ERROR:
         return hv.undecided("In some trial the excess loss lies inside the bracket.")
-    label = f"The excess loss against the supremum's {end} end, in the closest of {len(sup)} trials"
+    right = f"{factor} times the supremum's {end} end"
+    label = f"The excess loss against {right}, in the closest of {len(sup)} trials"
     return hv.at_most(excess[worst], factor * sup[worst], label, error=SOLVER_ERROR)
 
 

@@ -44,28 +44,29 @@ LAST_STEP: dict[str, Any] = {
 core = on_the_loss(
     "l1/thm-iv.1",
     f"{EXCESS} > eps",
-    words="The deterministic core of Theorem IV.1, with no $m$ and no probability: any $w$ in the "
-    r"unit ball whose $\lVert a - w \rVert_2^2 = (1 - c)^2 + c_\perp^2$ exceeds the bound of "
-    r"Remark IV.2.1, $\sqrt{\pi/2}\, \varepsilon/(rJ)$, has an excess loss above $\varepsilon$. "
-    f"{NOTATION} Then",
+    words="The deterministic core, with no $m$ and no probability: any $w$ in the unit ball that "
+    rf"misses the bound of Remark IV.2.1 has an excess loss above $\varepsilon$. {NOTATION}:",
     where=RANGES,
     assume=[*ADMISSIBLE, IN_THE_BALL, f"{GROWTH} > eps"],
     let=LOSS | J,
     uses=["l1/step-iv.1-sign", "l1/step-iv.1-sharpened"],
-    control=f"{EXCESS} < eps",
+    control="L(1/2, 0) - L(1, 0) > 5*sqrt(2/pi)*r*J*(1 - 1/2)^2",
     source="Theorem IV.1, its deterministic core",
     kind="result",
-    note="Every admissible $r$ exceeds 5. This has the printed constant, though the printed proof "
-    "gives twice as much: see l1/remark-iv.2-constant. The theorem itself also needs Theorem II.1, "
-    "which is not proved here. l1/thm-iv.1-assembled joins the two.",
+    note=r"The last hypothesis says that $\lVert a - w \rVert_2^2 = (1 - c)^2 + c_\perp^2$ exceeds "
+    r"$\sqrt{\pi/2}\, \varepsilon/(rJ)$. Every admissible $r$ exceeds 5. This is the printed "
+    "constant, where the printed proof gives twice as much: see l1/remark-iv.2-constant. The "
+    "theorem itself also needs Theorem II.1, which is not proved here. l1/thm-iv.1-assembled joins "
+    r"the two. The planted error asks for $5\varepsilon$ at $w = a/2$, near the tightest point, "
+    r"where the excess loss is about $4\varepsilon$ for the largest $\varepsilon$ allowed.",
 )
 
 assembled = on_the_loss(
     "l1/thm-iv.1-assembled",
     f"{EXCESS} > 2*({DEVIATION}); {CONFIDENCE} == {PROBABILITY}",
-    words="From the sample size of Remark IV.2.1 on, any $w$ in the unit ball that misses the "
-    "error bound has an excess loss above twice the bound of (IV.3), whose probability is the "
-    "remark's:",
+    words=r"With $k \ge 1$ times the samples of Remark IV.2.1, any $w$ in the unit ball that "
+    "misses the error bound has an excess loss above twice the bound of (IV.3), whose probability "
+    "is the remark's:",
     where=RANGES | SIZES,
     assume=[*ADMISSIBLE, "t > 0", IN_THE_BALL, f"{GROWTH} > eps"],
     let=LOSS | J | ENOUGH,
@@ -109,12 +110,13 @@ printed_constant = formula(
     words=r"The proof's bound on $1 - c$ gives the remark's bound on "
     r"$\lVert a - \hat{a} \rVert_2^2$:",
     expect="refuted",
-    fault="faulty step",
+    fault="misprint",
     affects=["Remark IV.2.1"],
-    note=r"A factor 2 is lost. The proof bounds $1 - c$ by the remark's right side, and "
-    r"$\lVert a - \hat{a} \rVert_2^2$ by $2 (1 - c)$, so its constant is $\sqrt{2\pi}$ where the "
-    r"remark prints $\sqrt{\pi/2}$. Theorem IV.1 names no constant, and is not affected. The "
-    "remark's bound survives too: l1/thm-iv.1 proves it from a sharper estimate.",
+    note=r"The remark gives the constant of the proof as $\sqrt{\pi/2}$, where the proof yields "
+    r"$\sqrt{2\pi}$: it bounds $1 - c$ by the remark's right side, and "
+    r"$\lVert a - \hat{a} \rVert_2^2$ by $2 (1 - c)$. No line of that proof is false, and "
+    "Theorem IV.1 names no constant. The counterexample is to the inference, and not to the "
+    "remark's bound, which survives: l1/thm-iv.1 gets its constant from a sharper estimate.",
     **LAST_STEP,
 )
 

@@ -22,27 +22,27 @@ from hdverify.properties.l1.suprema import SIDES
 @hv.claim(
     "l1/eq-iv.4",
     rf"For the minimiser of (IV.1), ${EXCESS} \le "
-    r"2 \sup_{w \in \tilde{K}} \lvert f_a(\hat{a}) - f_a(a) \rvert$.",
+    r"2 \sup_{w \in \tilde{K}} \lvert f_a(\hat{a}) - f_a(a) \rvert$. Checked for $a = (1, 0)$, "
+    "$r = R = 1$ and one sample $(x_1, x_2)$.",
     paper=L1,
     source="(IV.4)",
     expect="refuted",
     fault="misprint",
-    over={"x_1": hv.reals(0.1, 1), "x_2": hv.reals(0, 1)},
-    assume=lambda x_1, x_2: x_1 != x_2,
-    known=[{"x_1": 0.5, "x_2": 0.6}],
-    note="The term under the supremum does not contain $w$, and (II.8) is meant. Take "
-    r"$a = (1, 0)$, $r = R = 1$ and the one sample $x = (0.5, 0.6)$. Then $\hat{a} = (0, 1)$, "
-    r"and the right side is $2 \lvert 0.4 - 0.5 \rvert = 0.2$. The left side is $1.083 - 0.369$, "
-    "and nearby samples fail too. The proof of Theorem IV.1 uses the intended form, so nothing "
-    "rests on the slip.",
+    over={"x1": hv.reals(0.1, 1), "x2": hv.reals(0, 1)},
+    assume=lambda x1, x2: x1 != x2,
+    known=[{"x1": 0.5, "x2": 0.6}],
+    note="The term under the supremum does not contain $w$. The sentence before it shows that "
+    r"(II.8) is meant. For the sample $(0.5, 0.6)$, $\hat{a} = (0, 1)$, and the right side is "
+    r"$2 \lvert 0.4 - 0.5 \rvert = 0.2$. The left side is $1.083 - 0.369$, and nearby samples fail "
+    "too. The proof of Theorem IV.1 needs only the intended form, so nothing rests on the slip.",
 )
-def excess_as_printed(run: hv.Run, x_1: float, x_2: float) -> hv.Evidence:
-    Z, a = np.array([[x_1, x_2]]), np.array([1.0, 0.0])
+def excess_as_printed(run: hv.Run, x1: float, x2: float) -> hv.Evidence:
+    Z, a = np.array([[x1, x2]]), np.array([1.0, 0.0])
     fit = hv.solvers.l1l2_svm(Z, np.ones(1), radius=1)
     if not fit.solved:
         return hv.undecided("The fit was not solved.")
     (fitted, at_fit), (true, at_a) = losses(Z, fit.weights.numpy(), a, 1), losses(Z, a, a, 1)
-    error = SOLVER_ERROR / abs(x_1 - x_2)  # the loss pins the weights down only that well
+    error = SOLVER_ERROR / abs(x1 - x2)  # the loss pins the weights down only that well
     label = "The excess loss against the printed right side"
     return hv.at_most(at_fit - at_a, 2 * abs(fitted - true), label, error=error)
 

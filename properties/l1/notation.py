@@ -13,8 +13,8 @@ LINE, UP, DOWN = ["-inf", "inf"], [0, "inf"], ["-inf", 0]
 LOSS = {"L(c, c_perp)": "E[pos(1 - c*r*abs(G) - c_perp*r*H)]"}
 EXCESS = "L(c, c_perp) - L(1, 0)"
 NOTATION = (
-    r"Write $c = \langle a, w \rangle$, $c_\perp$ for the paper's $c'$, and $L(c, c_\perp)$ for "
-    r"$\mathbb{E} f_a(w)$, so that $L(1, 0) = \mathbb{E} f_a(a)$."
+    r"Here $c = \langle a, w \rangle$, $c_\perp$ is the paper's $c'$, and $L$ is the "
+    r"$\mathbb{E} f_a(w)$ of Lemma III.11"
 )
 INTEGRAL = {"g(z)": "integral((1 - z*t)*exp(-t^2/2), t, 0, 1/z)"}
 COSINE = {"rho": "c/sqrt(c^2 + c_perp^2)"}

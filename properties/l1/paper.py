@@ -11,11 +11,13 @@ L1 = hv.Paper(
     key="l1",
     title="Non-asymptotic Analysis of l1-norm Support Vector Machines",
     authors="Kolleck and Vybíral",
-    summary="No check contradicts Theorems II.1, II.2, II.3 or IV.1. Theorem II.2 is proved here, "
-    "and so are the estimates by which Theorems II.3 and IV.1 follow from Theorem II.1, which is "
-    "only simulated. The paper's main gap lies under that theorem: its proof applies the scalar "
-    "Lemma III.1 under a supremum, a step that we could not refute and that two standard theorems "
-    "replace. The other faults are misprints and lost factors of 2, which change no theorem.",
+    summary="No check contradicts Theorems II.1, II.2, II.3 or IV.1. Theorem II.2 is proved here "
+    "from the expected loss of Lemma III.11, and so are the estimates by which Theorems II.3 and "
+    "IV.1 follow from Theorem II.1. That lemma and that theorem are only simulated. The paper's "
+    "main gap is in the proof of Theorem II.1, which applies the scalar Lemma III.1 under a "
+    "supremum. We could not refute the step, and two standard theorems replace it, by an argument "
+    "that is not machine-checked. The other faults are misprints and a lost factor of 2, which "
+    "change no theorem.",
     not_checked={
         "Slips in the constants of Theorem II.1": "Its bound is tens of times the deviations that "
         "simulations show, so they would catch only a gross error. Theorems II.3 and IV.1 take "

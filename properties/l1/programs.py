@@ -99,11 +99,10 @@ def l1_svm(run: hv.Run, d: int, m: int, r: float, R: float) -> Iterator[hv.Evide
 
 unique = hv.formula(
     "l1/minimizer-unique",
-    "abs(v_1 - w_1) + abs(v_2 - w_2) <= 0",
-    words="(II.5) has only one minimizer. For one sample $x$ in the plane, with $y = 1$ and "
-    "$R = 1$, two points $v$ and $w$ of $K$ with no loss would then coincide:",
-    where={"x_1": [1, 9], "x_2": [1, 9]} | {name: [0, 1] for name in ("v_1", "v_2", "w_1", "w_2")},
-    assume=["v_1 + v_2 <= 1", "w_1 + w_2 <= 1", "x_1*v_1 + x_2*v_2 >= 1", "x_1*w_1 + x_2*w_2 >= 1"],
+    "pos(1 - x1) + pos(1 - x2) > 0",
+    words="(II.5) has only one minimizer. Take $R = 1$ and one sample $(x_1, x_2)$ with $y = 1$. "
+    "The points $(1, 0)$ and $(0, 1)$ of $K$ could then not both have no loss:",
+    where={"x1": [0, 9], "x2": [0, 9]},
     expect="refuted",
     paper=L1,
     source="Standing assumptions (iv)",

@@ -10,6 +10,7 @@ import hdverify as hv
 from hdverify.properties.l1.paper import L1
 
 REAL, SIZE = ["-inf", "inf"], [0, "inf"]
+FIXES = "That a moment generating function fixes a law is standard, and is not proved here."
 ARGUMENTS = {"s": REAL, "t": REAL, "r": SIZE}
 LEMMA: dict[str, Any] = {
     "let": {"M(s, t, A, C, W)": "exp(r^2*(s^2*A + 2*s*t*C + t^2*W)/2)"},
@@ -22,43 +23,42 @@ two_stability = hv.formula(
     "M(s, t, 0, 0, 0) == 1;"
     "M(s, t, A, C, W)*E[exp(s*r*G*a_j + t*r*G*w_j)]"
     " == M(s, t, A + a_j^2, C + a_j*w_j, W + w_j^2)",
-    words=r"The pair $(\langle x, a \rangle, \langle x, w \rangle)$ is centred normal, with "
-    r"variances $r^2 A$ and $r^2 W$ and covariance $r^2 C$, for $A = \lVert a \rVert_2^2$, "
-    r"$W = \lVert w \rVert_2^2$ and $C = \langle a, w \rangle$. What is proved is the start and "
-    "the step of an induction on $d$, for that law's moment generating function $M$. The step adds "
-    "an independent coordinate $rG$, at which the two vectors have the entries $a_j$ and $w_j$:",
+    words="The start and the step of an induction on $d$, for the moment generating function $M$ "
+    r"of $(\langle x, a \rangle, \langle x, w \rangle)$. Here $A = \lVert a \rVert_2^2$, "
+    r"$C = \langle a, w \rangle$ and $W = \lVert w \rVert_2^2$. The step adds a coordinate $rG$ to "
+    "$x$, and the entries $a_j$ and $w_j$ to the two vectors:",
     where={**ARGUMENTS, "A": SIZE, "C": REAL, "W": SIZE, "a_j": REAL, "w_j": REAL},
     normal=["G"],
-    source="Lemma III.7",
+    source="Lemma III.7, its algebra",
+    note="$M$ is the function of a centred normal pair with the variances $r^2 A$ and $r^2 W$ and "
+    f"the covariance $r^2 C$, which is the lemma. {FIXES}",
     **LEMMA,
 )
 
 independence = hv.formula(
     "l1/lemma-iii.8",
     "M(s, t, A, 0, B) == E[exp(s*r*sqrt(A)*G + t*r*sqrt(B)*H)]",
-    words=r"If $\langle a, b \rangle = 0$, then $\langle x, a \rangle$ and $\langle x, b \rangle$ "
-    "are independent. What is proved is that their moment generating function, the $M$ of "
-    r"l1/lemma-iii.7 with $A = \lVert a \rVert_2^2$ and $B = \lVert b \rVert_2^2$, is that of two "
-    "independent normals:",
+    words=r"For $\langle a, b \rangle = 0$, the moment generating function of "
+    r"$(\langle x, a \rangle, \langle x, b \rangle)$ is that of two independent normals. It is the "
+    r"$M$ of l1/lemma-iii.7, with $A = \lVert a \rVert_2^2$ and $B = \lVert b \rVert_2^2$:",
     where={**ARGUMENTS, "A": SIZE, "B": SIZE},
     normal=["G", "H"],
-    source="Lemma III.8",
-    note="The paper quotes this from its reference 14, for $r = 1$.",
+    source="Lemma III.8, its algebra",
+    note=f"The paper quotes the lemma from its reference 14, for $r = 1$. {FIXES}",
     **LEMMA,
 )
 
 decomposition = hv.formula(
     "l1/lemma-iii.9",
     "M(s - c*t, t, 1, c, W) == E[exp(s*r*G + t*sqrt(W - c^2)*r*H)]",
-    words=r"$\langle x, w \rangle = c \langle x, a \rangle + c' Z$, with $Z \sim N(0, r^2)$ "
-    r"independent of $\langle x, a \rangle$, $c = \langle a, w \rangle$, $c' = \sqrt{W - c^2}$ and "
-    r"$W = \lVert w \rVert_2^2$. What is proved is that the moment generating function of "
-    r"$\langle x, a \rangle$ and $\langle x, w \rangle - c \langle x, a \rangle$, by the $M$ of "
-    "l1/lemma-iii.7, is that of $rG$ and $c' r H$:",
+    words=r"For $c = \langle a, w \rangle$ and $W = \lVert w \rVert_2^2$, the moment generating "
+    r"function of $(\langle x, a \rangle, \langle x, w \rangle - c \langle x, a \rangle)$ is that "
+    r"of $(rG, c' r H)$, with $c' = \sqrt{W - c^2}$. It comes from the $M$ of l1/lemma-iii.7:",
     where={**ARGUMENTS, "c": REAL, "W": SIZE},
     assume=["c^2 <= W"],
     normal=["G", "H"],
-    source="Lemma III.9",
-    note="The hypothesis is Remark III.10, which is the Cauchy-Schwarz inequality.",
+    source="Lemma III.9, its algebra",
+    note="The lemma's $Z$ is $rH$. The hypothesis is Remark III.10, which is the Cauchy-Schwarz "
+    f"inequality. {FIXES}",
     **LEMMA,
 )

@@ -100,7 +100,7 @@ useful_probability = formula(
 sample_size = formula(
     "l1/remark-ii.4-samples",
     f"{DEVIATION} <= eps/2; {CONFIDENCE} == {PROBABILITY}",
-    words="From the remark's sample size on, the bound of Theorem II.1 is at most "
+    words=r"With $k \ge 1$ times the remark's samples, the bound of Theorem II.1 is at most "
     r"$\varepsilon/2$, and its probability is the remark's:",
     where=SIZES | {"r": UP, "eps": UP},
     assume=["r > 0", "eps > 0", "t > 0"],

@@ -28,7 +28,7 @@ def at_most_twice(left: Floats, right: Floats) -> hv.Evidence:
     "l1/lemma-iii.1",
     r"For scalars $\lambda_i$, random signs $\varepsilon_i$ and every $t$, "
     r"$P(\sum_i \varepsilon_i [\lambda_i]_+ \ge t) \le 2 P(\sum_i \varepsilon_i \lambda_i \ge t)$. "
-    "Counted exactly, for up to 10 whole numbers from $-20$ to $20$.",
+    "Counted exactly, in a search among lists of up to 10 whole numbers from $-20$ to $20$.",
     paper=L1,
     source="Lemma III.1",
     over={"scalars": st.lists(st.integers(-20, 20), min_size=1, max_size=10)},

@@ -25,7 +25,10 @@ CLIPPED = rf"\sup_{{w \in K}} \lvert \sum_i \varepsilon_i [{LOSS}]_+ \rvert"
 PLAIN = rf"\sup_{{w \in K}} \lvert \sum_i \varepsilon_i ({LOSS}) \rvert"
 ROW = st.tuples(st.integers(1, 9), st.integers(-9, 9)).map(list)  # y x, for a = (1, 0)
 SIGNED_ROWS = {"rows": st.lists(ROW, min_size=1, max_size=7), "R": hv.choices(1, 2, 3)}
-COUNTED = "Counted over all signs, for up to 7 samples in the plane with whole coordinates."
+COUNTED = (
+    "Counted over all signs, in a search among lists of up to 7 rows $y_i x_i$ in the plane, with "
+    "whole coordinates."
+)
 
 
 @hv.claim(
@@ -72,7 +75,7 @@ def mean_deviation(run: hv.Run, d: int, m: int, r: float, R: float) -> hv.Eviden
     "well be true: exact searches, here and in l1/step-iii.4-sets, find equality and no violation. "
     "All the affected results survive with their printed constants, since two standard theorems "
     "replace the step: the contraction principle in Lemma III.4, and Gaussian concentration in "
-    "Lemma III.6.",
+    "Lemma III.6. That repair is ours, and is not machine-checked.",
 )
 def under_the_supremum(run: hv.Run, rows: list[list[int]], R: int) -> hv.Evidence:
     return at_most_twice(*signed_suprema(rows, R))
@@ -89,9 +92,11 @@ def under_the_supremum(run: hv.Run, rows: list[list[int]], R: int) -> hv.Evidenc
     kind="step",
     cases=SETTINGS,
     note="Lemma III.3 and the contraction principle (l1/step-iii.4-contraction) give "
-    r"$\mu \le 4 (\mathbb{E} \lvert \bar\varepsilon \rvert + \tilde\mu)$, which (III.5) bounds by "
-    "$B$. Gaussian concentration (l1/lemma-iii.6-sharpened) gives the probability. That argument "
-    f"is ours, and is not machine-checked: the check simulates its conclusion. {SIDES}",
+    r"$\mu \le 4 (\mathbb{E} \lvert \bar\varepsilon \rvert + \tilde\mu)$, as "
+    r"$\varepsilon_i y_i x_i$ has the law of $x_i$. The mean $\bar\varepsilon$ of the signs has "
+    r"the variance $1/m$, and (III.5) bounds $\tilde\mu$, so $\mu \le B$. Gaussian concentration "
+    "(l1/lemma-iii.6-sharpened) gives the probability. That argument is ours, and is not "
+    f"machine-checked: the check simulates its conclusion. {SIDES}",
 )
 def repaired(run: hv.Run, d: int, m: int, r: float, R: float) -> Iterator[hv.Evidence]:
     ends, B = suprema(run, d, m, r, R), (4 + 4 * r * R * sqrt(2 * log(2 * d))) / sqrt(m)

@@ -47,11 +47,12 @@ first_two_cases = on_the_loss(
     where=RANGES,
     assume=[*ADMISSIBLE, "c*r <= 1"],
     uses=["l1/step-ii.2-case-1", "l1/step-ii.2-case-2", "l1/eq-iii.15", constant],
-    control=f"{EXCESS} < eps",
+    control="L(1/r, 0) - L(1, 0) > 3*eps",
     source="Proof of Theorem II.3, cases 1 and 2",
     kind="step",
     note=r"This includes $c_\perp = 0$, which the paper treats apart. Where the paper concludes "
-    "that $c > 1/r$ almost surely, read: on the event (II.11).",
+    "that $c > 1/r$ almost surely, read: on the event (II.11). The planted error asks for "
+    r"$3\varepsilon$ at the tightest point, where the excess loss can be near $2\varepsilon$.",
 )
 
 third_case = on_the_loss(

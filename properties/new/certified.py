@@ -173,7 +173,7 @@ theorem_ii_2 = on_the_loss(
     "pi*(L(c_2, c_perp) - L(1, 0))"
     " >= sqrt(pi/2)*g(c_2*r) + c_perp/c_2*exp(-1/(2*c_2^2*r^2)) - sqrt(pi/2)/r",
     words=r"Both bounds of Theorem II.2 hold with the term $\sqrt{2\pi}/r$ halved, and at "
-    rf"$c' = 0$ too. {NOTATION} Then",
+    rf"$c' = 0$ too. {NOTATION}:",
     where={"c_1": ["-inf", 0], "c_2": HALF_LINE, "c_perp": HALF_LINE, "r": HALF_LINE},
     assume=["c_2 > 0", "r > 0"],
     let=LOSS | INTEGRAL,
