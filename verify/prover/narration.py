@@ -1,12 +1,12 @@
 """A proof as numbered sentences."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 
 from hdverify.language.ranges import Range, written
 from hdverify.language.spelling import relation
 from hdverify.prover.goals import Goal, Step
 from hdverify.prover.monotonicity import BY_CALCULUS
-from hdverify.prover.reasoning import AT_A_GLANCE, BY_INTERVALS
+from hdverify.prover.reasoning import AT_A_GLANCE, BY_INTERVALS, NO_POINT
 
 MAX_STEPS = 60
 _PLAIN = 6  # parts of a gap whose sign goes without saying
@@ -49,6 +49,8 @@ def sentences(proofs: Sequence[Step]) -> list[str]:
         sentence = f"{where}{relation(*step.goal.sign)}, {step.reason}{cited}"
         if (constant := step.goal.sign.gap.value) is not None and not used and _is_plain(step):
             sentence = f"With any closed forms put in, the difference comes to {written(constant)}"
+        if step.reason == NO_POINT:
+            sentence = f"No point has {_where(step.goal, step.goal.box)}"
         lines.append(f"({len(numbers)}) {sentence}.")
     if len(steps) > MAX_STEPS:
         lines.append(f"The {len(steps) - MAX_STEPS} steps that come before these are not shown.")
@@ -60,8 +62,8 @@ def _is_plain(step: Step) -> bool:
     return step.reason == AT_A_GLANCE and (gap.size <= _PLAIN or gap.op != "add")
 
 
-def _where(goal: Goal) -> str:
-    goal, names = goal.given(), goal.sign.gap.free
+def _where(goal: Goal, others: Iterable[str] = ()) -> str:
+    goal, names = goal.given(), goal.sign.gap.free.union(others)
     facts = [fact for fact in goal.facts if fact.gap.free & names]
     names = names.union(*(fact.gap.free for fact in facts))
     ranges = (_range(name, span) for name, span in goal.box.items() if name in names)

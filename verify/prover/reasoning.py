@@ -19,6 +19,7 @@ from hdverify.prover.stirling import stirling
 MAX_SIZE = 400  # of a term that is rewritten
 SHALLOW, DEEP = (1, 2), (3, 4, 6, 9)
 AT_A_GLANCE = "by the signs of its parts"
+NO_POINT = "since there is no such point"
 BY_INTERVALS = "by interval arithmetic"
 _GLANCE = 4000  # operations of interval arithmetic for a premise
 
@@ -57,7 +58,7 @@ class Reasoner:
     def _at_a_glance(self, goal: Goal) -> str:
         self.work -= 100 + 10 * goal.sign.gap.size
         if goal.region.empty:
-            return "since there is no such point"
+            return NO_POINT
         if goal.signs.shows(*goal.sign):
             return AT_A_GLANCE
         return BY_INTERVALS if BranchAndBound((), 0).proves(goal.sign, goal.box) else ""

@@ -51,7 +51,9 @@ def _failing(records: Sequence[Record], papers: Mapping[str, Paper]) -> Iterator
         yield f"A counterexample refutes {_named(refuted)}."
     for record in (r for r in groups.get("unjustified step", ()) if r["affects"]):
         step = md.link(errata.title(record, papers[record["id"]]), errata.anchor(record))
-        yield f"As printed, the argument for {errata.affected(record)} has a gap ({step})."
+        mended = any(r["id"] == f"{record['id']}-corrected" and holds(r) for r in records)
+        repair = ", for which a repair is offered" * mended
+        yield f"As printed, the argument for {errata.affected(record)} has a gap ({step}){repair}."
     if extensions:
         yield f"Among extensions, which are not errata, the check rejects {_named(extensions)}."
     if not (groups or extensions):
