@@ -5,6 +5,7 @@ This module must not import hdverify: each process imports its own copy, once.
 
 import os
 import shutil
+import signal
 import subprocess
 import sys
 import tempfile
@@ -19,6 +20,7 @@ from typing import Any
 ROOT = Path(__file__).resolve().parents[2]
 FOLDERS = {"verify": "", "solvers": "solvers", "properties": "properties"}  # within the package
 DOUBTS = ("error", "inconclusive")
+TIME_LIMIT = 3600  # seconds for one fault, about ten times what the whole suite takes
 
 
 @dataclass(frozen=True)
@@ -52,6 +54,9 @@ def read_faults() -> list[Fault]:
 
 def hunt(fault: Fault) -> Catch:
     """The whole suite, starting with the claims that the fault names."""
+    # A claim would report an Exception as its own error, and so seem to have caught the fault.
+    signal.signal(signal.SIGALRM, lambda *_: sys.exit(f"no outcome within {TIME_LIMIT} seconds"))
+    signal.alarm(TIME_LIMIT)
     with _copy(fault) as hv:
         named = hv.discover(*fault.first).claims if fault.first else ()
         rest = [claim for claim in hv.discover().claims if claim not in named]

@@ -14,4 +14,4 @@ GENERAL_PROBLEM = [
 
 SPARSE_RECOVERY = ["sparse_error", "sample_sizes", "inside_hypotheses", "open_questions"]
 
-ORDER = [*PROOFS, *GENERAL_PROBLEM, *SPARSE_RECOVERY, "optimality"]
+ORDER = [*PROOFS, *GENERAL_PROBLEM, *SPARSE_RECOVERY, "optimality", "constraints"]

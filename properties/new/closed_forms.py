@@ -145,6 +145,49 @@ def best_risk(run: hv.Run, r: float, pi: float) -> Findings:
     yield tied(fit["risk"] - fit["excess_risk"], least, "A simulation's best risk and the minimum")
 
 
+def class_risks(model: hv.Model, s: float, mu: float, alpha: float, b: float) -> list[float]:
+    """P(label +1), and the chance of a mistake given the label +1, and given -1."""
+    if isinstance(model, hv.GaussianMixture):
+        return [0.3, *(ndtr(-(mu * s + y * b) / math.hypot(mu, alpha)) for y in (1, -1))]
+    spread = math.sqrt(1 + 2**2 - s**2)  # of the probit link's noise and the unseen signal
+
+    def joint(g: float, y: int) -> Any:
+        return phi(g) * ndtr(y * (s * g - 1) / spread) * ndtr(-y * (mu * g + b) / alpha)
+
+    plus, minus = (scipy.integrate.quad(joint, -9, 9, (y,), epsabs=1e-12)[0] for y in (1, -1))
+    prior = ndtr(-1 / math.sqrt(1 + 2**2))
+    return [prior, plus / prior, minus / (1 - prior)]
+
+
+@extension(
+    "new/class-risks",
+    r"A prediction and a simulated fit both have the risk, risk on each class and cosine of the "
+    r"score $\mu G + \alpha H + b$, where $G$ is the feature along the signal. The prediction also "
+    r"has its $\rho$ and norm. The models are a mixture with the prior 0.3, and the probit model "
+    r"with the offset $-1$. Both have $r = 2$, $s^2/r^2 = \kappa/3$ and $\kappa = 1/2$, and "
+    "the fit has an intercept and the ridge $1/2$.",
+    cases=[{"model": "mixture"}, {"model": "probit"}],
+    note="The risks are integrated from each model's own formula.",
+)
+def risks(run: hv.Run, model: str) -> Findings:
+    data = {
+        "mixture": hv.GaussianMixture(2, prior=0.3, features="kappa/3"),
+        "probit": hv.SingleIndex(2, link="probit", offset=-1, features="kappa/3"),
+    }[model]
+    problem, s = hv.Problem(data, ridge=0.5, intercept=True), 2 * math.sqrt(0.5 / 3)
+    limits = hv.predict(problem, 0.5)
+    for name, x in ("Predicted", limits), ("Simulated", run.simulate(problem, 0.5, n=80, trials=2)):
+        rules = np.column_stack([x.mu, x.alpha, x.intercept])
+        prior, plus, minus = np.transpose([class_risks(data, s, *rule) for rule in rules])
+        found = np.vstack([x.risk, x.risk_plus, x.risk_minus])
+        known = np.vstack([prior * plus + (1 - prior) * minus, plus, minus])
+        yield tied(found, known, f"{name} risks and their integrals")
+        yield tied(x.cosine, s / 2 * x.mu / np.hypot(x.mu, x.alpha), f"{name} cosine and formula")
+    q = math.hypot(limits.mu, limits.alpha)
+    found = np.array([limits.s, limits.rho, limits.q])
+    yield tied(found, np.array([s, limits.mu / q, q]), r"Predicted $s$, $\rho$, norm and formulas")
+
+
 @extension(
     "new/conditional-means",
     r"For the logistic model, the quadrature over $X = \alpha H + \mu V$ gives "

@@ -7,7 +7,14 @@ from typing import Any
 import numpy as np
 
 import hdverify as hv
-from hdverify.properties.new.agreement import Findings, agreement, descents, misplaced, transition
+from hdverify.properties.new.agreement import (
+    Findings,
+    agreement,
+    descents,
+    misplaced,
+    tied,
+    transition,
+)
 from hdverify.properties.new.paper import NEW, extension
 
 AWAY_FROM_ZERO = (
@@ -81,12 +88,14 @@ def first_separable(draws: hv.Draws, model: hv.Model, n: int) -> Any:
     examples=2,
     note="A larger offset would leave the smallest data sets with one class.",
 )
-def threshold(run: hv.Run, r: float, offset: float) -> hv.Evidence:
+def threshold(run: hv.Run, r: float, offset: float) -> Findings:
     model, n = hv.Logistic(r, offset=offset), run.size(96)
     least = hv.mean(run.sample(first_separable, trials=192, model=model, n=n))
     limit = hv.threshold(model, intercept=True)
     label = "Least separating $p/n$, and the threshold"
-    return hv.tends_to(least, limit, label, n=n, tolerance=0.07, allowance=0.01, rate=1)
+    yield hv.tends_to(least, limit, label, n=n, tolerance=0.07, allowance=0.01, rate=1)
+    posed = hv.threshold(hv.Problem(model, intercept=True))
+    yield tied(posed, limit, "The threshold of a problem with an intercept, and of its model")
 
 
 @cache

@@ -1,16 +1,63 @@
 """The lasso, the elastic net, the l1 margin, and Donoho and Tanner's transition."""
 
+import math
 from typing import Any
 
 import scipy
+from scipy.special import ndtr
 
 import hdverify as hv
-from hdverify.properties.new.agreement import Findings, agreement, misplaced, transition
+from hdverify.properties.new.agreement import (
+    LABELS,
+    Findings,
+    agreement,
+    misplaced,
+    tied,
+    transition,
+)
 from hdverify.properties.new.paper import extension
 
 
 def sparse(share: float) -> hv.Coordinates:
     return hv.Coordinates(signal=[1, 0], shares=[share, 1 - share])
+
+
+def state_evolution(kappa: float, lasso: float) -> dict[str, float]:
+    """The moments of u, which is 1 + tau Z under the soft threshold theta, at the fixed point."""
+    tau = theta = 1.0
+    for _ in range(300):
+        nonzero = mu = square = 0.0
+        for side in (1, -1):
+            z = (side - theta) / tau
+            tail, density = ndtr(z), math.exp(-(z**2) / 2) / math.sqrt(2 * math.pi)
+            nonzero += tail
+            mu += side * tau * (z * tail + density)
+            square += tau**2 * ((1 + z**2) * tail + z * density)
+        risk = 1 + (1 - 2 * mu + square)
+        tau, theta = math.sqrt(kappa * risk), lasso / 2 + kappa * nonzero * theta
+    alpha, q = math.sqrt(square - mu**2), math.sqrt(square)
+    return {"mu": mu, "alpha": alpha, "q": q, "nonzero": nonzero, "risk": risk}
+
+
+@extension(
+    "new/lasso-fixed-point",
+    r"For linear regression with $r = 1$, noise 1, the square loss and the lasso $\lambda$, the "
+    r"predicted $\mu$, $\alpha$, norm, risk and share of nonzero weights are those of $u$, which "
+    r"is $1 + \tau Z$ under the soft threshold $\theta$. Here $Z$ is standard normal, "
+    r"$\tau^2 = \kappa (1 + \mathbb{E}(u - 1)^2)$ and "
+    r"$\theta (1 - \kappa \mathbb{P}(u \ne 0)) = \lambda/2$. This is at the $\lambda$ that the "
+    r"search for the least risk finds, which minimises the risk of $u$ to within $10^{-4}$ of it.",
+    cases=[{"kappa": 0.5}, {"kappa": 0.8}],
+    note="These are the equations of state evolution for the lasso, solved by iteration.",
+)
+def lasso_fixed_point(run: hv.Run, kappa: float) -> Findings:
+    best = hv.optimum(hv.LinearRegression(1), 0.1, 5, over="lasso", kappa=kappa)
+    least = scipy.optimize.minimize_scalar(
+        lambda x: state_evolution(kappa, x)["risk"], bounds=(0.1, 5), options={"xatol": 1e-6}
+    )
+    yield tied(best.lasso, least.x, "Best lasso, and that of the equations", 1e-4)
+    for name, known in state_evolution(kappa, float(best.lasso)).items():
+        yield tied(getattr(best, name), known, f"Predicted {LABELS[name]}, and that of $u$")
 
 
 @extension(

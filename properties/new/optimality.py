@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 import scipy
-from scipy.special import expit
+from scipy.special import expit, huber
 
 import hdverify as hv
 from hdverify.properties.new.agreement import Findings, tied
@@ -23,6 +23,18 @@ REGRESSION_SLOPES: dict[str, Callable[[Any], Any]] = {
     "square": lambda t: 2 * t,
     "absolute": np.sign,
     "huber": lambda t: np.clip(t, -1, 1),
+}
+VALUES: dict[str, Callable[[Any], Any]] = {
+    "logistic": lambda t: np.logaddexp(0, -t),
+    "exponential": lambda t: np.exp(-t),
+    "square": lambda t: (1 - t) ** 2,
+    "hinge": lambda t: np.maximum(1 - t, 0),
+    "squared-hinge": lambda t: np.maximum(1 - t, 0) ** 2,
+}
+REGRESSION_VALUES: dict[str, Callable[[Any], Any]] = {
+    "square": np.square,
+    "absolute": np.abs,
+    "huber": lambda t: huber(1, t),
 }
 LOSSES = (
     r" The losses of a margin are $\log(1 + e^{-t})$, $e^{-t}$, $(1 - t)^2$, $(1 - t)_+$ and "
@@ -46,12 +58,14 @@ def conditions(rng: np.random.Generator, loss: str, regression: bool) -> dict[st
     else:
         y = np.where(y > np.quantile(y, 0.6), 1, -1)
         problem, c = hv.Problem(hv.Logistic(1), class_weights=(3, 1), **options), 2 + y
-    fit = hv.solvers.solve(problem, X, y)
+    c = c * (u := rng.uniform(0.5, 1.5, N))
+    fit = hv.solvers.solve(problem, X, y, sample_weights=u)
     w, b = fit.weights.cpu().numpy(), float(fit.intercept) if fit.solved else math.nan
     t, sign = (y - X @ w - b, -1) if regression else (y * (X @ w + b), y)
     slopes = fit.dual.cpu().numpy() / c * (1 if regression else -1)
     slope = (REGRESSION_SLOPES if regression else SLOPES)[loss]
     pulls = c * slopes * sign / N
+    penalty = RIDGE / 2 * w @ w + LASSO / math.sqrt(P) * np.abs(w).sum()
     return {
         "slopes": slopes,
         "nearest": slopes.clip(slope(t - 1e-6), slope(t + 1e-6)),
@@ -59,14 +73,17 @@ def conditions(rng: np.random.Generator, loss: str, regression: bool) -> dict[st
         "next w": soft(w - pulls @ X - RIDGE * w, LASSO / math.sqrt(P)),
         "b": b,
         "next b": b - pulls.sum(),
+        "reported": float(fit.objective),
+        "value": c @ (REGRESSION_VALUES if regression else VALUES)[loss](t) / N + penalty,
     }
 
 
 @extension(
     "new/objective",
     r"A fit meets the optimality conditions of $\frac1n \sum_i c_i \ell(t_i) + 0.05 \|w\|_2^2 + "
-    r"0.2 \|w\|_1 / \sqrt p$, with a free intercept and, for classes, the weights $c = 3$ at the "
-    rf"label $+1$ and 1 at $-1$. This is for 4 data sets with $n = {N}$ and $p = {P}$." + LOSSES,
+    r"0.2 \|w\|_1 / \sqrt p$ with a free intercept, and reports that objective. Each $c_i$ is a "
+    r"random weight of the sample, times 3 if it has the label $+1$. This is for 4 data sets with "
+    rf"$n = {N}$ and $p = {P}$." + LOSSES,
     cases=[{"loss": loss, "regression": False} for loss in SLOPES]
     + [{"loss": loss, "regression": True} for loss in REGRESSION_SLOPES],
     note="The objective is convex, so a point minimises it if a step of proximal gradient descent, "
@@ -77,6 +94,7 @@ def objective(run: hv.Run, loss: str, regression: bool) -> Findings:
     yield tied(found["slopes"], found["nearest"], "Slopes and the loss's subgradients", 1e-6)
     yield tied(found["w"], found["next w"], "Weights, before and after a step", 1e-6)
     yield tied(found["b"], found["next b"], "Intercept, before and after a step", 1e-6)
+    yield tied(found["reported"], found["value"], "Reported objective, and that of the fit")
 
 
 @extension(
@@ -92,54 +110,56 @@ def prox(run: hv.Run, loss: str) -> hv.Evidence:
     return tied(hv.prox(xs, 0.7, loss=loss), np.array(roots), "Prox and the root by bisection")
 
 
-def iterates(rng: np.random.Generator, step: str) -> dict[str, Any]:
-    X, y, w = rng.standard_normal((N, P)), rng.choice([-1, 1], N), np.zeros(P)
+def iterates(rng: np.random.Generator, step: Any, size: float | None) -> dict[str, Any]:
+    X, y, path = rng.standard_normal((N, P)), rng.choice([-1, 1], N), [w := np.zeros(P)]
+    default = 4 * N / np.linalg.norm(X, 2) ** 2 if step == "fixed" else 1 / (X**2).sum(1).max()
     for _ in range(5):
         t = y * (X @ w)
-        if step == "fixed":
-            size = 4 * N / np.linalg.norm(X, 2) ** 2
-        else:
-            size = 1 / (np.log1p(np.exp(-t)).mean() * (X**2).sum(axis=1).max())
-        w = w + size * (y * expit(-t)) @ X / N
-    found = hv.solvers.gradient_descent(X, y, steps=5, step=step)  # type: ignore[arg-type]
-    return {"solver": found.weights.cpu().numpy(), "typed": w}
+        divisor = 1 if step == "fixed" else VALUES["logistic"](t).mean()
+        path.append(w := w + (size or default) / divisor * (y * expit(-t)) @ X / N)
+    fit = hv.solvers.gradient_descent(X, y, steps=5, step=step, step_size=size, record=range(5))
+    return {"solver": np.vstack([fit.path.cpu(), fit.weights.cpu()]), "typed": path}
 
 
 @extension(
     "new/descent-steps",
-    r"On the mean logistic loss $R$, gradient descent from 0 takes by default the fixed step "
-    r"$4n / \|X\|_2^2$, or the normalised step $1 / (R(w) \max_i \|x_i\|_2^2)$. This is for the "
-    rf"fifth iterate, on 4 data sets with $n = {N}$ and $p = {P}$.",
+    r"On the mean logistic loss $R$, gradient descent from 0 takes the fixed step $\eta$, by "
+    r"default $4n / \|X\|_2^2$, or the normalised step $\eta / R(w)$, by default with "
+    r"$\eta = 1 / \max_i \|x_i\|_2^2$. This is for five steps, with the default and with "
+    rf"$\eta = 0.3$, on 4 data sets with $n = {N}$ and $p = {P}$.",
     cases=[{"step": "fixed"}, {"step": "normalised"}],
 )
-def descent_steps(run: hv.Run, step: str) -> hv.Evidence:
-    found = run.sample(iterates, trials=4, step=step)
-    return tied(found["solver"], found["typed"], "The solver's iterate and the recursion's")
+def descent_steps(run: hv.Run, step: str) -> Findings:
+    for size, which in ((None, "the default"), (0.3, "a given")):
+        found = run.sample(iterates, trials=4, step=step, size=size)
+        yield tied(found["solver"], found["typed"], f"Iterates and recursion, with {which} step")
 
 
-def projections(rng: np.random.Generator, radius: float) -> dict[str, Any]:
+def projections(rng: np.random.Generator, radius: float, l2: bool) -> dict[str, Any]:
     v = rng.standard_normal(P) * rng.choice([0.2, 1, 5])
 
     def shrunk(level: float) -> Any:
-        return soft(v, level) / max(np.linalg.norm(soft(v, level)), 1)
+        return soft(v, level) / max(l2 * np.linalg.norm(soft(v, level)), 1)
 
     def excess(level: float) -> float:
         return float(np.abs(shrunk(level)).sum() - radius)
 
     level = scipy.optimize.brentq(excess, 0, np.abs(v).max()) if excess(0) > 0 else 0
-    return {"solver": hv.solvers.project_l1l2_ball(v, radius).cpu().numpy(), "typed": shrunk(level)}
+    project = hv.solvers.project_l1l2_ball if l2 else hv.solvers.project_l1_ball
+    return {"solver": project(v, radius).cpu().numpy(), "typed": shrunk(level)}
 
 
 @extension(
     "new/projection",
-    r"The projection of $v$ onto $\|w\|_1 \le R$, $\|w\|_2 \le 1$ is $u / \max(1, \|u\|_2)$, where "
-    r"$u$ is $v$ under the least soft threshold that makes this feasible. This is for 20 random "
-    rf"vectors in {P} dimensions.",
+    r"The projection of $v$ onto $\|w\|_1 \le R$ is $u$, and that onto $\|w\|_1 \le R$, "
+    r"$\|w\|_2 \le 1$ is $u / \max(1, \|u\|_2)$. In each, $u$ is $v$ under the least soft "
+    rf"threshold that makes this feasible. This is for 20 random vectors in {P} dimensions.",
     cases=[{"radius": radius} for radius in (0.8, 1.5, 2.5)],
 )
-def projection(run: hv.Run, radius: float) -> hv.Evidence:
-    found = run.sample(projections, trials=20, radius=radius)
-    return tied(found["solver"], found["typed"], "The solver's projection and the threshold's")
+def projection(run: hv.Run, radius: float) -> Findings:
+    for l2, onto in ((False, r"the $\ell_1$ ball"), (True, "both balls")):
+        found = run.sample(projections, trials=20, radius=radius, l2=l2)
+        yield tied(found["solver"], found["typed"], f"Projection onto {onto}, and the threshold's")
 
 
 def products(rng: np.random.Generator) -> dict[str, Any]:
@@ -164,20 +184,51 @@ def lazy_products(run: hv.Run) -> hv.Evidence:
     return tied(found["lazy"], found["dense"], "Lazy and dense products")
 
 
+def two_batches(rng: np.random.Generator) -> dict[str, Any]:
+    seed, among = int(rng.integers(2**32)), [3, 1]
+
+    def drawn(trials: range, **some: Any) -> Any:
+        draws = hv.Draws(seed, trials, "cpu")
+        return np.hstack([draws.normal(3, **some), draws.uniform(3, **some)])
+
+    alone = np.vstack([drawn(range(k, k + 1)) for k in among])
+    return {"alone": alone, "all": drawn(range(4))[among], "some": drawn(range(4), among=among)}
+
+
+@extension(
+    "new/own-draws",
+    "A trial draws the same normal and uniform numbers alone as in a batch of four, whether all "
+    "four draw or only two. This is on the CPU.",
+    note="A lazy matrix draws for only some of its trials at a time.",
+)
+def own_draws(run: hv.Run) -> Findings:
+    found = run.sample(two_batches, trials=1)
+    yield tied(found["all"], found["alone"], "Draws in a batch, and alone")
+    yield tied(found["some"], found["alone"], "Draws in part of a batch, and alone")
+
+
 def both_fits(rng: np.random.Generator, estimator: str) -> dict[str, Any]:
     setting: dict[str, Any] = {"m": 20_000, "r": 3, "estimator": estimator, "trials": 1}
-    setting["seed"] = int(rng.integers(2**32))
-    fits: dict[str, Any] = {"streamed": hv.simulate_tall, "whole": hv.simulate_sparse}
-    return {name: fit([5, 1], **setting).loss for name, fit in fits.items()}
+    setting["seed"], a = int(rng.integers(2**32)), np.array([5, 1]) / math.sqrt(26)
+    streamed, whole = hv.simulate_tall(a, **setting), hv.simulate_sparse(a, **setting)
+    w = streamed.weights[0]
+    return {
+        "streamed": streamed.loss,
+        "whole": whole.loss,
+        "reported": np.hstack([streamed.error, streamed.c, streamed.c_perp]),
+        "measured": [math.dist(a, w / math.hypot(*w)), a @ w, abs(np.linalg.det([a, w]))],
+    }
 
 
 @extension(
     "new/streamed-fits",
-    r"A fit that streams its samples reaches the same least hinge loss as one that holds them all. "
-    r"This is for one data set with $a \propto (5, 1)$, $R = \|a\|_1$, $r = 3$ and $m = 20000$.",
+    r"A fit that streams its samples reaches the same least hinge loss as one that holds them all, "
+    r"and reports the error, $c$ and $c'$ of its weights. This is for one data set with "
+    r"$a \propto (5, 1)$, $R = \|a\|_1$, $r = 3$ and $m = 20000$.",
     cases=[{"estimator": "l1"}, {"estimator": "l1l2"}],
     note="The first is found by the ellipsoid method, and the second by an interior-point method.",
 )
-def streamed_fits(run: hv.Run, estimator: str) -> hv.Evidence:
+def streamed_fits(run: hv.Run, estimator: str) -> Findings:
     found = run.sample(both_fits, trials=1, estimator=estimator)
-    return tied(found["streamed"], found["whole"], "Least loss, streamed and whole", 1e-6)
+    yield tied(found["streamed"], found["whole"], "Least loss, streamed and whole", 1e-6)
+    yield tied(found["reported"], found["measured"], "Error, $c$ and $c'$, and their definitions")

@@ -108,8 +108,8 @@ def zero_loss(run: hv.Run, m: int, r: float, factor: float = 1) -> hv.Evidence:
     return hv.less(zero, 0.5, "With a prediction, the chance of zero loss")
 
 
-def population_error(r: float) -> float:
-    """The error of the minimiser of E f_a over K, for the classifier of Section V.
+def population_minimiser(r: float) -> dict[str, Any]:
+    """The error, c and c_perp of the minimiser of E f_a over K, for the classifier of Section V.
 
     By symmetry and convexity, that minimiser has the signs of a, and is zero off its support.
     """
@@ -123,13 +123,14 @@ def population_error(r: float) -> float:
     best = scipy.optimize.minimize(loss, 0.9 * a, method="SLSQP", jac="3-point", **options)
     if not best.success:
         raise hv.Refusal(f"the expected loss was not minimised: {best.message}")
-    return float(np.linalg.norm(a - best.x / np.linalg.norm(best.x)))
+    c, error = a @ best.x, np.linalg.norm(a - best.x / np.linalg.norm(best.x))
+    return {"error": error, "c": c, "c_perp": np.linalg.norm(best.x - c * a)}
 
 
 @hv.claim(
     "new/sparse-limit",
-    r"For the classifier of Section V, the predicted error of the $\ell_1$-SVM at $m = \infty$ is "
-    r"that of the minimizer of $\mathbb{E} f_a$ over $K$, to within 0.001.",
+    r"For the classifier of Section V, the predicted error, $c$ and $c'$ of the $\ell_1$-SVM at "
+    r"$m = \infty$ are those of the minimizer of $\mathbb{E} f_a$ over $K$, to within 0.001.",
     paper=NEW,
     kind="extension",
     over={"r": hv.reals(0.3, 3)},
@@ -140,9 +141,11 @@ def population_error(r: float) -> float:
     r"loss rewards length, and the $\ell_1$ ball has more of it near its vertices, so small "
     "entries are lost however many samples there are.",
 )
-def limit(run: hv.Run, r: float) -> hv.Evidence:
-    predicted = hv.predict_sparse(SIGNAL, m=math.inf, r=r).error
-    return hv.equal(predicted, population_error(r), "predicted and minimised", error=0.001)
+def limit(run: hv.Run, r: float) -> Iterator[hv.Evidence]:
+    predicted, known = vars(hv.predict_sparse(SIGNAL, m=math.inf, r=r)), population_minimiser(r)
+    for name, symbol in (("error", "error"), ("c", "$c$"), ("c_perp", "$c'$")):
+        label = f"Predicted {symbol}, and the minimizer's"
+        yield hv.equal(predicted[name], known[name], label, error=0.001)
 
 
 @hv.claim(
@@ -194,7 +197,7 @@ def sparse_error(run: hv.Run, figure: Figure) -> str:
         right.loglog(grid, predicted, label=NAMES[estimator], **hv.plots.line(number, marked=True))
         samples = [run.simulate_sparse(m=m, trials=trials, **options).error for m in sizes]
         unsolved += hv.plots.error_bars(right, sizes, samples, **hv.plots.marks(number))
-    level = population_error(0.75)
+    level = population_minimiser(0.75)["error"]
     right.axhline(level, color="0.4", linestyle=":", label=f"plateau: {level:.4f}")
     right.set(xlabel="$m$", ylabel="mean error")
     right.legend(loc="lower left")
