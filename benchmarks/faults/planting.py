@@ -47,6 +47,14 @@ class Catch:
     seconds: float
 
 
+class OutOfTime(BaseException):
+    """A claim would report an Exception as its own error, and so seem to have caught the fault."""
+
+
+def _give_up(*_: object) -> None:
+    raise OutOfTime(f"no outcome within {TIME_LIMIT} seconds")
+
+
 def read_faults() -> list[Fault]:
     tables = tomllib.loads(Path(__file__).with_name("faults.toml").read_text(encoding="utf-8"))
     return [Fault(**table) for table in tables["fault"]]
@@ -54,8 +62,7 @@ def read_faults() -> list[Fault]:
 
 def hunt(fault: Fault) -> Catch:
     """The whole suite, starting with the claims that the fault names."""
-    # A claim would report an Exception as its own error, and so seem to have caught the fault.
-    signal.signal(signal.SIGALRM, lambda *_: sys.exit(f"no outcome within {TIME_LIMIT} seconds"))
+    signal.signal(signal.SIGALRM, _give_up)
     signal.alarm(TIME_LIMIT)
     with _copy(fault) as hv:
         named = hv.discover(*fault.first).claims if fault.first else ()
