@@ -52,6 +52,8 @@ def test_an_installed_copy_writes_a_report(route, source, tmp_path):
     run(command, "report", "dd/eq-16", "dd/eq-90", "dd/figure-7", "--no-cache", **options)
     results = json.loads((tmp_path / "hdverify-report" / "results.json").read_text())
     assert [claim["verdict"] for claim in results["claims"]] == ["proved", "supported"]
+    run(command, "report", "dd/eq-16", "--format", "html", "--no-cache", **options)
+    assert "<math" in (tmp_path / "hdverify-report" / "report.html").read_text()
     assert "Read as 1/2 < 1" in run(
         command, "check", r"--latex=\frac12 < 1", "--no-cache", **options
     )
