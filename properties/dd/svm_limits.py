@@ -6,7 +6,17 @@ import numpy as np
 
 import hdverify as hv
 from hdverify.properties.dd.limits import METHOD, distance_shrinks, limits_hold
-from hdverify.properties.dd.paper import ABOVE, CAPTIONS, ERROR, FAR, MODELS, PAPER, Findings, build
+from hdverify.properties.dd.paper import (
+    ABOVE,
+    CAPTIONS,
+    ERROR,
+    FAR,
+    MODELS,
+    NONNEGATIVE,
+    PAPER,
+    Findings,
+    build,
+)
 from hdverify.properties.dd.printed import Setting, least
 
 CASES = [{**CAPTIONS[figure][2], "kappa": 1.5} for figure in (3, 5)]
@@ -112,7 +122,7 @@ def eq_19(run: hv.Run, kappa: float, **setting: Any) -> Findings:
 eq_20 = hv.formula(
     "dd/eq-20",
     "E[neg(M - 1/q)^2] == E[neg(G + rho*s - 1/q)^2]; P[M < 0] == Q(rho*s)",
-    where={"rho": [-1, 1], "q": [0, "inf"], "s": [0, "inf"]},
+    where={"rho": [-1, 1], "q": NONNEGATIVE, "s": NONNEGATIVE},
     assume=["q > 0"],
     normal=["G", "H"],
     let={"M": "rho*(G + s) + H*sqrt(1 - rho^2)"},

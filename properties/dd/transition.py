@@ -15,7 +15,9 @@ from hdverify.properties.dd.paper import (
     BELOW,
     ERROR,
     NAMES,
+    NONNEGATIVE,
     PAPER,
+    REAL,
     SAMPLED,
     Findings,
     build,
@@ -134,7 +136,7 @@ eq_16 = hv.formula(
     "dd/eq-16",
     "E[neg(H + t*(G + s))^2] == E[neg(G*sqrt(1 + t^2) + t*s)^2]"
     " == (1 + t^2 + t^2*s^2)*Q(z) - t*s*sqrt(1 + t^2)*phi(-z)",
-    where={"t": ["-inf", "inf"], "s": [0, "inf"]},
+    where={"t": REAL, "s": NONNEGATIVE},
     normal=["G", "H"],
     let={"z": "t*s/sqrt(1 + t^2)"},
     words="For the Gaussian mixture, the objective of (15) has a closed form:",

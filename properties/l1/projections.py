@@ -7,11 +7,11 @@ depends only on A = |a|^2, C = <a, w> and W = |w|^2, so each lemma is an identit
 from typing import Any
 
 import hdverify as hv
+from hdverify.properties.l1.notation import LINE, UP
 from hdverify.properties.l1.paper import L1
 
-REAL, SIZE = ["-inf", "inf"], [0, "inf"]
 FIXES = "That a moment generating function fixes a law is standard, and is not proved here."
-ARGUMENTS = {"s": REAL, "t": REAL, "r": SIZE}
+ARGUMENTS = {"s": LINE, "t": LINE, "r": UP}
 LEMMA: dict[str, Any] = {
     "let": {"M(s, t, A, C, W)": "exp(r^2*(s^2*A + 2*s*t*C + t^2*W)/2)"},
     "expect": "proved",
@@ -27,7 +27,7 @@ two_stability = hv.formula(
     r"of $(\langle x, a \rangle, \langle x, w \rangle)$. Here $A = \lVert a \rVert_2^2$, "
     r"$C = \langle a, w \rangle$ and $W = \lVert w \rVert_2^2$. The step adds a coordinate $rG$ to "
     "$x$, and the entries $a_j$ and $w_j$ to the two vectors:",
-    where={**ARGUMENTS, "A": SIZE, "C": REAL, "W": SIZE, "a_j": REAL, "w_j": REAL},
+    where={**ARGUMENTS, "A": UP, "C": LINE, "W": UP, "a_j": LINE, "w_j": LINE},
     normal=["G"],
     source="Lemma III.7, its algebra",
     note="$M$ is the function of a centred normal pair with the variances $r^2 A$ and $r^2 W$ and "
@@ -41,7 +41,7 @@ independence = hv.formula(
     words=r"For $\langle a, b \rangle = 0$, the moment generating function of "
     r"$(\langle x, a \rangle, \langle x, b \rangle)$ is that of two independent normals. It is the "
     r"$M$ of l1/lemma-iii.7, with $A = \lVert a \rVert_2^2$ and $B = \lVert b \rVert_2^2$:",
-    where={**ARGUMENTS, "A": SIZE, "B": SIZE},
+    where={**ARGUMENTS, "A": UP, "B": UP},
     normal=["G", "H"],
     source="Lemma III.8, its algebra",
     note=f"The paper quotes the lemma from its reference 14, for $r = 1$. {FIXES}",
@@ -54,7 +54,7 @@ decomposition = hv.formula(
     words=r"For $c = \langle a, w \rangle$ and $W = \lVert w \rVert_2^2$, the moment generating "
     r"function of $(\langle x, a \rangle, \langle x, w \rangle - c \langle x, a \rangle)$ is that "
     r"of $(rG, c' r H)$, with $c' = \sqrt{W - c^2}$. It comes from the $M$ of l1/lemma-iii.7:",
-    where={**ARGUMENTS, "c": REAL, "W": SIZE},
+    where={**ARGUMENTS, "c": LINE, "W": UP},
     assume=["c^2 <= W"],
     normal=["G", "H"],
     source="Lemma III.9, its algebra",

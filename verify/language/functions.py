@@ -17,7 +17,7 @@ from scipy import special
 from hdverify.language import values
 from hdverify.language.values import Number, exact_if_possible, maximum, minimum
 
-_TEX_KNOWS = ("exp", "log", "min", "max", "sin", "cos", "tan", "sinh", "cosh", "tanh")
+TEX_KNOWS = ("exp", "log", "min", "max", "sin", "cos", "tan", "sinh", "cosh", "tanh")
 
 
 @dataclass(frozen=True, kw_only=True, eq=False)
@@ -82,7 +82,7 @@ class Function:
 
     def typeset(self, *arguments: str) -> str:
         name = self.name.replace("_", " ")
-        command = name if name in _TEX_KNOWS else f"mathrm{{{name}}}"
+        command = name if name in TEX_KNOWS else f"mathrm{{{name}}}"
         pattern = self.tex or rf"\{command}\left(%s\right)"
         return pattern % (arguments if pattern.count("%s") > 1 else ", ".join(arguments))
 

@@ -7,14 +7,15 @@ import sympy as sp
 from sympy.core.alphabets import greeks
 
 from hdverify.language.binders import BINDER_TABLE
-from hdverify.language.functions import FUNCTIONS
+from hdverify.language.functions import FUNCTIONS, TEX_KNOWS
 from hdverify.language.laws import LAWS, read_law
 from hdverify.language.ranges import Range, written
-from hdverify.language.syntax import EVENTS, Node, read_statement, signature
+from hdverify.language.syntax import EVENTS, Node, read_expression, read_statement, signature
 from hdverify.language.wholes import SHAPES, read_whole
 
 _OPEN_ENDED = ("log", "diff")
 _SHORT = {"lam": "lambda", "eps": r"\varepsilon", "perp": r"\perp", "star": r"\star"}
+_LOOSE = (r"\mathrm", r"\mathbb{E}", r"\frac", *(rf"\{name}" for name in TEX_KNOWS))
 _RELATIONS = {"==": "=", "!=": r"\ne", "<=": r"\le", ">=": r"\ge", "<": r"\lt", ">": r"\gt"}
 
 
@@ -95,7 +96,7 @@ def is_symbol(name: str) -> bool:
 
 
 def expression(text: str) -> str:
-    return chain(f"0 == {text}").removeprefix("0 = ")
+    return _end(read_expression(text))
 
 
 def _range(span: Range) -> str:
@@ -167,7 +168,7 @@ def _node(node: Node) -> str:
         case "power":
             base = _grouped(children[0], "sum", "product", "minus", "power")
             # A power after the bracket of log or E may be read as one of their argument.
-            loose = re.match(r"\\(mathrm|mathbb\{E|log|frac|exp|min|max|sin|cos|tan)", base)
+            loose = base.startswith(_LOOSE)
             if (children[0].kind == "number" and "^" in base) or (loose and children[0].function):
                 base = rf"\left({base}\right)"
             return f"{base}^{{{_node(children[1])}}}"

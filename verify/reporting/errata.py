@@ -96,7 +96,7 @@ def page(records: Sequence[Record], papers: Mapping[str, Paper]) -> md.Page:
     parts = [[_PREFACE if groups else "No claim was refuted or found vacuous."]]
     for heading, meaning, found in groups:
         entries = [[*_entry(r, papers[r["id"]], by_id.get(f"{r['id']}-corrected"))] for r in found]
-        parts += [[f"## {heading}", meaning, *entries[0]], *entries[1:]]
+        parts += md.headed([f"## {heading}", meaning], entries)
     return md.Page("errata", "Errata", parts)
 
 

@@ -66,6 +66,11 @@ def folded(title: str, blocks: Iterable[str]) -> Iterator[str]:
     yield "</details>"
 
 
+def headed(head: Sequence[str], sections: Sequence[list[str]]) -> list[list[str]]:
+    """The sections, with a heading that stays with the first. There is none without one."""
+    return [[*head, *sections[0]], *sections[1:]] if sections else []
+
+
 def anchor(name: str) -> str:
     return f'<a id="{name}"></a>'
 

@@ -8,7 +8,7 @@ from hdverify.claims.claim import Paper
 from hdverify.claims.verdicts import Verdict
 from hdverify.reporting import errata, notation, sections
 from hdverify.reporting import markdown as md
-from hdverify.reporting.records import Record, relative
+from hdverify.reporting.records import Record, missed_control, relative
 
 LOOSE = 0.5  # a sensitivity above which a check shows little
 
@@ -61,11 +61,10 @@ def _failing(records: Sequence[Record], papers: Mapping[str, Paper]) -> Iterator
 
 
 def _open(records: Sequence[Record]) -> Iterator[str]:
-    missed = [r for r in records if any(c["verdict"] != "refuted" for c in r["controls"])]
     for words, found in {
         "could not decide": [r for r in records if r["verdict"] == "inconclusive"],
         "raised an error on": [r for r in records if r["verdict"] == "error"],
-        "missed a planted error in": missed,
+        "missed a planted error in": [r for r in records if missed_control(r)],
     }.items():
         if found:
             yield f"The checks {words} {_named(found)}."
@@ -90,8 +89,9 @@ def _strength(records: Sequence[Record]) -> Iterator[str]:
         )
     sizes = [record["sensitivity"] for record in records if record["sensitivity"] is not None]
     if sizes:
-        typical = notation.powers(relative(statistics.median_high(sizes)))
+        median = statistics.median_high(sizes)
+        typical = notation.powers(relative(median))
         whose = "The median check" if sizes[1:] else "The check"
-        loose = sum(size > LOOSE for size in sizes) * (statistics.median_high(sizes) <= LOOSE)
-        caveat = f", but {loose} would have missed one of {LOOSE:.0%}" * bool(loose and sizes[1:])
+        loose = sum(size > LOOSE for size in sizes) if median <= LOOSE else 0
+        caveat = f", but {loose} would have missed one of {LOOSE:.0%}" if loose else ""
         yield f"{whose} of a number would have caught a relative error of {typical}{caveat}."

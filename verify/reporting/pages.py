@@ -78,8 +78,7 @@ class Report:
         if shown := main or (records if paper is _OWN else []):
             yield _listing(shown, "Main result" if main else "Claim", statements=True)
         if not main or len(main) < len(records):
-            figures = [figure for figure in self.selection.figures if _source(figure) == paper]
-            counts = {"claim": len(records), "figure": len(figures)}
+            counts = {"claim": len(records), "figure": len(self._figures_of(paper))}
             held = md.series([md.count(number, noun) for noun, number in counts.items() if number])
             yield f"{md.link('Its page', md.top(_page(paper)))} has {held}."
 
@@ -131,12 +130,8 @@ class Report:
         if paper.not_checked:
             reasons = ([md.text(what), md.text(why)] for what, why in paper.not_checked.items())
             parts.append(["## Not checked", md.table(["Statement", "Reason"], reasons)])
-        figures = [figure for figure in self.selection.figures if _source(figure) == paper]
-        for heading, entries in {
-            "## Figures": [[*self._figure(figure)] for figure in figures],
-            "## Evidence": [[*sections.claim_section(record)] for record in records],
-        }.items():
-            parts += [[heading, *entries[0]], *entries[1:]] if entries else []
+        parts += md.headed(["## Figures"], [[*self._figure(f)] for f in self._figures_of(paper)])
+        parts += md.headed(["## Evidence"], [[*sections.claim_section(r)] for r in records])
         return md.Page(_page(paper), md.text(paper.title), parts)
 
     def _figure(self, figure: Figure) -> Iterator[str]:
@@ -148,7 +143,7 @@ class Report:
             yield f"![{md.literal(figure.id)}]({image_name(figure)})"
         yield md.text(f"{figure.caption} {picture.note}")
 
-    @property
+    @cached_property
     def _records(self) -> list[Record]:
         return list(self.results["claims"])
 
@@ -158,6 +153,9 @@ class Report:
 
     def _of(self, paper: Paper) -> list[Record]:
         return [record for record in self._records if self._sources[record["id"]] == paper]
+
+    def _figures_of(self, paper: Paper) -> list[Figure]:
+        return [figure for figure in self.selection.figures if _source(figure) == paper]
 
 
 def _listing(records: Sequence[Record], name: str = "Claim", *, statements: bool = False) -> str:

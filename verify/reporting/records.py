@@ -84,6 +84,10 @@ def strength(record: Record) -> str:
     return " ".join([sentence, *blind_spots(record)])
 
 
+def missed_control(record: Record) -> bool:
+    return any(control["verdict"] != "refuted" for control in record["controls"])
+
+
 def blind_spots(record: Record) -> list[str]:
     notes = (item["values"] for item in record["evidence"] if item["finding"] == "context")
     return [str(values["blind"]) for values in notes if values.get("blind")]

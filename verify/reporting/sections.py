@@ -6,7 +6,7 @@ from collections.abc import Iterator, Sequence
 from hdverify.claims.verdicts import Verdict
 from hdverify.reporting import markdown as md
 from hdverify.reporting import notation
-from hdverify.reporting.records import Record, margin, strength
+from hdverify.reporting.records import Record, margin, missed_control, strength
 
 SHORT = 700  # characters of evidence that are not folded away
 MAX_DERIVATION = 6000  # characters of steps on a page
@@ -56,7 +56,7 @@ def note(record: Record) -> list[str]:
 
 
 def verdict(record: Record) -> str:
-    missed = any(control["verdict"] != "refuted" for control in record["controls"])
+    missed = missed_control(record)
     wrong = not Verdict(record["verdict"]).meets(record["expected"])
     reasons = [f"expected: {record['expected']}" * wrong, "a planted error was missed" * missed]
     surprise = "; ".join(filter(None, reasons))
